@@ -1,0 +1,63 @@
+#include "base/paths.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+/* Takes `folder`. */
+static char *within(char *folder, const char *name, struct cody_error *error)
+{
+    char *path = NULL;
+
+    if (folder && cody_folder_make(folder, 0700, error))
+        path = cody_format("%s/%s", folder, name);
+    free(folder);
+    return path;
+}
+
+static char *xdg_folder(const char *variable, const char *fallback, struct cody_error *error)
+{
+    const char *given = getenv(variable);
+    const char *home = getenv("HOME");
+
+    if (given && given[0] == '/') /* XDG: a relative path is ignored */
+        return cody_format("%s/cody", given);
+    if (home && home[0])
+        return cody_format("%s/%s/cody", home, fallback);
+    cody_error_set(error, "neither $%s nor $HOME is set: set one", variable);
+    return NULL;
+}
+
+char *cody_home_path(const char *name, struct cody_error *error)
+{
+    const char *given = getenv("CODY_HOME");
+
+    if (given && given[0])
+        return within(cody_format("%s", given), name, error);
+    return within(xdg_folder("XDG_STATE_HOME", ".local/state", error), name, error);
+}
+
+char *cody_cache_path(const char *name, struct cody_error *error)
+{
+    return within(xdg_folder("XDG_CACHE_HOME", ".cache", error), name, error);
+}
+
+char *cody_program_path(const char *name, struct cody_error *error)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+
+    if (!self) {
+        cody_error_set(error, "cannot find the running program: is /proc mounted?");
+        return NULL;
+    }
+    char *path = cody_format("%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
+
+    free(self);
+    if (!access(path, F_OK))
+        return path;
+    cody_error_set(error, "%s is missing: run ./dev build", path);
+    free(path);
+    return NULL;
+}

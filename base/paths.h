@@ -1,0 +1,14 @@
+/* Where cody keeps things. Each function returns a path that the caller frees, or NULL. */
+#ifndef CODY_BASE_PATHS_H
+#define CODY_BASE_PATHS_H
+
+#include "base/error.h"
+
+/* `name` in $CODY_HOME (by default cody in the XDG state folder), which is made if missing. */
+char *cody_home_path(const char *name, struct cody_error *error);
+/* `name` in cody's XDG cache folder, which is made if missing. */
+char *cody_cache_path(const char *name, struct cody_error *error);
+/* `name`, relative to the folder of the running program; it has to exist. */
+char *cody_program_path(const char *name, struct cody_error *error);
+
+#endif

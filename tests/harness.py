@@ -1,0 +1,43 @@
+"""Finds what was built and runs the cody command."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("CODY_BUILD", ROOT / "build"))
+CODY = BUILD / "bin" / "cody"
+
+
+def outside_data(name):
+    """A file of the optional data folder beside the checkout; skips the test without it."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"the outside data file {name} is absent")
+    return path
+
+
+class Cody:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.home = self.folder / "home"
+        self.env = dict(os.environ, CODY_HOME=str(self.home))
+
+    def run(self, *args, timeout=900, **env):
+        """Runs a subcommand; keywords are environment variables."""
+        return subprocess.run([CODY, *map(str, args)], cwd=self.folder, env={**self.env, **env},
+                              capture_output=True, text=True, errors="replace", timeout=timeout)
+
+    def __call__(self, *args, **env):
+        """Runs a subcommand that must succeed, and returns its standard output."""
+        done = self.run(*args, **env)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def refusal(self, *args, status=1, **env):
+        """Runs a subcommand that must fail with one line, and returns that line."""
+        done = self.run(*args, **env)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert done.stderr.count("\n") == 1, done.stderr
+        return done.stderr

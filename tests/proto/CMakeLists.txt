@@ -1,0 +1,1 @@
+cody_test(action SOURCES action.c LIBS cody-proto)
