@@ -1,0 +1,90 @@
+/*
+ * One guest VM, which executes one plan and turns it into a stream of commits.
+ *
+ * Everything runs on the caller's libuv loop and never blocks it. No callback is made from inside
+ * one of these functions. The guest knows nothing of modes, history or prediction: given the same
+ * image, GPU, plan and answers, its stream is the same, byte for byte, cloned or booted cold.
+ *
+ * The stream runs from the driver's first soft reset to the last job, with no teardown. It holds:
+ *   READ      mask = mali_stable_bits(), value 0; a register with no stable bit is never sent
+ *   POLL, WRITE (maybe CODY_LIVE_SYMBOLIC), DELAY; any of these may be CODY_LIVE_DEPENDENT
+ *   WAIT_IRQ  for CODY_IRQ_JOB, after a job's start; answer the lines raised, or 0 for a timeout
+ *   ATTACH    in place of the two writes to TRANSTAB
+ *   MAP and UNMAP, one of each for a buffer object
+ *   UPLOAD    CODY_LIVE_PAGES, before a job's start; a page at most once while it is mapped
+ *   BIND      after its MAP, for each input, weight, output and scratch buffer, described as in
+ *             the plan; the size is the tensor's
+ * No action carries CODY_LIVE_END_COMMIT. Only the form is checked here: the verifier is the judge.
+ */
+#ifndef CODY_CLOUD_VM_VM_H
+#define CODY_CLOUD_VM_VM_H
+
+#include <uv.h>
+
+#include "cloud/vm/image.h"
+#include "proto/core/action.h"
+#include "proto/core/identity.h"
+
+#define CODY_VM_DEFAULT_MEMORY_MIB 1024u
+#define CODY_VM_DEFAULT_SECONDS 600u
+#define CODY_VM_DEFAULT_JOBS 100000u
+#define CODY_VM_DEFAULT_SNAPSHOTS 16u
+
+struct cody_vm;
+
+/* A number left at 0 takes its default. */
+struct cody_vm_options {
+    unsigned memory_mib;    /* the guest's RAM */
+    unsigned max_seconds;   /* for warming up, and again for the run, less the waits for answers */
+    unsigned max_jobs;      /* in a run */
+    unsigned max_snapshots; /* in the cache; those unused for longest go */
+    bool cold;              /* boots from nothing, and neither uses nor makes a snapshot */
+    /*
+     * Optional. Called once, unless cody_vm_run() came first: with NULL when the VM is warm, or
+     * with the reason why it never will be. If a warm VM dies while idle it is called again, with
+     * the reason. The VM still has to be destroyed.
+     */
+    void (*warmed)(void *user, const char *failure);
+    void *user;
+};
+
+struct cody_vm_events {
+    /*
+     * The actions, at least one, stay valid until they are answered. `externalises` says that the
+     * driver is about to show its state to the outside (a message, a return to user space), which
+     * is where the paper's speculation stalls. Every commit is answered, even with no results.
+     */
+    void (*commit)(void *user, const struct cody_action *actions, size_t count, bool externalises);
+    /* The last job has ended. */
+    void (*done)(void *user);
+    /* One line: the runner's, the driver's or this module's. May come while an answer is owed. */
+    void (*failed)(void *user, const char *reason);
+};
+
+/* Starts warming a VM for this GPU. The image has to outlive it; the rest is copied. */
+struct cody_vm *cody_vm_start(uv_loop_t *loop, const struct cody_image *image,
+                              const struct cody_gpu_identity *gpu,
+                              const struct cody_vm_options *options, struct cody_error *error);
+bool cody_vm_is_warm(const struct cody_vm *vm);
+/* QEMU's process id, or 0 while there is none. */
+int cody_vm_pid(const struct cody_vm *vm);
+
+/*
+ * Executes an encoded plan. Call it once, warm or not; the plan and the events are copied. It ends
+ * with one call of `done` or of `failed`, after which the VM can only be destroyed.
+ */
+void cody_vm_run(struct cody_vm *vm, const void *plan, size_t size,
+                 const struct cody_vm_events *events, void *user);
+/*
+ * Answers the pending commit, from inside its callback or later, with one result for each of its
+ * actions that has one (cody_action_has_result), in order.
+ */
+void cody_vm_answer(struct cody_vm *vm, const uint32_t *results);
+
+/*
+ * At any time, from any callback too; none follows. Takes NULL. The process, the descriptors and
+ * the memory are gone once the loop has run a little further.
+ */
+void cody_vm_destroy(struct cody_vm *vm);
+
+#endif

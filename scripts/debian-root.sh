@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Usage: debian-root.sh [--only REGEX] SUITE ARCH FOLDER PACKAGE...
+#
+# Unpacks Debian packages and all that they depend on into FOLDER, running none of their code and
+# needing no privilege. --only keeps just the packages whose whole name matches. FOLDER appears
+# complete or not at all, and is left alone if the same request made it; FOLDER/.packages lists the
+# names and versions. The packages come from the mirrors that this Debian host uses, or from
+# $CODY_DEBIAN_MIRROR and $CODY_DEBIAN_SECURITY_MIRROR.
+set -euo pipefail
+
+die() {
+    echo "debian-root.sh: $*" >&2
+    exit 1
+}
+
+only='.*'
+if [[ ${1:-} == --only ]] && (($# > 1)); then
+    only=$2
+    shift 2
+fi
+(($# > 3)) || die "usage: debian-root.sh [--only REGEX] SUITE ARCH FOLDER PACKAGE..."
+suite=$1 arch=$2 folder=$(realpath -m "$3")
+shift 3
+request="$suite $arch $only $*"
+state=${XDG_CACHE_HOME:-$HOME/.cache}/cody/apt/$suite-$arch
+
+is_made() {
+    [[ -f $folder/.request && $(<"$folder/.request") == "$request" ]]
+}
+
+# host_mirror SUFFIX: where the host gets its own release, or that release's SUFFIX, from.
+host_mirror() {
+    local release
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    # shellcheck disable=SC2016 # apt expands it
+    apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $release$1" \
+        'Component: main' | sed -n 1p
+}
+
+configure_apt() {
+    local main=${CODY_DEBIAN_MIRROR:-} security=${CODY_DEBIAN_SECURITY_MIRROR:-}
+    local options="[arch=$arch signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
+    # Other vendors name their suites after Debian's too, but have no -updates.
+    [[ $main ]] || main=$(host_mirror -updates)
+    [[ $main ]] || main=$(host_mirror '')
+    [[ $main ]] || die "this host uses no Debian mirror: name one in \$CODY_DEBIAN_MIRROR"
+    [[ $security ]] || security=$(host_mirror -security)
+    {
+        echo "deb $options $main ${suite%-backports} main"
+        [[ $suite != *-backports ]] || echo "deb $options $main $suite main"
+        [[ -z $security ]] || echo "deb $options $security ${suite%-backports}-security main"
+    } >"$state/sources.list"
+    : >"$state/status"
+    apt_options=(-qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+        -o Dir::Etc::Preferences=- -o Dir::Etc::PreferencesParts=- -o "Dir::State=$state"
+        -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Architecture=$arch"
+        -o "APT::Architectures=$arch" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3
+        -o Acquire::Languages=none -o APT::Install-Recommends=false)
+    [[ $suite != *-backports ]] || apt_options+=(-t "$suite")
+}
+
+unpack() {
+    local names package
+    mapfile -t names < <(apt-get "${apt_options[@]}" --simulate install "$@" |
+        awk '$1 == "Inst" { print $2 }' | grep -xE "$only")
+    ((${#names[@]})) || die "found nothing to unpack for: $*"
+    (cd "$work" && apt-get "${apt_options[@]}" download "${names[@]}")
+    # Debian's packages count on these links, which base-files would bring.
+    mkdir -p "$work"/root/usr/{bin,lib,sbin}
+    ln -s usr/{bin,lib,sbin} "$work/root"
+    for package in "$work"/*.deb; do
+        dpkg-deb --fsys-tarfile "$package" |
+            tar -x --keep-directory-symlink --no-same-owner -C "$work/root"
+        dpkg-deb --show "$package" >>"$work/root/.packages"
+    done
+    echo "$request" >"$work/root/.request"
+}
+
+is_made && exit
+mkdir -p "$state"/{lists,archives}/partial "$(dirname "$folder")"
+exec 9>"$state/lock"
+flock 9
+is_made && exit
+[[ ! -e $folder || -f $folder/.request || -z $(ls -A "$folder") ]] ||
+    die "$folder holds something else: name a new folder"
+
+echo "Fetching from Debian $suite ($arch): $*" >&2
+work=$(mktemp -d "$folder.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+configure_apt
+apt-get "${apt_options[@]}" --error-on=any update
+unpack "$@"
+[[ ! -e $folder ]] || mv -T "$folder" "$work/old"
+mv -T "$work/root" "$folder"
