@@ -34,6 +34,7 @@ enum cody_action_flag {
     CODY_LIVE_PAGES = 1 << 4,      /* UPLOAD: whole pages, over memory that is still zero */
     CODY_LIVE_DEPENDENT = 1 << 5,  /* the driver gets here, or this value, by an earlier result */
     CODY_LIVE_END_COMMIT = 1 << 6, /* the last action of its commit */
+    CODY_LIVE_TIMES_OUT = 1 << 7,  /* POLL: the predicted result is 0 */
 };
 #define CODY_RECORDED_FLAGS CODY_POLL_DIFFERS
 
@@ -83,7 +84,7 @@ static inline bool cody_action_has_result(const struct cody_action *action)
 /* The result with which the action lets a run go on. */
 static inline uint32_t cody_action_expected(const struct cody_action *action)
 {
-    return action->op == CODY_OP_POLL ? 1 : action->value;
+    return action->op == CODY_OP_POLL ? !(action->flags & CODY_LIVE_TIMES_OUT) : action->value;
 }
 
 void cody_action_encode(struct cody_writer *writer, const struct cody_action *action);

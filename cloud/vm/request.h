@@ -1,0 +1,28 @@
+/* A client's hello, checked and unpacked. */
+#ifndef CODY_CLOUD_VM_REQUEST_H
+#define CODY_CLOUD_VM_REQUEST_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "proto/core/identity.h"
+#include "proto/net/wire.pb-c.h"
+
+#define CODY_MAX_FORCED_MISPREDICTIONS 16u
+
+struct cody_request {
+    struct cody_gpu_identity gpu;
+    struct cody_buffer plan;
+    uint8_t plan_digest[CODY_DIGEST_SIZE];
+    Cody__Mode mode;
+    uint32_t spool;
+    uint32_t confidence;
+    bool fresh;
+    uint32_t mispredict[CODY_MAX_FORCED_MISPREDICTIONS]; /* 0 where unused */
+};
+
+/* Checks the form of all but the plan, which is only inflated, up to `plan_limit` bytes. */
+bool cody_request_parse(const Cody__Hello *hello, size_t plan_limit, struct cody_request *request,
+                        struct cody_error *error);
+void cody_request_free(struct cody_request *request);
+
+#endif

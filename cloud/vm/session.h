@@ -1,0 +1,58 @@
+/*
+ * One client's dry run: it carries a VM's commits to the client in the requested mode, predicts
+ * their results, keeps the log, and rolls the VM back when the client reports a wrong prediction.
+ * Its host owns the connection, the keys and the store.
+ */
+#ifndef CODY_CLOUD_VM_SESSION_H
+#define CODY_CLOUD_VM_SESSION_H
+
+#include <uv.h>
+
+#include "cloud/vm/request.h"
+#include "speculation/history.h"
+
+struct cody_session;
+struct cody_vm;
+
+/* A run whose whole log the client has reported executed, with the same digest. */
+struct cody_outcome {
+    struct cody_buffer body; /* the cloud's own canonical log: what it may sign */
+    uint8_t body_digest[CODY_DIGEST_SIZE];
+    Cody__Counts counts;
+    const struct cody_history *history; /* with what this run taught */
+    bool matched_seed;                  /* no value in the body came from this client alone */
+};
+
+struct cody_session_host {
+    /* A VM for the request's GPU, which the session destroys. Called again for each rollback. */
+    struct cody_vm *(*take_vm)(void *user, struct cody_error *error);
+    /* Must not destroy the session. */
+    void (*send)(void *user, const Cody__FromCloud *message);
+    /* Bytes sent but not yet written. As it falls, the host calls cody_session_drained. */
+    size_t (*backlog)(void *user);
+    /*
+     * The last call, made from the loop and never from within a cody_session_ function. `outcome`
+     * is NULL on failure. The host sends Signed or Refusal, and may destroy the session here.
+     */
+    void (*ended)(void *user, const struct cody_outcome *outcome, const struct cody_error *error);
+};
+
+struct cody_session_setup {
+    uv_loop_t *loop;
+    const struct cody_request *request; /* outlives the session */
+    const struct cody_history *history; /* the tenant's; copied; may be NULL */
+    const struct cody_history *seed;    /* the operator's; copied; may be NULL */
+    uint64_t max_jobs;
+    const struct cody_session_host *host;
+    void *user;
+};
+
+struct cody_session *cody_session_start(const struct cody_session_setup *setup);
+void cody_session_answer(struct cody_session *session, const Cody__Answer *answer);
+void cody_session_drained(struct cody_session *session);
+/* True while the session is blocked on its client, for the host's timeout on silent peers. */
+bool cody_session_awaits_client(const struct cody_session *session);
+/* At any time; no callback follows. */
+void cody_session_destroy(struct cody_session *session);
+
+#endif
