@@ -1,0 +1,61 @@
+/*
+ * Opens a GPU by name and gives the port through which the replayer and GPUShim drive it.
+ * "sim:PROFILE" is softmali, the simulated GPU (docs/softmali.md).
+ */
+#ifndef CODY_CLIENT_GPU_GPU_H
+#define CODY_CLIENT_GPU_GPU_H
+
+#include "base/error.h"
+#include "proto/core/identity.h"
+
+#define CODY_GPU_DEFAULT "sim:g57-mt8192"
+/* The environment variable with a simulation's settings and faults, such as "seed=7,hang@3". */
+#define CODY_SIM_VARIABLE "CODY_SIM"
+
+struct cody_gpu;
+struct cody_port; /* client/replay/port.h */
+
+/* Zeroed, these are the defaults. */
+struct cody_gpu_options {
+    bool timing;          /* --sim timing: jobs take a modelled time, and no shader runs */
+    const char *settings; /* applied after those of $CODY_SIM */
+};
+
+/* A NULL name is CODY_GPU_DEFAULT, and NULL options are the defaults. */
+struct cody_gpu *cody_gpu_open(const char *name, const struct cody_gpu_options *options,
+                               struct cody_error *error);
+/* Takes NULL too. */
+void cody_gpu_close(struct cody_gpu *gpu);
+
+/* These three last until the GPU is closed. */
+const char *cody_gpu_name(const struct cody_gpu *gpu);
+const struct cody_port *cody_gpu_port(struct cody_gpu *gpu);
+const struct cody_gpu_identity *cody_gpu_identity(const struct cody_gpu *gpu);
+
+/* One line on the GPU's latest fault, or "" if it has had none or cannot tell. */
+const char *cody_gpu_last_fault(const struct cody_gpu *gpu);
+
+/* Applies more settings, or arms more faults, in an open simulation. */
+bool cody_gpu_configure(struct cody_gpu *gpu, const char *settings, struct cody_error *error);
+
+struct cody_gpu_usage {
+    uint64_t memory;          /* bytes of GPU memory now allocated */
+    uint64_t peak_memory;     /* the most so far */
+    uint64_t injected_faults; /* those that have struck */
+};
+
+struct cody_gpu_usage cody_gpu_usage(const struct cody_gpu *gpu);
+
+/* A GPU that cody_gpu_open accepts. */
+struct cody_gpu_listing {
+    char name[32];
+    const char *model;
+    unsigned architecture; /* 6 and 7 are Bifrost, 9 is Valhall */
+    unsigned cores;
+    bool runs_shaders; /* if not, it can record with --sim timing and cannot replay */
+};
+
+/* Returns false past the last. */
+bool cody_gpu_list(unsigned index, struct cody_gpu_listing *listing);
+
+#endif
