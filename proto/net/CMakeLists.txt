@@ -1,0 +1,5 @@
+cody_use(ssl libssl)
+cody_use(protobuf libprotobuf-c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(cody-net STATIC ${sources})
+target_link_libraries(cody-net PUBLIC cody-base cody-proto PkgConfig::ssl PkgConfig::protobuf)

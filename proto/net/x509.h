@@ -1,0 +1,42 @@
+/*
+ * Keys and certificates, as both sides handle them.
+ *
+ * Every X.509 key is ECDSA P-256, which a TEE's TLS library can use. A cloud's root certificate
+ * also carries the Ed25519 key under which recordings are signed, as an alternative name, so that
+ * to pin the certificate is to pin both.
+ */
+#ifndef CODY_PROTO_NET_X509_H
+#define CODY_PROTO_NET_X509_H
+
+#include <openssl/x509.h>
+#include <time.h>
+
+#include "proto/net/credentials.h"
+
+#define CODY_SIGNING_ROOT_URI "cody:signing-root:" /* then the key in hexadecimal */
+#define CODY_PEM_LIMIT ((size_t)1 << 20)
+
+/* For an OpenSSL call that fails only when memory runs out: ends the process if `made` is NULL. */
+void *cody_need(void *made) __attribute__((returns_nonnull));
+
+EVP_PKEY *cody_key_new(void) __attribute__((returns_nonnull));
+/* The private key number `index` of a PEM text, or NULL. */
+EVP_PKEY *cody_key_read(const struct cody_buffer *pem, unsigned index);
+void cody_key_write(struct cody_buffer *pem, const EVP_PKEY *key);
+/* Wipes and frees a buffer that held keys. */
+void cody_secret_free(struct cody_buffer *buffer);
+
+/* The certificates of a PEM text in their order, perhaps none. */
+STACK_OF(X509) * cody_x509_read_all(const struct cody_buffer *pem);
+/* The first of them, or NULL. */
+X509 *cody_x509_read(const struct cody_buffer *pem);
+void cody_x509_write(struct cody_buffer *pem, const X509 *certificate);
+void cody_x509_digest(const X509 *certificate, uint8_t digest[CODY_DIGEST_SIZE]);
+/* A field of the subject, such as NID_commonName. False if absent, too long or not plain text. */
+bool cody_x509_subject(const X509 *certificate, int nid, char *text, size_t size);
+bool cody_x509_signing_root(const X509 *root, uint8_t key[CODY_ROOT_KEY_SIZE]);
+time_t cody_x509_expiry(const X509 *certificate);
+/* Whether two thirds of its life are over. */
+bool cody_x509_due(const X509 *certificate);
+
+#endif
