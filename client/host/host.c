@@ -1,0 +1,72 @@
+#include "client/host/host.h"
+
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/digest.h"
+
+static void *host_alloc(void *context, size_t size)
+{
+    (void)context;
+    return calloc(1, size);
+}
+
+static void host_free(void *context, void *memory)
+{
+    (void)context;
+    free(memory);
+}
+
+static bool ed25519_verify(const uint8_t key[CODY_KEY_SIZE], const void *message, size_t size,
+                           const uint8_t signature[CODY_SIGNATURE_SIZE])
+{
+    EVP_PKEY *public_key = EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, NULL, key, CODY_KEY_SIZE);
+    EVP_MD_CTX *check = EVP_MD_CTX_new();
+    bool valid = public_key && check &&
+                 EVP_DigestVerifyInit(check, NULL, NULL, NULL, public_key) == 1 &&
+                 EVP_DigestVerify(check, signature, CODY_SIGNATURE_SIZE, message, size) == 1;
+
+    EVP_MD_CTX_free(check);
+    EVP_PKEY_free(public_key);
+    ERR_clear_error(); /* or a TLS connection of this thread would take them for its own */
+    return valid;
+}
+
+const struct cody_host cody_process_host = {
+    .alloc = host_alloc,
+    .free = host_free,
+    .crypto = {.sha256 = cody_sha256, .ed25519_verify = ed25519_verify},
+};
+
+static void *zlib_alloc(void *context, unsigned count, unsigned size)
+{
+    (void)context;
+    return cody_alloc(count, size);
+}
+
+void cody_recording_assemble(const uint8_t *header, size_t header_size, const uint8_t *body,
+                             size_t body_size, struct cody_buffer *file)
+{
+    z_stream stream = {
+        .zalloc = zlib_alloc, .zfree = host_free, .next_in = body, .avail_in = (uInt)body_size};
+
+    /* Neither call can fail: the allocator does not return empty, and the room is the bound. */
+    deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL,
+                 Z_DEFAULT_STRATEGY);
+    stream.avail_out = (uInt)deflateBound(&stream, body_size);
+    uint8_t *deflated = cody_alloc(stream.avail_out, 1);
+
+    stream.next_out = deflated;
+    deflate(&stream, Z_FINISH);
+    struct cody_recording_parts parts = {header, header_size, deflated, stream.total_out};
+    struct cody_writer writer = {0};
+
+    cody_recording_join(&writer, &parts, &cody_process_host.crypto);
+    writer = (struct cody_writer){cody_buffer_extend(file, writer.used), writer.used, 0};
+    cody_recording_join(&writer, &parts, &cody_process_host.crypto);
+    deflateEnd(&stream);
+    free(deflated);
+}

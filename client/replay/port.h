@@ -1,0 +1,66 @@
+/*
+ * What the replayer needs from the system around it: a GPU (cody_port), and memory for its own
+ * books and two cryptographic primitives (cody_host). Every function gets `context` first.
+ */
+#ifndef CODY_CLIENT_REPLAY_PORT_H
+#define CODY_CLIENT_REPLAY_PORT_H
+
+#include "proto/core/recording.h"
+
+/* Whole pages that the GPU can reach. The CPU sees them in a row; physically they may scatter. */
+struct cody_dma {
+    uint8_t *cpu;
+    size_t size;
+    void *handle; /* the port's own */
+};
+
+struct cody_port {
+    void *context;
+    const char *soc; /* a name that cody_soc_find knows */
+    bool simulated;
+
+    /*
+     * Exclusive use of the GPU, with its clocks and power domains on, in any state. Registers and
+     * interrupts are used only in between. Either may be NULL.
+     */
+    bool (*take)(void *context);
+    void (*release)(void *context);
+
+    /* In program order with each other, and after every earlier `clean`. */
+    uint32_t (*read)(void *context, uint32_t reg);
+    void (*write)(void *context, uint32_t reg, uint32_t value);
+
+    /* A monotonic clock. A simulation's may advance only within `delay` and `wait_irq`. */
+    uint64_t (*now_us)(void *context);
+    void (*delay)(void *context, uint32_t time_us);
+    /*
+     * Returns once any of the three level-triggered lines is up, at once if one is, and at the
+     * latest after time_us. The caller reads the GPU to learn why, so returning early is harmless.
+     */
+    void (*wait_irq)(void *context, uint32_t time_us);
+
+    /*
+     * Memory, which does not depend on `take`. `alloc` finds dma->size set, to a multiple of the
+     * page size, and fills in the rest; the contents may be anything.
+     */
+    bool (*alloc)(void *context, struct cody_dma *dma);
+    void (*free)(void *context, const struct cody_dma *dma);
+    /* The GPU's bus address for the page at `offset`. */
+    uint64_t (*physical)(void *context, const struct cody_dma *dma, size_t offset);
+    /* Shows the CPU's writes to the GPU. A range may be rounded out to cache lines. */
+    void (*clean)(void *context, const struct cody_dma *dma, size_t offset, size_t size);
+    /* Shows the GPU's writes to the CPU. */
+    void (*invalidate)(void *context, const struct cody_dma *dma, size_t offset, size_t size);
+    /* Optional: does what zeroing all of `dma` and cleaning it would, by a faster way. */
+    void (*wipe)(void *context, const struct cody_dma *dma);
+};
+
+struct cody_host {
+    void *context;
+    /* Zeroed memory that nobody else can reach, aligned for any type, or NULL. */
+    void *(*alloc)(void *context, size_t size);
+    void (*free)(void *context, void *memory);
+    struct cody_crypto crypto;
+};
+
+#endif

@@ -1,0 +1,208 @@
+#include "proto/core/recording.h"
+
+/* The labels keep a signature of one kind from passing as another. */
+static const char file_label[] = "CODYREC";
+static const char header_label[] = "cody recording header";
+static const char certificate_label[] = "cody node certificate";
+#define CERTIFICATE_VERSION 1u
+
+/* The label, the file's size and its complement, the version, and the header's size. */
+#define PREAMBLE_SIZE (sizeof(file_label) + 16u)
+
+static void write_text(struct cody_writer *writer, const char *text)
+{
+    do
+        cody_write_bytes(writer, text, 1);
+    while (*text++);
+}
+
+static const char *read_text(struct cody_reader *reader)
+{
+    const char *text = (const char *)reader->at;
+
+    while (cody_read_fixed(reader, 1)) {
+    }
+    return text;
+}
+
+static void read_into(struct cody_reader *reader, uint8_t *to, size_t size)
+{
+    const uint8_t *bytes = cody_read_bytes(reader, size);
+
+    if (bytes)
+        __builtin_memcpy(to, bytes, size);
+}
+
+/* Reads a label and the version after it. */
+static enum cody_status read_label(struct cody_reader *reader, const char *label, size_t size,
+                                   uint32_t known)
+{
+    const uint8_t *bytes = cody_read_bytes(reader, size);
+    uint64_t version = cody_read_fixed(reader, 4);
+
+    if (!bytes || !version || __builtin_memcmp(bytes, label, size) != 0)
+        return CODY_DAMAGED;
+    return version > known ? CODY_NEWER_VERSION : CODY_OK;
+}
+
+/* What is left to read has to be the signature of all that was read. */
+static enum cody_status read_signature(struct cody_reader *reader, const uint8_t *start,
+                                       const struct cody_crypto *crypto, const uint8_t *key)
+{
+    if (reader->failed || reader->left != CODY_SIGNATURE_SIZE)
+        return CODY_DAMAGED;
+    if (!crypto->ed25519_verify(key, start, (size_t)(reader->at - start), reader->at))
+        return CODY_BAD_SIGNATURE;
+    return CODY_OK;
+}
+
+void cody_certificate_encode(struct cody_writer *writer, const struct cody_certificate *certificate)
+{
+    write_text(writer, certificate_label);
+    cody_write_fixed(writer, CERTIFICATE_VERSION, 4);
+    cody_write_bytes(writer, certificate->root, CODY_KEY_SIZE);
+    cody_write_bytes(writer, certificate->key, CODY_KEY_SIZE);
+    cody_write_fixed(writer, certificate->not_before, 8);
+    cody_write_fixed(writer, certificate->not_after, 8);
+    write_text(writer, certificate->node);
+}
+
+enum cody_status cody_certificate_open(const uint8_t *bytes, size_t size,
+                                       const struct cody_crypto *crypto, struct cody_roots roots,
+                                       struct cody_certificate *certificate)
+{
+    struct cody_reader reader = cody_reader_of(bytes, size);
+    enum cody_status status =
+        read_label(&reader, certificate_label, sizeof(certificate_label), CERTIFICATE_VERSION);
+
+    if (status)
+        return status;
+    read_into(&reader, certificate->root, CODY_KEY_SIZE);
+    read_into(&reader, certificate->key, CODY_KEY_SIZE);
+    certificate->not_before = cody_read_fixed(&reader, 8);
+    certificate->not_after = cody_read_fixed(&reader, 8);
+    certificate->node = read_text(&reader);
+    if ((status = read_signature(&reader, bytes, crypto, certificate->root)))
+        return status;
+    for (size_t i = 0; i < roots.count; i++)
+        if (!__builtin_memcmp(roots.keys + i * CODY_KEY_SIZE, certificate->root, CODY_KEY_SIZE))
+            return CODY_OK;
+    return CODY_OTHER_CLOUD;
+}
+
+void cody_recording_header_encode(struct cody_writer *writer,
+                                  const struct cody_recording_header *header)
+{
+    write_text(writer, header_label);
+    cody_write_fixed(writer, CODY_RECORDING_VERSION, 4);
+    cody_write_bytes(writer, header->body_digest, CODY_DIGEST_SIZE);
+    cody_write_varint(writer, header->body_size);
+    cody_write_bytes(writer, header->plan_digest, CODY_DIGEST_SIZE);
+    cody_write_bytes(writer, header->image_digest, CODY_DIGEST_SIZE);
+    cody_gpu_identity_encode(writer, &header->gpu);
+    cody_write_fixed(writer, header->signed_at, 8);
+    write_text(writer, header->requester);
+    write_text(writer, header->stack);
+    write_text(writer, header->sources);
+    cody_write_varint(writer, header->certificate_size);
+    cody_write_bytes(writer, header->certificate, header->certificate_size);
+}
+
+static bool read_header(struct cody_reader *reader, struct cody_recording_header *header)
+{
+    read_into(reader, header->body_digest, CODY_DIGEST_SIZE);
+    header->body_size = cody_read_varint(reader, CODY_MAX_BODY_SIZE);
+    read_into(reader, header->plan_digest, CODY_DIGEST_SIZE);
+    read_into(reader, header->image_digest, CODY_DIGEST_SIZE);
+    cody_gpu_identity_decode(reader, &header->gpu);
+    header->signed_at = cody_read_fixed(reader, 8);
+    header->requester = read_text(reader);
+    header->stack = read_text(reader);
+    header->sources = read_text(reader);
+    header->certificate_size = (size_t)cody_read_varint(reader, CODY_MAX_HEADER_SIZE);
+    header->certificate = cody_read_bytes(reader, header->certificate_size);
+    return !reader->failed;
+}
+
+enum cody_status cody_recording_header_open(const uint8_t *bytes, size_t size,
+                                            const struct cody_crypto *crypto,
+                                            struct cody_roots roots,
+                                            struct cody_recording_header *header,
+                                            struct cody_certificate *signer)
+{
+    struct cody_reader reader = cody_reader_of(bytes, size);
+    enum cody_status status =
+        read_label(&reader, header_label, sizeof(header_label), CODY_RECORDING_VERSION);
+
+    if (status)
+        return status;
+    if (!read_header(&reader, header))
+        return CODY_DAMAGED;
+    enum cody_status trust =
+        cody_certificate_open(header->certificate, header->certificate_size, crypto, roots, signer);
+
+    if (trust && trust != CODY_OTHER_CLOUD)
+        return trust;
+    if ((status = read_signature(&reader, bytes, crypto, signer->key)))
+        return status;
+    if (header->signed_at < signer->not_before || header->signed_at > signer->not_after)
+        return CODY_OUTSIDE_VALIDITY;
+    return trust;
+}
+
+void cody_recording_join(struct cody_writer *writer, const struct cody_recording_parts *parts,
+                         const struct cody_crypto *crypto)
+{
+    size_t start = writer->used;
+    uint64_t size = PREAMBLE_SIZE + parts->header_size + parts->deflated_size + CODY_DIGEST_SIZE;
+    uint8_t checksum[CODY_DIGEST_SIZE] = {0};
+
+    write_text(writer, file_label);
+    cody_write_fixed(writer, size, 4);
+    cody_write_fixed(writer, ~size, 4);
+    cody_write_fixed(writer, CODY_RECORDING_VERSION, 4);
+    cody_write_fixed(writer, parts->header_size, 4);
+    cody_write_bytes(writer, parts->header, parts->header_size);
+    cody_write_bytes(writer, parts->deflated, parts->deflated_size);
+    if (cody_writer_fits(writer))
+        crypto->sha256(writer->data + start, writer->used - start, checksum);
+    cody_write_bytes(writer, checksum, sizeof(checksum));
+}
+
+/* Every version keeps the label, the size and the checksum, so that damage is never a version. */
+enum cody_status cody_recording_split(const uint8_t *file, size_t size,
+                                      const struct cody_crypto *crypto,
+                                      struct cody_recording_parts *parts)
+{
+    struct cody_reader reader = cody_reader_of(file, size);
+    uint8_t checksum[CODY_DIGEST_SIZE];
+    unsigned wrong = 0;
+
+    for (size_t i = 0; i < size && i < sizeof(file_label); i++)
+        wrong += cody_read_fixed(&reader, 1) != (uint8_t)file_label[i];
+    if (wrong)
+        return wrong == 1 && size > PREAMBLE_SIZE ? CODY_DAMAGED : CODY_NOT_A_RECORDING;
+    if (size < PREAMBLE_SIZE + sizeof(checksum))
+        return CODY_CUT_SHORT;
+    uint32_t stated = (uint32_t)cody_read_fixed(&reader, 4);
+
+    if ((uint32_t)~cody_read_fixed(&reader, 4) != stated || size > stated)
+        return CODY_DAMAGED;
+    if (size < stated)
+        return CODY_CUT_SHORT;
+    reader.left -= sizeof(checksum);
+    crypto->sha256(file, size - sizeof(checksum), checksum);
+    if (__builtin_memcmp(checksum, reader.at + reader.left, sizeof(checksum)) != 0)
+        return CODY_DAMAGED;
+    uint64_t version = cody_read_fixed(&reader, 4);
+
+    if (version > CODY_RECORDING_VERSION)
+        return CODY_NEWER_VERSION;
+    parts->header_size = (size_t)cody_read_fixed(&reader, 4);
+    parts->header = cody_read_bytes(&reader, parts->header_size);
+    parts->deflated = reader.at;
+    parts->deflated_size = reader.left;
+    if (!version || !parts->header || parts->header_size > CODY_MAX_HEADER_SIZE)
+        return CODY_DAMAGED;
+    return CODY_OK;
+}
