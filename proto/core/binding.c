@@ -26,32 +26,24 @@ uint64_t cody_binding_size(const struct cody_binding *binding)
 
 void cody_binding_encode(struct cody_writer *writer, const struct cody_binding *binding)
 {
-    size_t length = 0;
-
-    while (binding->name[length])
-        length++;
     cody_write_varint(writer, binding->role);
     cody_write_varint(writer, binding->type);
     cody_write_varint(writer, binding->rank);
     for (unsigned i = 0; i < binding->rank; i++)
         cody_write_varint(writer, binding->dims[i]);
-    cody_write_bytes(writer, binding->name, length + 1);
+    cody_write_text(writer, binding->name);
 }
 
 bool cody_binding_decode(struct cody_reader *reader, struct cody_binding *binding)
 {
-    size_t length = 0;
-
     *binding = (struct cody_binding){0};
     binding->role = (uint8_t)cody_read_varint(reader, CODY_ROLE_LAST);
     binding->type = (uint8_t)cody_read_varint(reader, 0xff);
     binding->rank = (uint8_t)cody_read_varint(reader, CODY_MAX_RANK);
     for (unsigned i = 0; i < binding->rank; i++)
         binding->dims[i] = (uint32_t)cody_read_varint(reader, ~0u);
-    binding->name = (const char *)reader->at;
-    while (length <= CODY_MAX_NAME && cody_read_fixed(reader, 1))
-        length++;
-    if (!length || length > CODY_MAX_NAME || !binding->role || !cody_type_size(binding->type) ||
+    binding->name = cody_read_text(reader, CODY_MAX_NAME);
+    if (!binding->name || !*binding->name || !binding->role || !cody_type_size(binding->type) ||
         cody_binding_size(binding) > CODY_MAX_BUFFER_SIZE)
         reader->failed = true;
     return !reader->failed;

@@ -44,6 +44,17 @@ uint64_t cody_read_varint(struct cody_reader *reader, uint64_t max)
     return 0;
 }
 
+const char *cody_read_text(struct cody_reader *reader, size_t max)
+{
+    size_t length = 0;
+
+    while (length < reader->left && length <= max && reader->at[length])
+        length++;
+    if (length > max)
+        reader->failed = true;
+    return (const char *)cody_read_bytes(reader, length + 1);
+}
+
 void cody_write_bytes(struct cody_writer *writer, const void *data, size_t size)
 {
     if (size && cody_writer_fits(writer) && size <= writer->capacity - writer->used)
@@ -65,4 +76,18 @@ void cody_write_varint(struct cody_writer *writer, uint64_t value)
     for (; value > 0x7f; value >>= 7)
         cody_write_fixed(writer, value | 0x80, 1);
     cody_write_fixed(writer, value, 1);
+}
+
+void cody_write_text(struct cody_writer *writer, const char *text)
+{
+    do
+        cody_write_bytes(writer, text, 1);
+    while (*text++);
+}
+
+bool cody_text_equal(const char *one, const char *other)
+{
+    for (; *one && *one == *other; one++)
+        other++;
+    return *one == *other;
 }

@@ -40,9 +40,15 @@ const uint8_t *cody_read_bytes(struct cody_reader *reader, uint64_t size);
 uint64_t cody_read_fixed(struct cody_reader *reader, unsigned size);
 /* Fails on a value above `max`. */
 uint64_t cody_read_varint(struct cody_reader *reader, uint64_t max);
+/* Returns a NUL-terminated text of at most `max` characters in place, or NULL. */
+const char *cody_read_text(struct cody_reader *reader, size_t max);
 
 void cody_write_bytes(struct cody_writer *writer, const void *data, size_t size);
 void cody_write_fixed(struct cody_writer *writer, uint64_t value, unsigned size);
 void cody_write_varint(struct cody_writer *writer, uint64_t value);
+/* With its NUL. */
+void cody_write_text(struct cody_writer *writer, const char *text);
+
+bool cody_text_equal(const char *one, const char *other);
 
 #endif

@@ -1,0 +1,7 @@
+if(CODY_CLOUD)
+  foreach(folder runner vm fleet image)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()

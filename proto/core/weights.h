@@ -1,0 +1,35 @@
+/*
+ * A weights file: the contents of a plan's weight buffers, by name, exactly as the GPU reads them,
+ * under the digest of that plan. docs/models.md gives the encoding.
+ */
+#ifndef CODY_PROTO_CORE_WEIGHTS_H
+#define CODY_PROTO_CORE_WEIGHTS_H
+
+#include "proto/core/binding.h"
+
+#define CODY_WEIGHTS_VERSION 1u
+#define CODY_WEIGHTS_MAX_ENTRIES 8192u
+
+/* Points into the file's bytes. */
+struct cody_weights {
+    const uint8_t *plan_digest; /* the caller compares it with its plan's or recording's */
+    uint32_t count;
+    const uint8_t *data;
+    size_t size;
+};
+
+/* Whether the bytes start as a weights file of any version does. */
+bool cody_is_weights(const void *data, size_t size);
+/* Checks the whole file's form. Returns NULL, or what is wrong. */
+const char *cody_weights_open(struct cody_weights *weights, const void *data, size_t size);
+/* The contents of a buffer, or NULL if the file has no entry of that name and size. */
+const uint8_t *cody_weights_find(const struct cody_weights *weights,
+                                 const struct cody_binding *binding);
+
+/* A file is its header and then `count` entries. */
+void cody_weights_encode_header(struct cody_writer *writer,
+                                const uint8_t plan_digest[CODY_DIGEST_SIZE], uint32_t count);
+/* Leaves room for the buffer's contents, and returns its offset for the caller to fill. */
+size_t cody_weights_encode_entry(struct cody_writer *writer, const struct cody_binding *binding);
+
+#endif

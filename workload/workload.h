@@ -1,0 +1,42 @@
+/* From the files that users bring to plans and weights. */
+#ifndef CODY_WORKLOAD_WORKLOAD_H
+#define CODY_WORKLOAD_WORKLOAD_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "proto/core/plan.h"
+
+struct cody_workload_options {
+    /* Shapes for a model's inputs. Only name, rank and dims count; no name means the only input. */
+    const struct cody_binding *shapes;
+    size_t shape_count;
+    bool with_weights;
+    /* Told of a choice made for the user, such as a batch of 1. May be NULL. */
+    void (*notice)(const char *line);
+};
+
+struct cody_workload {
+    struct cody_buffer bytes;         /* the encoded plan */
+    uint8_t digest[CODY_DIGEST_SIZE]; /* of those */
+    struct cody_plan plan;            /* decoded from those */
+    struct cody_buffer weights;       /* a weights file, if asked for and the source has weights */
+};
+
+/* Reads a plan, or packs an ONNX model; the content tells which. Frees all on failure. */
+bool cody_workload_load(struct cody_workload *workload, const char *path,
+                        const struct cody_workload_options *options, struct cody_error *error);
+void cody_workload_free(struct cody_workload *workload);
+
+/*
+ * Fills an empty buffer with a weights file (proto/core/weights.h) for the plan of that digest.
+ * `path` is such a file, or an ONNX model, which is packed for the inputs among `bindings`.
+ * Weights for another plan, and so a model of another structure, are refused.
+ */
+bool cody_workload_weights(const char *path, const uint8_t plan_digest[CODY_DIGEST_SIZE],
+                           const struct cody_binding *bindings, size_t binding_count,
+                           struct cody_buffer *weights, struct cody_error *error);
+
+/* Parses --shape's [NAME=]1x3x224x224. The name stays in `text`, which is cut at the last '='. */
+bool cody_shape_parse(char *text, struct cody_binding *shape, struct cody_error *error);
+
+#endif
