@@ -51,11 +51,11 @@ configure_apt() {
         [[ -z $security ]] || echo "deb $options $security ${suite%-backports}-security main"
     } >"$state/sources.list"
     : >"$state/status"
-    apt_options=(-qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
-        -o Dir::Etc::Preferences=- -o Dir::Etc::PreferencesParts=- -o "Dir::State=$state"
+    apt_options=(-qq -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/none"
+        -o Dir::Etc::Preferences=/dev/null -o "Dir::Etc::PreferencesParts=$state/none"
         -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Architecture=$arch"
         -o "APT::Architectures=$arch" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3
-        -o Acquire::Languages=none -o APT::Install-Recommends=false)
+        -o "Dir::State=$state" -o Acquire::Languages=none -o APT::Install-Recommends=false)
     [[ $suite != *-backports ]] || apt_options+=(-t "$suite")
 }
 
@@ -77,7 +77,7 @@ unpack() {
 }
 
 is_made && exit
-mkdir -p "$state"/{lists,archives}/partial "$(dirname "$folder")"
+mkdir -p "$state"/{lists/partial,archives/partial,none} "$(dirname "$folder")"
 exec 9>"$state/lock"
 flock 9
 is_made && exit
