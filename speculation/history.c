@@ -13,6 +13,12 @@ static bool names_register(const struct cody_action *action)
     return action->op == CODY_OP_WRITE || cody_action_has_result(action);
 }
 
+static uint64_t key_of(uint64_t hash, const struct cody_action *action)
+{
+    return (hash ^ hash >> 32) << 20 | (uint64_t)(action->op & 0xfu) << 16 |
+           (action->reg & 0xffffu);
+}
+
 void cody_history_keys(const struct cody_action *actions, size_t count, uint64_t *keys)
 {
     uint64_t shape = 0xcbf29ce484222325ull;
@@ -22,7 +28,7 @@ void cody_history_keys(const struct cody_action *actions, size_t count, uint64_t
         if (names_register(&actions[i]))
             shape = mix(mix(mix(shape, actions[i].op), actions[i].site), actions[i].reg);
     for (size_t i = 0; i < count; i++)
-        keys[i] = names_register(&actions[i]) ? mix(shape, place++) : 0;
+        keys[i] = names_register(&actions[i]) ? key_of(mix(shape, place++), &actions[i]) : 0;
 }
 
 /* The slot that holds `key` or would take it; CODY_HISTORY_SLOTS if there is none. */

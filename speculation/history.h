@@ -13,6 +13,10 @@
 #define CODY_HISTORY_MAX_STREAK 255u
 #define CODY_HISTORY_MAX_SIZE (8u + 13u * CODY_HISTORY_SLOTS) /* encoded */
 
+/* A key's low bits name the access, so that an operator can read a history. */
+#define CODY_HISTORY_KEY_OP(key) ((unsigned)((key) >> 16) & 0xfu)
+#define CODY_HISTORY_KEY_REG(key) ((unsigned)(key) & 0xffffu)
+
 struct cody_history_entry {
     uint64_t key;
     uint32_t value;

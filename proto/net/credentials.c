@@ -223,7 +223,7 @@ void cody_credentials_free(struct cody_credentials *credentials)
     cody_secret_free(&credentials->device);
 }
 
-static bool add_root(struct cody_roots *roots, const char *folder, struct cody_error *error)
+static bool add_root(struct cody_pinned_roots *roots, const char *folder, struct cody_error *error)
 {
     struct cody_buffer pem = {0};
 
@@ -238,7 +238,7 @@ static bool add_root(struct cody_roots *roots, const char *folder, struct cody_e
            cody_fail(error, "%s/root.crt is not a cloud's root: restore or remove it", folder);
 }
 
-bool cody_roots_load(struct cody_roots *roots, struct cody_error *error)
+bool cody_roots_load(struct cody_pinned_roots *roots, struct cody_error *error)
 {
     struct home home;
     bool done = home_read(&home, error);

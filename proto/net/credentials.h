@@ -13,10 +13,9 @@
 #define CODY_PROTO_NET_CREDENTIALS_H
 
 #include "base/memory.h"
-#include "proto/core/types.h"
+#include "proto/core/recording.h"
 #include "proto/net/address.h"
 
-#define CODY_ROOT_KEY_SIZE 32u /* Ed25519 */
 #define CODY_ROOTS_MAX 32u
 
 /* Empty when zeroed. Both are PEM texts. */
@@ -26,8 +25,8 @@ struct cody_credentials {
     bool local;
 };
 
-struct cody_roots {
-    uint8_t keys[CODY_ROOTS_MAX][CODY_ROOT_KEY_SIZE];
+struct cody_pinned_roots {
+    uint8_t keys[CODY_ROOTS_MAX][CODY_KEY_SIZE];
     size_t count;
 };
 
@@ -44,6 +43,11 @@ bool cody_credentials_save(const struct cody_address *cloud,
 void cody_credentials_free(struct cody_credentials *credentials);
 
 /* The Ed25519 roots under which recordings may be replayed; perhaps none. */
-bool cody_roots_load(struct cody_roots *roots, struct cody_error *error);
+bool cody_roots_load(struct cody_pinned_roots *roots, struct cody_error *error);
+
+static inline struct cody_roots cody_roots_of(const struct cody_pinned_roots *roots)
+{
+    return (struct cody_roots){.keys = roots->keys[0], .count = roots->count};
+}
 
 #endif

@@ -122,7 +122,7 @@ bool cody_x509_subject(const X509 *certificate, int nid, char *text, size_t size
     return fits;
 }
 
-bool cody_x509_signing_root(const X509 *root, uint8_t key[CODY_ROOT_KEY_SIZE])
+bool cody_x509_signing_root(const X509 *root, uint8_t key[CODY_KEY_SIZE])
 {
     GENERAL_NAMES *names = X509_get_ext_d2i(root, NID_subject_alt_name, NULL, NULL);
     const GENERAL_NAME *name = sk_GENERAL_NAME_value(names, 0);
@@ -133,13 +133,13 @@ bool cody_x509_signing_root(const X509 *root, uint8_t key[CODY_ROOT_KEY_SIZE])
         char *text = cody_format("%.*s", ASN1_STRING_length(uri), ASN1_STRING_get0_data(uri));
 
         if (strncmp(text, CODY_SIGNING_ROOT_URI, prefix) != 0 ||
-            !OPENSSL_hexstr2buf_ex(key, CODY_ROOT_KEY_SIZE, &size, text + prefix, 0))
+            !OPENSSL_hexstr2buf_ex(key, CODY_KEY_SIZE, &size, text + prefix, 0))
             size = 0;
         free(text);
     }
     GENERAL_NAMES_free(names);
     ERR_clear_error();
-    return size == CODY_ROOT_KEY_SIZE;
+    return size == CODY_KEY_SIZE;
 }
 
 static time_t seconds_of(const ASN1_TIME *time)

@@ -34,7 +34,7 @@ void cody_x509_write(struct cody_buffer *pem, const X509 *certificate);
 void cody_x509_digest(const X509 *certificate, uint8_t digest[CODY_DIGEST_SIZE]);
 /* A field of the subject, such as NID_commonName. False if absent, too long or not plain text. */
 bool cody_x509_subject(const X509 *certificate, int nid, char *text, size_t size);
-bool cody_x509_signing_root(const X509 *root, uint8_t key[CODY_ROOT_KEY_SIZE]);
+bool cody_x509_signing_root(const X509 *root, uint8_t key[CODY_KEY_SIZE]);
 time_t cody_x509_expiry(const X509 *certificate);
 /* Whether two thirds of its life are over. */
 bool cody_x509_due(const X509 *certificate);
