@@ -8,7 +8,7 @@
 #include "client/replay/port.h"
 #include "proto/core/action.h"
 
-#define CODY_DEFAULT_JOB_TIMEOUT_US 2000000u
+#define CODY_DEFAULT_JOB_TIMEOUT_US 5000000u
 
 /* The port and the host have to outlive the executor. */
 struct cody_exec_config {

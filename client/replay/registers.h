@@ -1,0 +1,16 @@
+/* The allow-list: which register may be read, and which may be written with what. */
+#ifndef CODY_CLIENT_REPLAY_REGISTERS_H
+#define CODY_CLIENT_REPLAY_REGISTERS_H
+
+#include "client/replay/hardware.h"
+#include "proto/core/identity.h"
+#include "proto/core/status.h"
+
+enum cody_status cody_register_check_read(const struct cody_gpu_identity *gpu, bool live,
+                                          uint32_t reg);
+enum cody_status cody_register_check_write(const struct cody_gpu_identity *gpu, bool live,
+                                           uint32_t reg, uint32_t value);
+/* The bits that a read shows: the stable ones, and none of a physical address. */
+uint32_t cody_register_visible_bits(uint32_t reg);
+
+#endif

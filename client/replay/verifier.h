@@ -1,0 +1,66 @@
+/*
+ * The verifier follows a run of actions without a GPU and refuses the first that breaks a rule
+ * (docs/recording.md). Its books of mappings are the executor's too.
+ */
+#ifndef CODY_CLIENT_REPLAY_VERIFIER_H
+#define CODY_CLIENT_REPLAY_VERIFIER_H
+
+#include "client/replay/port.h"
+#include "client/replay/registers.h"
+#include "proto/core/action.h"
+#include "proto/core/binding.h"
+
+#define CODY_ADDRESS_LIMIT (1ull << 32)
+#define CODY_MAX_MAPPINGS 8192u
+#define CODY_MAX_JOBS (1u << 20)
+#define CODY_MAX_BYTES_EVER_MAPPED (1ull << 38)
+#define CODY_MAX_WAIT_US 1000000u
+#define CODY_MAX_TOTAL_DELAY_US 10000000u
+
+struct cody_mapping {
+    uint64_t va;
+    uint64_t size;
+    uint32_t serial;      /* the number of its MAP among all, from 1 */
+    uint32_t jobs_before; /* its MAP */
+    uint8_t access;
+    uint8_t role; /* 0 unless it is bound */
+    bool uploaded;
+    bool lent;           /* for the executor: the memory is the replayer's, and outlives the run */
+    struct cody_dma dma; /* for the executor */
+};
+
+/* What has been written for a slot's next job. */
+struct cody_next_job {
+    uint32_t head;
+    uint32_t affinity;
+    uint32_t config;
+    uint8_t high_halves; /* which of them were written, since they start as garbage */
+};
+
+/* Zeroed, but for the first four fields. */
+struct cody_verifier {
+    const struct cody_gpu_identity *gpu;
+    bool live;
+    struct cody_mapping *mappings; /* sorted by address */
+    size_t capacity;
+
+    size_t count;
+    uint32_t maps;
+    uint32_t last_bound; /* a serial */
+    uint32_t jobs;
+    uint64_t ever_mapped;
+    uint64_t delayed_us;
+    uint32_t attached; /* a bit for each address space */
+    bool running;
+    struct cody_next_job next[MALI_SLOTS];
+};
+
+/* Judges an action and, if it passes, enters it in the books. A refusal changes nothing. */
+enum cody_status cody_verify(struct cody_verifier *verifier, const struct cody_action *action);
+/* Tells the verifier which lines a WAIT_IRQ found raised. */
+void cody_verify_irq(struct cody_verifier *verifier, uint32_t lines);
+/* The mapping that holds all of the range, or NULL. */
+struct cody_mapping *cody_mapping_find(const struct cody_verifier *verifier, uint64_t va,
+                                       uint64_t size);
+
+#endif
