@@ -43,7 +43,7 @@ bool softmali_profile_runs_shaders(const struct softmali_profile *profile);
 
 struct softmali_host {
     void *context;
-    /* The model's own memory, of any content and alignment. NULL fails the job that needed it. */
+    /* The model's own memory, as from malloc. NULL fails the job that needed it. */
     void *(*alloc)(void *context, size_t size);
     void (*free)(void *context, void *memory);
     /*

@@ -1,0 +1,265 @@
+/*
+ * The state of a GPU, and what its hardware blocks ask of each other.
+ *
+ * Whatever takes time has a `due`: the moment at which it completes, or 0 if nothing is under way.
+ * A reset therefore only has to zero `struct softmali_state`.
+ */
+#ifndef SOFTMALI_DEVICE_H
+#define SOFTMALI_DEVICE_H
+
+#include "softmali/fault.h"
+
+#define SOFTMALI_SLOTS 3u
+#define SOFTMALI_SPACES 8u
+#define SOFTMALI_TLB_ENTRIES 512u
+#define SOFTMALI_CACHE_RANGES 32u
+#define SOFTMALI_TRIGGERS 16u
+#define SOFTMALI_US 1000ull
+
+struct softmali_line {
+    uint32_t raw;
+    uint32_t mask;
+};
+
+struct softmali_control {
+    uint64_t reset_due;
+    uint64_t clean_due;
+    unsigned clean_kind;
+    uint32_t jm_config, shader_config, tiler_config, l2_mmu_config, coherency;
+    bool power_key;
+    uint32_t power_override;
+    uint64_t counting_since; /* or 0, while the cycle counter is stopped */
+    uint64_t cycles;
+};
+
+enum softmali_domain {
+    SOFTMALI_CORES,
+    SOFTMALI_TILER,
+    SOFTMALI_L2,
+    SOFTMALI_DOMAINS,
+};
+
+struct softmali_power {
+    uint32_t ready;
+    uint32_t wanted;
+    uint64_t due;
+};
+
+/* Addresses that translate alike: to consecutive host memory, or to the same exception. */
+struct softmali_extent {
+    uint64_t start, end;
+    uint8_t *memory;
+    uint8_t rights; /* a bit for each enum softmali_access */
+    uint8_t exception;
+};
+
+struct softmali_space {
+    uint64_t transtab, memattr, lockaddr; /* as written */
+    uint32_t transcfg;
+    uint64_t latched_transtab; /* as in use, since UPDATE */
+    uint32_t latched_transcfg;
+    uint32_t command;
+    uint64_t due;
+    uint64_t lock_first, lock_last;
+    bool locked;
+    bool faulted; /* its jobs stall until the next flush or unlock */
+    uint32_t fault_status;
+    uint64_t fault_address;
+    unsigned tlb_count;
+    struct softmali_extent tlb[SOFTMALI_TLB_ENTRIES]; /* sorted */
+};
+
+struct softmali_submission {
+    uint64_t head;
+    uint32_t affinity, config, flush_id;
+};
+
+enum softmali_phase {
+    SOFTMALI_IDLE,
+    SOFTMALI_STARTING, /* the start flush */
+    SOFTMALI_FETCHING, /* the job at `tail` is next */
+    SOFTMALI_COMPUTING,
+    SOFTMALI_RETIRING, /* its header is written back */
+    SOFTMALI_ENDING,   /* the end flush and the interrupt */
+    SOFTMALI_HUNG,
+};
+
+struct softmali_slot {
+    struct softmali_submission next, current;
+    bool next_started;
+    enum softmali_phase phase;
+    uint64_t due;
+    uint64_t tail;
+    uint64_t following; /* the job after the one at `tail` */
+    uint32_t status;
+    uint32_t outcome; /* the status, once the chain has ended */
+    bool stop_wanted;
+    bool loses_interrupt, strays;
+};
+
+struct softmali_state {
+    struct softmali_line gpu_line, job_line, mmu_line;
+    struct softmali_control control;
+    struct softmali_power power[SOFTMALI_DOMAINS];
+    struct softmali_space spaces[SOFTMALI_SPACES];
+    struct softmali_slot slots[SOFTMALI_SLOTS];
+    uint32_t sampled_slots; /* JOB_IRQ_JS_STATE */
+    uint32_t flushes;
+    uint32_t slowdown;                 /* injected, or 0 */
+    bool wedged;                       /* by a job's bus fault */
+    const struct softmali_slot *stray; /* injected: the idle slot that goes on reading */
+};
+
+struct softmali_cache {
+    struct softmali_held {
+        uintptr_t start, end;
+        bool dirty;
+    } held[SOFTMALI_CACHE_RANGES];
+    unsigned count;
+    struct softmali_hidden_write *first, *last;
+};
+
+enum softmali_injection {
+    SOFTMALI_INJECT_NOTHING,
+    SOFTMALI_INJECT_HANG,
+    SOFTMALI_INJECT_LOST_IRQ,
+    SOFTMALI_INJECT_OFFLINE,
+    SOFTMALI_INJECT_BAD_PTE,
+    SOFTMALI_INJECT_STRAY,
+    SOFTMALI_INJECT_SLOW,
+    SOFTMALI_INJECT_WRONG_READ,
+};
+
+struct softmali_trigger {
+    enum softmali_injection kind;
+    uint32_t reg;
+    uint32_t value;
+    uint32_t countdown;
+    bool lasting;
+};
+
+struct softmali_settings {
+    unsigned workers;
+    unsigned vector_bits; /* the widest host vectors that may be used */
+    uint32_t slowdown;
+    struct softmali_trigger triggers[SOFTMALI_TRIGGERS];
+};
+
+struct softmali {
+    const struct softmali_profile *profile;
+    enum softmali_mode mode;
+    struct softmali_host host;
+    struct softmali_settings settings;
+    struct softmali_counters counters;
+    uint64_t now;
+    uint64_t random;
+    uint64_t epoch; /* changes whenever a translation or a cached line is dropped */
+    struct softmali_compute *compute;
+    struct softmali_cache cache;
+    char last_fault[SOFTMALI_TEXT_SIZE];
+    struct softmali_state state;
+};
+
+/* device.c */
+uint64_t softmali_random(struct softmali *gpu);
+/* The moment `least` to `most` nanoseconds from now, at the present clock speed. */
+uint64_t softmali_after(struct softmali *gpu, uint64_t least, uint64_t most);
+void softmali_report(struct softmali *gpu, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+static inline bool softmali_is_due(const struct softmali *gpu, uint64_t due)
+{
+    return due && due <= gpu->now;
+}
+
+/* Writes the half of a 64-bit register that `offset` names. */
+static inline void softmali_set_half(uint64_t *reg, uint32_t offset, uint32_t value)
+{
+    unsigned shift = offset & 4 ? 32 : 0;
+
+    *reg = (*reg & ~(0xffffffffull << shift)) | (uint64_t)value << shift;
+}
+
+static inline uint32_t softmali_get_half(uint64_t reg, uint32_t offset)
+{
+    return (uint32_t)(offset & 4 ? reg >> 32 : reg);
+}
+
+/* profiles.c */
+unsigned softmali_architecture_version(const struct softmali_profile *profile);
+uint32_t softmali_max_workgroup(const struct softmali_profile *profile);
+
+/* control.c */
+uint32_t softmali_control_read(struct softmali *gpu, uint32_t offset);
+void softmali_control_write(struct softmali *gpu, uint32_t offset, uint32_t value);
+void softmali_control_step(struct softmali *gpu);
+uint64_t softmali_cycles(const struct softmali *gpu);
+/* Whether the settings that this GPU's errata need have been made. */
+bool softmali_check_errata(const struct softmali *gpu, struct softmali_fault *fault);
+
+/* power.c */
+uint32_t softmali_power_read(struct softmali *gpu, uint32_t offset);
+void softmali_power_write(struct softmali *gpu, uint32_t offset, uint32_t value);
+void softmali_power_step(struct softmali *gpu);
+
+/* mmu.c */
+uint32_t softmali_space_read(struct softmali *gpu, unsigned index, uint32_t offset);
+void softmali_space_write(struct softmali *gpu, unsigned index, uint32_t offset, uint32_t value);
+void softmali_spaces_step(struct softmali *gpu);
+void softmali_space_raise(struct softmali *gpu, unsigned index, const struct softmali_fault *fault);
+
+/* walk.c */
+bool softmali_space_is_unmapped(const struct softmali_space *space);
+/* Translates one page by the tables. *leaf is its entry, if the walk gets so far. */
+struct softmali_extent softmali_walk(struct softmali *gpu, const struct softmali_space *space,
+                                     uint64_t address, uint64_t **leaf);
+
+/* tlb.c */
+/*
+ * The extent around an address, which the access may use throughout. On a miss the TLB loads
+ * what it can of the aligned `reach` bytes around it.
+ */
+bool softmali_translate(struct softmali *gpu, unsigned space, uint64_t address,
+                        enum softmali_access access, uint64_t reach, struct softmali_extent *extent,
+                        struct softmali_fault *fault);
+/* Reads or writes, as `access` says, through an address space. */
+bool softmali_copy(struct softmali *gpu, unsigned space, uint64_t address, void *bytes, size_t size,
+                   enum softmali_access access, struct softmali_fault *fault);
+void softmali_tlb_invalidate(struct softmali *gpu, unsigned space, uint64_t first, uint64_t last);
+
+/* cache.c. The kinds of flush are those of JS_CONFIG. */
+enum {
+    SOFTMALI_CLEAN = 1,
+    SOFTMALI_CLEAN_INVALIDATE = 3,
+};
+void softmali_cache_hold(struct softmali *gpu, const struct softmali_extent *extent, bool dirty);
+void softmali_cache_flush(struct softmali *gpu, unsigned kind);
+uint32_t softmali_flush_id(const struct softmali *gpu);
+
+/* slots.c */
+uint32_t softmali_slot_read(struct softmali *gpu, unsigned index, uint32_t offset);
+void softmali_slot_write(struct softmali *gpu, unsigned index, uint32_t offset, uint32_t value);
+void softmali_slots_acknowledge(struct softmali *gpu, uint32_t cleared);
+/* Lets the jobs that waited for their address space try again. */
+void softmali_slots_wake(struct softmali *gpu);
+void softmali_slots_step(struct softmali *gpu);
+
+static inline unsigned softmali_slot_space(const struct softmali_slot *slot)
+{
+    return slot->current.config & JS_CONFIG_SPACE_MASK;
+}
+
+/* chain.c */
+/* Does the slot's present phase, from FETCHING to RETIRING, and says how long that takes. */
+bool softmali_chain_step(struct softmali *gpu, struct softmali_slot *slot, uint64_t *ns,
+                         struct softmali_fault *fault);
+/* Writes a fault into the header of the slot's job, if that can be reached. */
+void softmali_chain_mark(struct softmali *gpu, const struct softmali_slot *slot,
+                         const struct softmali_fault *fault);
+
+/* inject.c */
+void softmali_inject_at_start(struct softmali *gpu, struct softmali_slot *slot);
+void softmali_inject_while_idle(struct softmali *gpu);
+uint32_t softmali_inject_at_read(struct softmali *gpu, uint32_t offset, uint32_t value);
+
+#endif

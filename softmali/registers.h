@@ -1,0 +1,140 @@
+/* The register map of a job-manager Mali, and its exception codes. */
+#ifndef SOFTMALI_REGISTERS_H
+#define SOFTMALI_REGISTERS_H
+
+enum {
+    GPU_ID = 0x000,
+    L2_FEATURES = 0x004,
+    CORE_FEATURES = 0x008,
+    TILER_FEATURES = 0x00c,
+    MEM_FEATURES = 0x010,
+    MMU_FEATURES = 0x014,
+    AS_PRESENT = 0x018,
+    JS_PRESENT = 0x01c,
+    GPU_IRQ_BASE = 0x020,
+    GPU_COMMAND = 0x030,
+    GPU_STATUS = 0x034,
+    LATEST_FLUSH_ID = 0x038,
+    PWR_KEY = 0x050,
+    PWR_OVERRIDE1 = 0x058,
+    CYCLE_COUNT_LO = 0x090,
+    CYCLE_COUNT_HI = 0x094,
+    THREAD_MAX_THREADS = 0x0a0,
+    THREAD_MAX_WORKGROUP_SIZE = 0x0a4,
+    THREAD_MAX_BARRIER_SIZE = 0x0a8,
+    THREAD_FEATURES = 0x0ac,
+    TEXTURE_FEATURES_0 = 0x0b0,
+    TEXTURE_FEATURES_1 = 0x0b4,
+    TEXTURE_FEATURES_2 = 0x0b8,
+    JS0_FEATURES = 0x0c0,
+    JS1_FEATURES = 0x0c4,
+    JS2_FEATURES = 0x0c8,
+    COHERENCY_FEATURES = 0x300,
+    COHERENCY_ENABLE = 0x304,
+    JM_CONFIG = 0xf00,
+    SHADER_CONFIG = 0xf04,
+    TILER_CONFIG = 0xf08,
+    L2_MMU_CONFIG = 0xf0c,
+    JOB_IRQ_BASE = 0x1000,
+    JOB_IRQ_JS_STATE = 0x1010,
+    JS_BASE = 0x1800,
+    JS_STRIDE = 0x80,
+    MMU_IRQ_BASE = 0x2000,
+    AS_BASE = 0x2400,
+    AS_STRIDE = 0x40,
+};
+
+/* Each of the three interrupt lines has these, from its base. */
+enum {
+    IRQ_RAWSTAT = 0x0,
+    IRQ_CLEAR = 0x4,
+    IRQ_MASK = 0x8,
+    IRQ_STATUS = 0xc,
+    IRQ_REGS_SIZE = 0x10,
+};
+
+/* Each of these is followed by a register for the shader cores, the tiler and the L2. */
+enum {
+    POWER_PRESENT = 0x100,
+    POWER_READY = 0x140,
+    POWER_ON = 0x180,
+    POWER_OFF = 0x1c0,
+    POWER_TRANSITION = 0x200,
+    POWER_END = 0x240,
+    POWER_GROUP_STRIDE = 0x40,
+    POWER_DOMAIN_STRIDE = 0x10,
+};
+
+enum {
+    JS_HEAD_LO = 0x00,
+    JS_HEAD_HI = 0x04,
+    JS_TAIL_LO = 0x08,
+    JS_TAIL_HI = 0x0c,
+    JS_AFFINITY_LO = 0x10,
+    JS_CONFIG = 0x18,
+    JS_COMMAND = 0x20,
+    JS_STATUS = 0x24,
+    JS_HEAD_NEXT_LO = 0x40,
+    JS_HEAD_NEXT_HI = 0x44,
+    JS_AFFINITY_NEXT_LO = 0x50,
+    JS_CONFIG_NEXT = 0x58,
+    JS_COMMAND_NEXT = 0x60,
+    JS_FLUSH_ID_NEXT = 0x70,
+};
+
+enum {
+    AS_TRANSTAB_LO = 0x00,
+    AS_TRANSTAB_HI = 0x04,
+    AS_MEMATTR_LO = 0x08,
+    AS_MEMATTR_HI = 0x0c,
+    AS_LOCKADDR_LO = 0x10,
+    AS_LOCKADDR_HI = 0x14,
+    AS_COMMAND = 0x18,
+    AS_FAULTSTATUS = 0x1c,
+    AS_FAULTADDRESS_LO = 0x20,
+    AS_FAULTADDRESS_HI = 0x24,
+    AS_STATUS = 0x28,
+    AS_TRANSCFG_LO = 0x30,
+};
+
+enum {
+    GPU_IRQ_RESET_COMPLETED = 1 << 8,
+    GPU_IRQ_POWER_CHANGED = 1 << 9,
+    GPU_IRQ_POWER_CHANGED_ALL = 1 << 10,
+    GPU_IRQ_SAMPLE_COMPLETED = 1 << 16,
+    GPU_IRQ_CLEAN_COMPLETED = 1 << 17,
+};
+
+enum {
+    JS_CONFIG_SPACE_MASK = 0xf,
+    JS_CONFIG_START_FLUSH_SHIFT = 8,
+    JS_CONFIG_CHAIN_FLAG = 1 << 11,
+    JS_CONFIG_END_FLUSH_SHIFT = 12,
+    JS_CONFIG_FLUSH_REDUCTION = 1 << 14,
+    JS_CONFIG_NO_WRITE_BACK = 1 << 15,
+};
+
+/* Those of the MMU that end in _0 have the table's level added. */
+enum softmali_exception {
+    EXCEPTION_NONE = 0x00,
+    EXCEPTION_DONE = 0x01,
+    EXCEPTION_STOPPED = 0x03,
+    EXCEPTION_TERMINATED = 0x04,
+    EXCEPTION_ACTIVE = 0x08,
+    EXCEPTION_JOB_CONFIG = 0x40,
+    EXCEPTION_JOB_POWER = 0x41,
+    EXCEPTION_JOB_AFFINITY = 0x44,
+    EXCEPTION_JOB_BUS = 0x48,
+    EXCEPTION_INVALID_PC = 0x50,
+    EXCEPTION_INVALID_ENCODING = 0x51,
+    EXCEPTION_ALIGNMENT = 0x56,
+    EXCEPTION_DATA_INVALID = 0x58,
+    EXCEPTION_OUT_OF_MEMORY = 0x60,
+    EXCEPTION_TRANSLATION_0 = 0xc0,
+    EXCEPTION_PERMISSION = 0xcb,
+    EXCEPTION_TABLE_BUS_0 = 0xd0,
+    EXCEPTION_ACCESS_FLAG_0 = 0xd8,
+    EXCEPTION_ADDRESS_SIZE_0 = 0xe4,
+};
+
+#endif
