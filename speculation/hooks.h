@@ -34,7 +34,11 @@ struct cody_frame {
 };
 
 /* How far one run of an offloaded loop has come. */
-enum cody_poll_state { CODY_POLL_UNSENT, CODY_POLL_HELD, CODY_POLL_FAILED };
+enum cody_poll_state {
+    CODY_POLL_UNSENT,
+    CODY_POLL_HELD,
+    CODY_POLL_FAILED
+};
 
 /* Entering and leaving. The queue is committed on the way out, unless the caller is hot too. */
 void cody_enter(struct cody_frame *frame, struct cody_cell *cells, unsigned count, unsigned flags);
@@ -76,7 +80,8 @@ void cody_cell_store(struct cody_frame *frame, unsigned cell, void *address, siz
 void cody_settle(struct cody_frame *frame, const volatile void *address, size_t size);
 void cody_settle_all(struct cody_frame *frame);
 
-/* Cleanup functions: before a variable with a cleanup of its own goes, or one that has an address. */
+/* Cleanup functions: before a variable with a cleanup of its own goes, or one that has an address.
+ */
 void cody_scope_commit(struct cody_frame *const *frame);
 void cody_scope_settle(struct cody_frame *const *frame);
 

@@ -14,7 +14,8 @@
 #define CODY_QUEUE_MAX_ACTIONS CODY_COMMIT_MAX_READS
 #define CODY_QUEUE_MAX_STORES 32u
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a store copies the first bytes of a cell");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "a store copies the first bytes of a cell");
 
 /* Memory that receives a value at the next commit. */
 struct cody_store {
