@@ -62,10 +62,9 @@ static bool flush_caches(const struct softmali_job *job)
 
 static bool refuse_type(const struct softmali_job *job, unsigned type)
 {
-    static const char *const names[] = {[5] = "vertex",   [6] = "geometry",
-                                        [7] = "tiler",    [8] = "fused",
-                                        [9] = "fragment", [10] = "indexed vertex",
-                                        [11] = "malloc vertex"};
+    static const char *const names[] = {
+        [5] = "vertex",   [6] = "geometry",        [7] = "tiler",         [8] = "fused",
+        [9] = "fragment", [10] = "indexed vertex", [11] = "malloc vertex"};
 
     return softmali_fail(job->fault, EXCEPTION_JOB_CONFIG, "job type %u (%s) is not simulated",
                          type,

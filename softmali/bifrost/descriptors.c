@@ -20,7 +20,8 @@ static bool read_grid(const struct softmali_job *job, struct softmali_grid *grid
     for (unsigned i = 0; i < 6; i++) {
         if (starts[i] > starts[i + 1])
             return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
-                                 "the Invocation descriptor's shifts 0x%x are out of order", shifts);
+                                 "the Invocation descriptor's shifts 0x%x are out of order",
+                                 shifts);
         (i < 3 ? grid->size : grid->count)[i % 3] =
             softmali_bits(invocation[0], starts[i], starts[i + 1] - starts[i]) + 1;
     }

@@ -1,0 +1,35 @@
+/* cody gpus: lists the names that --gpu takes. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "client/gpu/gpu.h"
+
+static const char *remark(const struct cody_gpu_listing *gpu)
+{
+    if (!strcmp(gpu->name, CODY_GPU_DEFAULT))
+        return "simulated (the default)";
+    return gpu->runs_shaders ? "simulated" : "simulated, with --sim timing only";
+}
+
+static enum cli_status run(int argc, char **argv, struct cody_error *error)
+{
+    struct cody_gpu_listing gpu;
+
+    if (argc > 1)
+        return cli_usage(error, "unexpected argument %s", argv[1]);
+    printf("%-17s %-9s %-11s %5s  %s\n", "NAME", "GPU", "FAMILY", "CORES", "KIND");
+    for (unsigned i = 0; cody_gpu_list(i, &gpu); i++)
+        printf("%-17s %-9s %s v%u  %5u  %s\n", gpu.name, gpu.model,
+               gpu.architecture >= 9 ? "Valhall" : "Bifrost", gpu.architecture, gpu.cores,
+               remark(&gpu));
+    return CLI_DONE;
+}
+
+static const struct cli_command command = {
+    .name = "gpus",
+    .summary = "list the GPUs that --gpu can name",
+    .usage = "\n\nLists the GPUs that --gpu can name. A \"sim:\" GPU is softmali, a simulation.\n",
+    .run = run,
+};
+CLI_REGISTER(command);

@@ -1,0 +1,3 @@
+find_package(Threads REQUIRED)
+add_library(cody-gpu STATIC dram.c gpu.c sim.c threads.c)
+target_link_libraries(cody-gpu PUBLIC cody-base cody-proto PRIVATE softmali Threads::Threads)

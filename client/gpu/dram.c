@@ -1,0 +1,96 @@
+#include "client/gpu/dram.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "proto/core/types.h"
+
+#define PAGES (1u << 20)
+#define SIZE ((size_t)PAGES * CODY_PAGE_SIZE)
+/* Multiplying by one scatters page numbers, and by the other undoes that. */
+#define SCATTER 0x9e3779b1u
+#define GATHER 0x0e8b2f51u
+_Static_assert(SCATTER *GATHER == 1, "they are inverses");
+
+struct run {
+    size_t start, end;
+};
+
+bool cody_dram_open(struct cody_dram *dram, unsigned address_bits, struct cody_error *error)
+{
+    uint8_t *views = mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (views == MAP_FAILED)
+        return cody_fail(error,
+                         "cannot reserve %zu GiB of addresses for the simulated GPU: %s; "
+                         "raise `ulimit -v`",
+                         2 * SIZE >> 30, strerror(errno));
+    *dram = (struct cody_dram){views, views + SIZE, .base = (1ull << address_bits) - SIZE};
+    return true;
+}
+
+void cody_dram_close(struct cody_dram *dram)
+{
+    munmap(dram->cpu_view, 2 * SIZE);
+    cody_buffer_free(&dram->runs);
+}
+
+bool cody_dram_alloc(struct cody_dram *dram, size_t size, size_t *offset)
+{
+    struct run *runs = (struct run *)dram->runs.data;
+    size_t count = dram->runs.size / sizeof(*runs), at = 0, start = 0;
+
+    while (at < count && runs[at].start - start < size)
+        start = runs[at++].end;
+    if (!size || size > SIZE - start)
+        return false;
+    cody_buffer_extend(&dram->runs, sizeof(*runs));
+    runs = (struct run *)dram->runs.data;
+    memmove(&runs[at + 1], &runs[at], (count - at) * sizeof(*runs));
+    runs[at] = (struct run){start, start + size};
+    dram->used += size;
+    if (dram->used > dram->peak)
+        dram->peak = dram->used;
+    *offset = start;
+    return true;
+}
+
+void cody_dram_free(struct cody_dram *dram, size_t offset)
+{
+    struct run *runs = (struct run *)dram->runs.data;
+    size_t count = dram->runs.size / sizeof(*runs);
+
+    for (size_t at = 0; at < count; at++) {
+        if (runs[at].start == offset) {
+            dram->used -= runs[at].end - offset;
+            memmove(&runs[at], &runs[at + 1], (count - at - 1) * sizeof(*runs));
+            dram->runs.size -= sizeof(*runs);
+            return;
+        }
+    }
+}
+
+bool cody_dram_discard(struct cody_dram *dram, size_t offset, size_t size)
+{
+    /* A host with larger pages would round the range out, over the neighbours. */
+    return (offset | size) % (size_t)getpagesize() == 0 &&
+           !madvise(dram->cpu_view + offset, size, MADV_DONTNEED) &&
+           !madvise(dram->gpu_view + offset, size, MADV_DONTNEED);
+}
+
+uint64_t cody_dram_physical(const struct cody_dram *dram, size_t offset)
+{
+    return dram->base + offset / CODY_PAGE_SIZE * SCATTER % PAGES * CODY_PAGE_SIZE +
+           offset % CODY_PAGE_SIZE;
+}
+
+uint8_t *cody_dram_page(const struct cody_dram *dram, uint64_t physical)
+{
+    if (physical - dram->base >= SIZE)
+        return NULL;
+    return dram->gpu_view +
+           (physical - dram->base) / CODY_PAGE_SIZE * GATHER % PAGES * CODY_PAGE_SIZE;
+}

@@ -1,0 +1,73 @@
+#include "client/gpu/gpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "client/gpu/backend.h"
+
+static const struct cody_gpu_backend *const backends[] = {&cody_sim_backend};
+
+struct cody_gpu *cody_gpu_open(const char *name, const struct cody_gpu_options *options,
+                               struct cody_error *error)
+{
+    const struct cody_gpu_options defaults = {0};
+
+    name = name ? name : CODY_GPU_DEFAULT;
+    for (size_t i = 0; i < CODY_COUNT(backends); i++) {
+        size_t length = strlen(backends[i]->prefix);
+
+        if (strncasecmp(name, backends[i]->prefix, length) != 0)
+            continue;
+        struct cody_gpu *gpu =
+            backends[i]->open(name + length, options ? options : &defaults, error);
+
+        if (gpu) {
+            gpu->backend = backends[i];
+            gpu->name = cody_format("%s", name);
+        }
+        return gpu;
+    }
+    cody_error_set(error, "unknown GPU %s; `cody gpus` lists the names, such as %s", name,
+                   CODY_GPU_DEFAULT);
+    return NULL;
+}
+
+void cody_gpu_close(struct cody_gpu *gpu)
+{
+    if (!gpu)
+        return;
+    free(gpu->name);
+    gpu->backend->close(gpu);
+}
+
+const char *cody_gpu_name(const struct cody_gpu *gpu)
+{
+    return gpu->name;
+}
+
+const struct cody_port *cody_gpu_port(struct cody_gpu *gpu)
+{
+    return &gpu->port;
+}
+
+const struct cody_gpu_identity *cody_gpu_identity(const struct cody_gpu *gpu)
+{
+    return &gpu->identity;
+}
+
+const char *cody_gpu_last_fault(const struct cody_gpu *gpu)
+{
+    return gpu->backend->last_fault(gpu);
+}
+
+bool cody_gpu_configure(struct cody_gpu *gpu, const char *settings, struct cody_error *error)
+{
+    return gpu->backend->configure(gpu, settings, error);
+}
+
+struct cody_gpu_usage cody_gpu_usage(const struct cody_gpu *gpu)
+{
+    return gpu->backend->usage(gpu);
+}

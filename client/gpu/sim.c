@@ -1,0 +1,280 @@
+/* The "sim:" back end: softmali on a simulated board, behind the replayer's port. */
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/gpu/backend.h"
+#include "client/gpu/dram.h"
+#include "client/gpu/threads.h"
+#include "softmali/softmali.h"
+
+#define PREFIX "sim:"
+#define REGISTER_ACCESS_NS 200u
+#define NS_PER_US 1000ull
+#define ALL_LINES (SOFTMALI_IRQ_JOB | SOFTMALI_IRQ_MMU | SOFTMALI_IRQ_GPU)
+/* From this size on, a system call zeroes memory faster than the CPU does. */
+#define DISCARD_SIZE (16u * CODY_PAGE_SIZE)
+#define LEFTOVER_BYTE 0xa5
+
+struct sim {
+    struct cody_gpu gpu;
+    struct softmali *model;
+    struct cody_dram dram;
+    struct cody_threads *threads;
+};
+
+static void *host_alloc(void *context, size_t size)
+{
+    (void)context;
+    return malloc(size);
+}
+
+static void host_free(void *context, void *memory)
+{
+    (void)context;
+    free(memory);
+}
+
+static uint8_t *host_page(void *context, uint64_t physical)
+{
+    const struct sim *sim = context;
+
+    return cody_dram_page(&sim->dram, physical);
+}
+
+static void host_parallel(void *context, void (*work)(void *argument, unsigned index),
+                          void *argument, unsigned count)
+{
+    const struct sim *sim = context;
+
+    cody_threads_run(sim->threads, work, argument, count);
+}
+
+static uint32_t port_read(void *context, uint32_t reg)
+{
+    const struct sim *sim = context;
+
+    softmali_advance(sim->model, REGISTER_ACCESS_NS, 0);
+    return softmali_read(sim->model, reg);
+}
+
+static void port_write(void *context, uint32_t reg, uint32_t value)
+{
+    const struct sim *sim = context;
+
+    softmali_advance(sim->model, REGISTER_ACCESS_NS, 0);
+    softmali_write(sim->model, reg, value);
+}
+
+static uint64_t port_now_us(void *context)
+{
+    const struct sim *sim = context;
+
+    return softmali_now(sim->model) / NS_PER_US;
+}
+
+static void port_delay(void *context, uint32_t time_us)
+{
+    const struct sim *sim = context;
+
+    softmali_advance(sim->model, time_us * NS_PER_US, 0);
+}
+
+static void port_wait_irq(void *context, uint32_t time_us)
+{
+    const struct sim *sim = context;
+
+    softmali_advance(sim->model, time_us * NS_PER_US, ALL_LINES);
+}
+
+static size_t offset_of(const struct sim *sim, const struct cody_dma *dma)
+{
+    return dma->cpu - sim->dram.cpu_view;
+}
+
+static bool port_alloc(void *context, struct cody_dma *dma)
+{
+    struct sim *sim = context;
+    size_t offset;
+
+    if (!cody_dram_alloc(&sim->dram, dma->size, &offset))
+        return false;
+    dma->cpu = sim->dram.cpu_view + offset;
+    dma->handle = NULL;
+    /* So that a client which counts on new memory being zero finds out. */
+    memset(sim->dram.gpu_view + offset, LEFTOVER_BYTE, CODY_PAGE_SIZE);
+    return true;
+}
+
+static void port_free(void *context, const struct cody_dma *dma)
+{
+    struct sim *sim = context;
+
+    cody_dram_free(&sim->dram, offset_of(sim, dma));
+}
+
+static uint64_t port_physical(void *context, const struct cody_dma *dma, size_t offset)
+{
+    const struct sim *sim = context;
+
+    return cody_dram_physical(&sim->dram, offset_of(sim, dma) + offset);
+}
+
+static void port_clean(void *context, const struct cody_dma *dma, size_t offset, size_t size)
+{
+    const struct sim *sim = context;
+
+    softmali_memory_write(sim->model, sim->dram.gpu_view + offset_of(sim, dma) + offset,
+                          dma->cpu + offset, size);
+}
+
+static void port_invalidate(void *context, const struct cody_dma *dma, size_t offset, size_t size)
+{
+    const struct sim *sim = context;
+
+    softmali_memory_read(sim->model, dma->cpu + offset,
+                         sim->dram.gpu_view + offset_of(sim, dma) + offset, size);
+}
+
+static void port_wipe(void *context, const struct cody_dma *dma)
+{
+    struct sim *sim = context;
+
+    if (dma->size >= DISCARD_SIZE && cody_dram_discard(&sim->dram, offset_of(sim, dma), dma->size))
+        return;
+    memset(dma->cpu, 0, dma->size);
+    port_clean(sim, dma, 0, dma->size);
+}
+
+static void describe(struct sim *sim, const struct softmali_profile *profile)
+{
+    struct cody_gpu_identity *identity = &sim->gpu.identity;
+
+    sim->gpu.port = (struct cody_port){
+        .context = sim,
+        .soc = profile->soc,
+        .simulated = true,
+        .read = port_read,
+        .write = port_write,
+        .now_us = port_now_us,
+        .delay = port_delay,
+        .wait_irq = port_wait_irq,
+        .alloc = port_alloc,
+        .free = port_free,
+        .physical = port_physical,
+        .clean = port_clean,
+        .invalidate = port_invalidate,
+        .wipe = port_wipe,
+    };
+    for (unsigned i = 0; i < CODY_FEATURES; i++)
+        identity->features[i] = softmali_read(sim->model, cody_feature_regs[i]);
+    snprintf(identity->soc, sizeof(identity->soc), "%s", profile->soc);
+    identity->simulated = true;
+}
+
+static bool sim_configure(struct cody_gpu *gpu, const char *settings, struct cody_error *error)
+{
+    const char *bad = settings ? softmali_configure(((struct sim *)gpu)->model, settings) : NULL;
+
+    if (bad)
+        return cody_fail(error,
+                         "cannot use the simulator setting %.*s; docs/softmali.md lists them",
+                         (int)strcspn(bad, ", "), bad);
+    return true;
+}
+
+static void sim_close(struct cody_gpu *gpu)
+{
+    struct sim *sim = (struct sim *)gpu;
+
+    if (sim->model)
+        softmali_destroy(sim->model);
+    cody_threads_destroy(sim->threads);
+    cody_dram_close(&sim->dram);
+    free(sim);
+}
+
+static const struct softmali_profile *find_profile(const char *name, bool timing,
+                                                   struct cody_error *error)
+{
+    char lower[32] = "";
+
+    for (size_t i = 0; name[i] && i + 1 < sizeof(lower); i++)
+        lower[i] = (char)tolower((unsigned char)name[i]);
+    const struct softmali_profile *profile = softmali_profile_find(lower);
+
+    if (!profile)
+        cody_error_set(error, "unknown GPU " PREFIX "%s; `cody gpus` lists the names", name);
+    else if (!timing && !softmali_profile_runs_shaders(profile))
+        cody_error_set(error, PREFIX "%s cannot run shaders; it can only record, with --sim timing",
+                       name);
+    else
+        return profile;
+    return NULL;
+}
+
+static bool start(struct sim *sim, const struct softmali_profile *profile,
+                  const struct cody_gpu_options *options, struct cody_error *error)
+{
+    const struct softmali_host host = {sim,       host_alloc,    host_free,
+                                       host_page, host_parallel, cody_processors()};
+
+    sim->threads = cody_threads_create();
+    sim->model = softmali_create(profile, options->timing ? SOFTMALI_TIMING : SOFTMALI_FULL, &host);
+    if (!sim->model)
+        return cody_fail(error, "out of memory for the simulated GPU");
+    describe(sim, profile);
+    if (!sim_configure(&sim->gpu, getenv(CODY_SIM_VARIABLE), error))
+        return cody_fail_within(error, "$" CODY_SIM_VARIABLE);
+    return sim_configure(&sim->gpu, options->settings, error);
+}
+
+static struct cody_gpu *sim_open(const char *name, const struct cody_gpu_options *options,
+                                 struct cody_error *error)
+{
+    const struct softmali_profile *profile = find_profile(name, options->timing, error);
+    struct cody_dram dram;
+
+    if (!profile || !cody_dram_open(&dram, profile->mmu_features >> 8 & 0xff, error))
+        return NULL;
+    struct sim *sim = cody_alloc(1, sizeof(*sim));
+
+    sim->dram = dram;
+    if (start(sim, profile, options, error))
+        return &sim->gpu;
+    sim_close(&sim->gpu);
+    return NULL;
+}
+
+static const char *sim_last_fault(const struct cody_gpu *gpu)
+{
+    return softmali_last_fault(((const struct sim *)gpu)->model);
+}
+
+static struct cody_gpu_usage sim_usage(const struct cody_gpu *gpu)
+{
+    const struct sim *sim = (const struct sim *)gpu;
+
+    return (struct cody_gpu_usage){sim->dram.used, sim->dram.peak,
+                                   softmali_counters(sim->model)->injected};
+}
+
+const struct cody_gpu_backend cody_sim_backend = {PREFIX,         sim_open,      sim_close,
+                                                  sim_last_fault, sim_configure, sim_usage};
+
+bool cody_gpu_list(unsigned index, struct cody_gpu_listing *listing)
+{
+    const struct softmali_profile *profile = softmali_profile_at(index);
+
+    if (!profile)
+        return false;
+    *listing = (struct cody_gpu_listing){
+        .model = profile->model,
+        .architecture = profile->gpu_id >> 28,
+        .cores = __builtin_popcount(profile->shader_present),
+        .runs_shaders = softmali_profile_runs_shaders(profile),
+    };
+    snprintf(listing->name, sizeof(listing->name), PREFIX "%s", profile->name);
+    return true;
+}
