@@ -2,13 +2,25 @@
 #ifndef CODY_CLIENT_HOST_HOST_H
 #define CODY_CLIENT_HOST_HOST_H
 
+#include "base/error.h"
 #include "base/memory.h"
-#include "client/replay/port.h"
+#include "client/replay/replay.h"
 
 extern const struct cody_host cody_process_host;
 
 /* Adds to `file` the recording made of a signed header and the plain body. It checks neither. */
 void cody_recording_assemble(const uint8_t *header, size_t header_size, const uint8_t *body,
                              size_t body_size, struct cody_buffer *file);
+
+/*
+ * Opens a replay and loads a file's bytes into it, or returns NULL. `path` and `gpu` are the names
+ * that the error uses.
+ */
+struct cody_replay *cody_replay_of(const struct cody_replay_config *config,
+                                   const struct cody_buffer *file, const char *path,
+                                   const char *gpu, struct cody_error *error);
+/* Binds every weight and state from the bytes of a weights file (proto/core/weights.h). */
+bool cody_replay_bind_weights(struct cody_replay *replay, const void *file, size_t size,
+                              struct cody_error *error);
 
 #endif

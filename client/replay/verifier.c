@@ -108,7 +108,7 @@ static enum cody_status verify_bind(struct cody_verifier *verifier, const struct
     mapping->role = binding.role;
     /* Data never runs, and what the caller gave stays intact for a retry and the next replay. */
     mapping->access &= ~CODY_ACCESS_EXECUTE;
-    if (binding.role == CODY_ROLE_INPUT || binding.role == CODY_ROLE_WEIGHT)
+    if (cody_role_is_read_only(binding.role))
         mapping->access = CODY_ACCESS_READ;
     return CODY_OK;
 }

@@ -10,7 +10,8 @@ enum cody_role {
     CODY_ROLE_OUTPUT,
     CODY_ROLE_SCRATCH,
     CODY_ROLE_CONSTANT, /* its bytes are part of the plan, and so of the recording */
-    CODY_ROLE_LAST = CODY_ROLE_CONSTANT,
+    CODY_ROLE_STATE,    /* given like a weight, but jobs change it, and the next run sees that */
+    CODY_ROLE_LAST = CODY_ROLE_STATE,
 };
 
 /* Element types, little-endian and packed, numbered as in ONNX's TensorProto. */

@@ -9,22 +9,6 @@ static const char certificate_label[] = "cody node certificate";
 /* The label, the file's size and its complement, the version, and the header's size. */
 #define PREAMBLE_SIZE (sizeof(file_label) + 16u)
 
-static void write_text(struct cody_writer *writer, const char *text)
-{
-    do
-        cody_write_bytes(writer, text, 1);
-    while (*text++);
-}
-
-static const char *read_text(struct cody_reader *reader)
-{
-    const char *text = (const char *)reader->at;
-
-    while (cody_read_fixed(reader, 1)) {
-    }
-    return text;
-}
-
 static void read_into(struct cody_reader *reader, uint8_t *to, size_t size)
 {
     const uint8_t *bytes = cody_read_bytes(reader, size);
@@ -58,13 +42,13 @@ static enum cody_status read_signature(struct cody_reader *reader, const uint8_t
 
 void cody_certificate_encode(struct cody_writer *writer, const struct cody_certificate *certificate)
 {
-    write_text(writer, certificate_label);
+    cody_write_text(writer, certificate_label);
     cody_write_fixed(writer, CERTIFICATE_VERSION, 4);
     cody_write_bytes(writer, certificate->root, CODY_KEY_SIZE);
     cody_write_bytes(writer, certificate->key, CODY_KEY_SIZE);
     cody_write_fixed(writer, certificate->not_before, 8);
     cody_write_fixed(writer, certificate->not_after, 8);
-    write_text(writer, certificate->node);
+    cody_write_text(writer, certificate->node);
 }
 
 enum cody_status cody_certificate_open(const uint8_t *bytes, size_t size,
@@ -81,7 +65,7 @@ enum cody_status cody_certificate_open(const uint8_t *bytes, size_t size,
     read_into(&reader, certificate->key, CODY_KEY_SIZE);
     certificate->not_before = cody_read_fixed(&reader, 8);
     certificate->not_after = cody_read_fixed(&reader, 8);
-    certificate->node = read_text(&reader);
+    certificate->node = cody_read_text(&reader, CODY_MAX_HEADER_SIZE);
     if ((status = read_signature(&reader, bytes, crypto, certificate->root)))
         return status;
     for (size_t i = 0; i < roots.count; i++)
@@ -93,7 +77,7 @@ enum cody_status cody_certificate_open(const uint8_t *bytes, size_t size,
 void cody_recording_header_encode(struct cody_writer *writer,
                                   const struct cody_recording_header *header)
 {
-    write_text(writer, header_label);
+    cody_write_text(writer, header_label);
     cody_write_fixed(writer, CODY_RECORDING_VERSION, 4);
     cody_write_bytes(writer, header->body_digest, CODY_DIGEST_SIZE);
     cody_write_varint(writer, header->body_size);
@@ -101,9 +85,9 @@ void cody_recording_header_encode(struct cody_writer *writer,
     cody_write_bytes(writer, header->image_digest, CODY_DIGEST_SIZE);
     cody_gpu_identity_encode(writer, &header->gpu);
     cody_write_fixed(writer, header->signed_at, 8);
-    write_text(writer, header->requester);
-    write_text(writer, header->stack);
-    write_text(writer, header->sources);
+    cody_write_text(writer, header->requester);
+    cody_write_text(writer, header->stack);
+    cody_write_text(writer, header->sources);
     cody_write_varint(writer, header->certificate_size);
     cody_write_bytes(writer, header->certificate, header->certificate_size);
 }
@@ -116,9 +100,9 @@ static bool read_header(struct cody_reader *reader, struct cody_recording_header
     read_into(reader, header->image_digest, CODY_DIGEST_SIZE);
     cody_gpu_identity_decode(reader, &header->gpu);
     header->signed_at = cody_read_fixed(reader, 8);
-    header->requester = read_text(reader);
-    header->stack = read_text(reader);
-    header->sources = read_text(reader);
+    header->requester = cody_read_text(reader, CODY_MAX_HEADER_SIZE);
+    header->stack = cody_read_text(reader, CODY_MAX_HEADER_SIZE);
+    header->sources = cody_read_text(reader, CODY_MAX_HEADER_SIZE);
     header->certificate_size = (size_t)cody_read_varint(reader, CODY_MAX_HEADER_SIZE);
     header->certificate = cody_read_bytes(reader, header->certificate_size);
     return !reader->failed;
@@ -157,7 +141,7 @@ void cody_recording_join(struct cody_writer *writer, const struct cody_recording
     uint64_t size = PREAMBLE_SIZE + parts->header_size + parts->deflated_size + CODY_DIGEST_SIZE;
     uint8_t checksum[CODY_DIGEST_SIZE] = {0};
 
-    write_text(writer, file_label);
+    cody_write_text(writer, file_label);
     cody_write_fixed(writer, size, 4);
     cody_write_fixed(writer, ~size, 4);
     cody_write_fixed(writer, CODY_RECORDING_VERSION, 4);

@@ -45,6 +45,7 @@
     X(GPU_STUCK, "the GPU does not complete a reset or an MMU command") \
     X(STRAY_ACCESS, "the GPU accessed memory while no job was running") \
     X(RUN_TIMEOUT, "the replay did not finish in time") \
+    X(RUN_FAILED, "the replay failed; details are turned off") \
     X(PREEMPTED, "the GPU was given up on request") \
     X(GPU_BUSY, "the GPU cannot be taken") \
     X(OVER_LIMIT, "more memory is needed than is allowed") \

@@ -1,0 +1,259 @@
+#include "client/host/describe.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "client/replay/hardware.h"
+
+static const char *name_in(const char *const *names, size_t count, unsigned index)
+{
+    return index < count && names[index] ? names[index] : "unknown";
+}
+
+const char *cody_op_name(unsigned op)
+{
+    static const char *const names[] = {
+        [CODY_OP_WRITE] = "write",       [CODY_OP_READ] = "read",   [CODY_OP_POLL] = "poll",
+        [CODY_OP_WAIT_IRQ] = "wait-irq", [CODY_OP_DELAY] = "delay", [CODY_OP_ATTACH] = "attach",
+        [CODY_OP_MAP] = "map",           [CODY_OP_UNMAP] = "unmap", [CODY_OP_UPLOAD] = "upload",
+        [CODY_OP_BIND] = "bind",
+    };
+
+    return name_in(names, CODY_COUNT(names), op);
+}
+
+const char *cody_role_name(unsigned role)
+{
+    static const char *const names[] = {
+        [CODY_ROLE_INPUT] = "input",       [CODY_ROLE_WEIGHT] = "weight",
+        [CODY_ROLE_OUTPUT] = "output",     [CODY_ROLE_SCRATCH] = "scratch",
+        [CODY_ROLE_CONSTANT] = "constant", [CODY_ROLE_STATE] = "state",
+    };
+
+    return name_in(names, CODY_COUNT(names), role);
+}
+
+const char *cody_type_name(unsigned type)
+{
+    static const char *const names[] = {
+        [CODY_TYPE_FLOAT32] = "float32", [CODY_TYPE_UINT8] = "uint8",
+        [CODY_TYPE_INT8] = "int8",       [CODY_TYPE_UINT16] = "uint16",
+        [CODY_TYPE_INT16] = "int16",     [CODY_TYPE_INT32] = "int32",
+        [CODY_TYPE_INT64] = "int64",     [CODY_TYPE_BOOL] = "bool",
+        [CODY_TYPE_FLOAT16] = "float16", [CODY_TYPE_FLOAT64] = "float64",
+        [CODY_TYPE_UINT32] = "uint32",   [CODY_TYPE_UINT64] = "uint64",
+    };
+
+    return name_in(names, CODY_COUNT(names), type);
+}
+
+void cody_describe_text(struct cody_buffer *text, const char *name, size_t length)
+{
+    char *to = cody_buffer_extend(text, length);
+
+    for (size_t i = 0; i < length; i++)
+        to[i] = (unsigned char)name[i] < ' ' || name[i] == 0x7f ? '?' : name[i];
+}
+
+void cody_describe_register(struct cody_buffer *text, uint32_t reg)
+{
+#define PLAIN(name, offset) {#name, offset, false},
+#define OF_SLOT(name, offset) {#name, MALI_JS(0, offset), true},
+#define OF_SPACE(name, offset) {#name, MALI_AS(0, offset), true},
+    static const struct {
+        const char *name;
+        uint32_t reg;
+        bool numbered;
+    } known[] = {MALI_FEATURE_REGS(PLAIN) MALI_CONTROL_REGS(PLAIN) MALI_SLOT_REGS(OF_SLOT)
+                     MALI_SPACE_REGS(OF_SPACE)};
+    struct mali_place place = mali_place_of(reg);
+
+    for (size_t i = 0; i < CODY_COUNT(known); i++) {
+        if (known[i].reg != place.reg)
+            continue;
+        cody_buffer_printf(text, "%s", known[i].name);
+        if (known[i].numbered)
+            cody_buffer_printf(text, "[%u]", place.slot + place.space);
+        return;
+    }
+    cody_buffer_printf(text, "0x%x", reg);
+}
+
+void cody_describe_site(struct cody_buffer *text, uint32_t site, const char *sources)
+{
+    if (!CODY_SITE_FILE(site))
+        return;
+    for (unsigned file = 1; file < CODY_SITE_FILE(site) && *sources; file++) {
+        sources += strcspn(sources, "\n");
+        sources += *sources == '\n';
+    }
+    if (*sources)
+        cody_describe_text(text, sources, strcspn(sources, "\n"));
+    else
+        cody_buffer_printf(text, "file %u", CODY_SITE_FILE(site));
+    cody_buffer_printf(text, ":%u", CODY_SITE_LINE(site));
+}
+
+void cody_describe_binding(struct cody_buffer *text, const struct cody_binding *binding)
+{
+    cody_buffer_printf(text, "%s ", cody_role_name(binding->role));
+    cody_describe_text(text, binding->name, strlen(binding->name));
+    cody_buffer_printf(text, " %s[", cody_type_name(binding->type));
+    for (unsigned i = 0; i < binding->rank; i++)
+        cody_buffer_printf(text, "%s%u", i ? "x" : "", binding->dims[i]);
+    cody_buffer_printf(text, "]");
+}
+
+static void describe_access(struct cody_buffer *text, const struct cody_action *action)
+{
+    cody_describe_register(text, action->reg);
+    if (action->op == CODY_OP_WRITE) {
+        cody_buffer_printf(text, " = 0x%x", action->value);
+        return;
+    }
+    if (action->mask != ~0u)
+        cody_buffer_printf(text, " & 0x%x", action->mask);
+    cody_buffer_printf(text, " %s 0x%x",
+                       action->flags & CODY_POLL_DIFFERS ? "!=" : "==", action->value);
+    if (action->op == CODY_OP_POLL)
+        cody_buffer_printf(text, " within %u us", action->time_us);
+}
+
+static void describe_memory(struct cody_buffer *text, const struct cody_action *action)
+{
+    struct cody_reader reader = cody_reader_of(action->data, action->length);
+    struct cody_binding binding;
+
+    cody_buffer_printf(text, "%" PRIu64 " bytes at 0x%" PRIx64,
+                       action->op == CODY_OP_UPLOAD ? action->length : action->size, action->va);
+    if (action->op == CODY_OP_MAP)
+        cody_buffer_printf(text, " %c%c%c", action->value & CODY_ACCESS_READ ? 'r' : '-',
+                           action->value & CODY_ACCESS_WRITE ? 'w' : '-',
+                           action->value & CODY_ACCESS_EXECUTE ? 'x' : '-');
+    if (action->op == CODY_OP_BIND && action->data && cody_binding_decode(&reader, &binding)) {
+        cody_buffer_printf(text, " as ");
+        cody_describe_binding(text, &binding);
+    }
+}
+
+void cody_describe_action(struct cody_buffer *text, const struct cody_action *action,
+                          const char *sources)
+{
+    cody_buffer_printf(text, "%s ", cody_op_name(action->op));
+    switch (action->op) {
+    case CODY_OP_WRITE:
+    case CODY_OP_READ:
+    case CODY_OP_POLL:
+        describe_access(text, action);
+        break;
+    case CODY_OP_WAIT_IRQ:
+        cody_buffer_printf(text, "on%s%s%s%s", action->value & CODY_IRQ_JOB ? " job" : "",
+                           action->value & CODY_IRQ_MMU ? " mmu" : "",
+                           action->value & CODY_IRQ_GPU ? " gpu" : "",
+                           action->value ? "" : " no line");
+        break;
+    case CODY_OP_DELAY:
+        cody_buffer_printf(text, "%u us", action->time_us);
+        break;
+    case CODY_OP_ATTACH:
+        cody_buffer_printf(text, "%s to address space %u", action->value ? "tables" : "nothing",
+                           action->reg);
+        break;
+    case CODY_OP_MAP:
+    case CODY_OP_UNMAP:
+    case CODY_OP_UPLOAD:
+    case CODY_OP_BIND:
+        describe_memory(text, action);
+        break;
+    default:
+        cody_buffer_printf(text, "op %u", action->op);
+    }
+    if (CODY_SITE_FILE(action->site)) {
+        cody_buffer_printf(text, " (");
+        cody_describe_site(text, action->site, sources);
+        cody_buffer_printf(text, ")");
+    }
+}
+
+static void describe_run(struct cody_buffer *text, const struct cody_replay_info *info,
+                         const struct cody_replay_report *report)
+{
+    if (report->status == CODY_MISMATCH)
+        cody_buffer_printf(text, "; the GPU gave 0x%" PRIx64, report->found);
+    else if (report->status != CODY_RUN_TIMEOUT && report->job)
+        cody_buffer_printf(text, "; job %u of %u has status 0x%x", report->job, info->jobs,
+                           report->job_status);
+    if (report->mmu_status)
+        cody_buffer_printf(text, ", MMU fault 0x%x at 0x%" PRIx64, report->mmu_status,
+                           report->fault_address);
+    if (report->attempts > 1)
+        cody_buffer_printf(text, "; tried %u times", report->attempts);
+}
+
+/* What follows the status's own words, where no action is to blame. */
+static void describe_cause(struct cody_buffer *text, const struct cody_replay_info *info,
+                           const struct cody_replay_report *report, const char *gpu)
+{
+    switch (report->status) {
+    case CODY_CUT_SHORT:
+    case CODY_DAMAGED:
+        cody_buffer_printf(text, "; copy or record it again");
+        break;
+    case CODY_NEWER_VERSION:
+        cody_buffer_printf(text, "; update cody");
+        break;
+    case CODY_OTHER_CLOUD:
+        cody_buffer_printf(text,
+                           " (node %s), whose root is not pinned here; use the $CODY_HOME that "
+                           "recorded it, `cody enroll` with that cloud, or record it again",
+                           info->signer.node);
+        break;
+    case CODY_OTHER_GPU:
+        cody_buffer_printf(text, ": its ");
+        cody_describe_register(text, cody_feature_regs[report->which]);
+        cody_buffer_printf(text, " is 0x%x and that of %s is 0x%" PRIx64,
+                           info->header.gpu.features[report->which], gpu, report->found);
+        break;
+    case CODY_OTHER_SOC:
+        cody_buffer_printf(text, ", the %s", info->header.gpu.soc);
+        break;
+    case CODY_SIMULATED:
+        cody_buffer_printf(text, " and %s is a physical one; pass --allow-simulated", gpu);
+        break;
+    case CODY_OVER_LIMIT:
+        cody_buffer_printf(text, ": %" PRIu64 " bytes against %" PRIu64, report->found,
+                           report->limit);
+        break;
+    case CODY_UNBOUND:
+        cody_buffer_printf(text, ": ");
+        cody_describe_binding(text, &info->bindings[report->which]);
+        break;
+    default:
+        break;
+    }
+}
+
+bool cody_describe_failure(const struct cody_replay *replay, const char *path, const char *gpu,
+                           struct cody_error *error)
+{
+    const struct cody_replay_report *report = cody_replay_report(replay);
+    const struct cody_replay_info *info = cody_replay_info(replay);
+    struct cody_buffer text = {0};
+
+    cody_buffer_printf(&text, "%s%s",
+                       cody_status_is_rule(report->status) ? "the verifier refuses it: " : "",
+                       cody_status_text(report->status));
+    if (report->index) {
+        cody_buffer_printf(&text, ", at action %u: ", report->index);
+        cody_describe_action(&text, &report->action, info->header.sources);
+        describe_run(&text, info, report);
+    } else {
+        describe_cause(&text, info, report, gpu);
+    }
+    if (report->status >= CODY_OTHER_GPU && report->status <= CODY_SIMULATED)
+        cody_buffer_printf(&text, "%s record it again: `cody record MODEL -o %s --gpu %s`",
+                           report->status == CODY_SIMULATED ? ", or" : ";", path, gpu);
+    cody_error_set(error, "%s: %s", path, (const char *)text.data);
+    cody_buffer_free(&text);
+    return false;
+}

@@ -1,0 +1,32 @@
+/* Actions, registers, buffers and failures, as text for people. */
+#ifndef CODY_CLIENT_HOST_DESCRIBE_H
+#define CODY_CLIENT_HOST_DESCRIBE_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "client/replay/replay.h"
+
+const char *cody_op_name(unsigned op);
+const char *cody_role_name(unsigned role);
+const char *cody_type_name(unsigned type);
+
+/* Each adds to `text`. Control characters in names become '?'. `sources` is as in a header. */
+void cody_describe_text(struct cody_buffer *text, const char *name, size_t length);
+/* "GPU_CMD", "JS_STATUS[1]", or the offset. */
+void cody_describe_register(struct cody_buffer *text, uint32_t reg);
+/* "panfrost_job.c:240"; nothing for no place. */
+void cody_describe_site(struct cody_buffer *text, uint32_t site, const char *sources);
+/* "input image float32[1x28x28]" */
+void cody_describe_binding(struct cody_buffer *text, const struct cody_binding *binding);
+/* "write GPU_CMD = 0x1 (panfrost_gpu.c:69)", without a newline. */
+void cody_describe_action(struct cody_buffer *text, const struct cody_action *action,
+                          const char *sources);
+
+/*
+ * Sets the line for a replay's failed load or run, with its fix, and returns false. `path` names
+ * the recording and `gpu` the GPU, as --gpu does.
+ */
+bool cody_describe_failure(const struct cody_replay *replay, const char *path, const char *gpu,
+                           struct cody_error *error);
+
+#endif

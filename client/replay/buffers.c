@@ -1,0 +1,135 @@
+/* The caller's side of the bound buffers, from their first use to the end of the replay. */
+#include "client/replay/replayer.h"
+
+#define ROLE(name) (1u << CODY_ROLE_##name)
+#define GIVEN (ROLE(INPUT) | ROLE(WEIGHT) | ROLE(STATE))
+#define TAKEN (ROLE(OUTPUT) | ROLE(STATE))
+
+static bool has_role(const struct cody_replay *replay, uint32_t buffer, unsigned roles)
+{
+    return replay->loaded && replay->config.port && buffer < replay->info.binding_count &&
+           (roles >> replay->bindings[buffer].role & 1);
+}
+
+uint32_t cody_replay_find(const struct cody_replay *replay, enum cody_role role, const char *name)
+{
+    uint32_t at = 0;
+
+    while (at < replay->info.binding_count &&
+           (replay->bindings[at].role != role ||
+            (name && !cody_text_equal(name, replay->bindings[at].name))))
+        at++;
+    return at;
+}
+
+enum cody_status cody_replay_provide(struct cody_replay *replay, uint32_t buffer)
+{
+    struct cody_bound *bound = &replay->bound[buffer];
+
+    if (bound->storage)
+        return CODY_OK;
+    struct cody_storage *storage = cody_replay_alloc(replay, sizeof(*storage));
+
+    if (!storage || !cody_dma_alloc(replay->config.port, &storage->dma, bound->size)) {
+        cody_replay_free(replay, storage);
+        return CODY_NO_MEMORY;
+    }
+    storage->users = 1;
+    bound->storage = storage;
+    return CODY_OK;
+}
+
+static void let_go(struct cody_replay *replay, struct cody_storage *storage)
+{
+    if (!storage || --storage->users)
+        return;
+    if (storage->stranded)
+        cody_dma_wipe(replay->config.port, &storage->dma);
+    else
+        cody_dma_free(replay->config.port, &storage->dma);
+    cody_replay_free(replay, storage);
+}
+
+enum cody_status cody_replay_bind(struct cody_replay *replay, uint32_t buffer, const void *data,
+                                  size_t size)
+{
+    const struct cody_port *port = replay->config.port;
+
+    if (!has_role(replay, buffer, GIVEN) || size != cody_binding_size(&replay->bindings[buffer]))
+        return CODY_MISUSE;
+    if (cody_replay_provide(replay, buffer))
+        return CODY_NO_MEMORY;
+    struct cody_storage *storage = replay->bound[buffer].storage;
+
+    __builtin_memcpy(storage->dma.cpu, data, size);
+    port->clean(port->context, &storage->dma, 0, size);
+    storage->filled = true;
+    replay->checkpoint = 0;
+    return CODY_OK;
+}
+
+enum cody_status cody_replay_read(struct cody_replay *replay, uint32_t buffer, void *data,
+                                  size_t size)
+{
+    if (!has_role(replay, buffer, TAKEN) || size != cody_binding_size(&replay->bindings[buffer]))
+        return CODY_MISUSE;
+    const struct cody_storage *storage = replay->bound[buffer].storage;
+
+    if (!storage || !storage->filled)
+        return CODY_MISUSE;
+    __builtin_memcpy(data, storage->dma.cpu, size);
+    return CODY_OK;
+}
+
+enum cody_status cody_replay_address(struct cody_replay *replay, uint32_t buffer, void **address)
+{
+    if (!has_role(replay, buffer, GIVEN | TAKEN))
+        return CODY_MISUSE;
+    if (cody_replay_provide(replay, buffer))
+        return CODY_NO_MEMORY;
+    struct cody_storage *storage = replay->bound[buffer].storage;
+
+    if (has_role(replay, buffer, GIVEN)) {
+        storage->filled = storage->by_address = true;
+        replay->checkpoint = 0;
+    }
+    *address = storage->dma.cpu;
+    return CODY_OK;
+}
+
+enum cody_status cody_replay_chain(struct cody_replay *replay, uint32_t buffer,
+                                   struct cody_replay *from, uint32_t from_buffer)
+{
+    if (!has_role(replay, buffer, ROLE(INPUT) | ROLE(WEIGHT)) ||
+        !has_role(from, from_buffer, GIVEN | TAKEN) || from == replay ||
+        from->config.port != replay->config.port || from->config.host != replay->config.host)
+        return CODY_MISUSE;
+    const struct cody_binding *taker = &replay->bindings[buffer];
+    const struct cody_binding *giver = &from->bindings[from_buffer];
+
+    if (taker->type != giver->type || cody_binding_size(taker) != cody_binding_size(giver) ||
+        replay->bound[buffer].size != from->bound[from_buffer].size)
+        return CODY_MISUSE;
+    if (cody_replay_provide(from, from_buffer))
+        return CODY_NO_MEMORY;
+    from->bound[from_buffer].storage->users++;
+    let_go(replay, replay->bound[buffer].storage);
+    replay->bound[buffer].storage = from->bound[from_buffer].storage;
+    replay->checkpoint = 0;
+    return CODY_OK;
+}
+
+void cody_replay_close(struct cody_replay *replay)
+{
+    if (!replay)
+        return;
+    for (uint32_t i = 0; i < replay->info.binding_count; i++)
+        let_go(replay, replay->bound[i].storage);
+    cody_replay_forget(replay);
+    cody_replay_free(replay, replay->saved);
+    cody_replay_free(replay, replay->bound);
+    cody_replay_free(replay, replay->bindings);
+    cody_replay_free(replay, replay->body);
+    cody_replay_free(replay, replay->signed_header);
+    cody_replay_free(replay, replay);
+}
