@@ -3,6 +3,7 @@
 #define CODY_CLI_CLI_H
 
 #include <getopt.h>
+#include <stddef.h>
 
 #include "base/error.h"
 
@@ -31,6 +32,17 @@ int cli_option(int argc, char **argv, const char *letters, const struct option *
 /* Sets the error and returns CLI_USAGE. */
 enum cli_status cli_usage(struct cody_error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Parses the value of `option`: a whole number, in decimal, from `min` to `max`. */
+bool cli_number(const char *option, const char *text, unsigned min, unsigned max, unsigned *number,
+                struct cody_error *error);
+/*
+ * Before long work: `paths` has the files to be read and then, from `inputs` on, those to be
+ * written. Each of these must be writable, and no other in the list. NULLs are skipped.
+ */
+bool cli_check_outputs(const char *const *paths, size_t count, size_t inputs,
+                       struct cody_error *error);
+/* Tells of a choice made for the user, on standard error. */
+void cli_notice(const char *line);
 /* Reports a step on standard error, if that is a terminal. */
 void cli_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
