@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/replay/hardware.h"
+#include "proto/core/expr.h"
 
 static const char *name_in(const char *const *names, size_t count, unsigned index)
 {
@@ -106,9 +107,15 @@ void cody_describe_binding(struct cody_buffer *text, const struct cody_binding *
 
 static void describe_access(struct cody_buffer *text, const struct cody_action *action)
 {
+    char expression[CODY_EXPR_MAX_TEXT];
+
     cody_describe_register(text, action->reg);
     if (action->op == CODY_OP_WRITE) {
-        cody_buffer_printf(text, " = 0x%x", action->value);
+        if (action->flags & CODY_LIVE_SYMBOLIC)
+            cody_buffer_printf(text, " = %s",
+                               cody_expr_print(action->data, action->length, expression));
+        else
+            cody_buffer_printf(text, " = 0x%x", action->value);
         return;
     }
     if (action->mask != ~0u)
