@@ -1,5 +1,5 @@
 if(CODY_CLOUD)
-  foreach(folder runner vm fleet image)
+  foreach(folder runner vm session fleet image)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
       add_subdirectory(${folder})
     endif()

@@ -66,6 +66,8 @@ struct cody_vm *cody_vm_start(uv_loop_t *loop, const struct cody_image *image,
                               const struct cody_gpu_identity *gpu,
                               const struct cody_vm_options *options, struct cody_error *error);
 bool cody_vm_is_warm(const struct cody_vm *vm);
+/* In `failed`: true if QEMU exited or was killed, rather than the plan being refused. */
+bool cody_vm_died(const struct cody_vm *vm);
 /* QEMU's process id, or 0 while there is none. */
 int cody_vm_pid(const struct cody_vm *vm);
 

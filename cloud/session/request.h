@@ -1,6 +1,6 @@
 /* A client's hello, checked and unpacked. */
-#ifndef CODY_CLOUD_VM_REQUEST_H
-#define CODY_CLOUD_VM_REQUEST_H
+#ifndef CODY_CLOUD_SESSION_REQUEST_H
+#define CODY_CLOUD_SESSION_REQUEST_H
 
 #include "base/error.h"
 #include "base/memory.h"

@@ -3,12 +3,12 @@
  * their results, keeps the log, and rolls the VM back when the client reports a wrong prediction.
  * Its host owns the connection, the keys and the store.
  */
-#ifndef CODY_CLOUD_VM_SESSION_H
-#define CODY_CLOUD_VM_SESSION_H
+#ifndef CODY_CLOUD_SESSION_SESSION_H
+#define CODY_CLOUD_SESSION_SESSION_H
 
 #include <uv.h>
 
-#include "cloud/vm/request.h"
+#include "cloud/session/request.h"
 #include "speculation/history.h"
 
 struct cody_session;
@@ -42,7 +42,6 @@ struct cody_session_setup {
     const struct cody_request *request; /* outlives the session */
     const struct cody_history *history; /* the tenant's; copied; may be NULL */
     const struct cody_history *seed;    /* the operator's; copied; may be NULL */
-    uint64_t max_jobs;
     const struct cody_session_host *host;
     void *user;
 };
@@ -52,6 +51,8 @@ void cody_session_answer(struct cody_session *session, const Cody__Answer *answe
 void cody_session_drained(struct cody_session *session);
 /* True while the session is blocked on its client, for the host's timeout on silent peers. */
 bool cody_session_awaits_client(const struct cody_session *session);
+/* In `ended`: the VM was killed or crashed, so that the same request may well succeed again. */
+bool cody_session_lost_vm(const struct cody_session *session);
 /* At any time; no callback follows. */
 void cody_session_destroy(struct cody_session *session);
 

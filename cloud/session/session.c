@@ -1,0 +1,172 @@
+#include <stdlib.h>
+
+#include "cloud/session/state.h"
+#include "cloud/vm/vm.h"
+
+/* A wrong prediction can leave the driver waiting for ever: after this, the client checks. */
+#define SILENT_VM_MS 5000u
+
+static const struct cody_techniques modes[] = {
+    [CODY__MODE__NAIVE] = {false, false, CODY_SPECULATE_NEVER},
+    [CODY__MODE__M] = {true, false, CODY_SPECULATE_NEVER},
+    [CODY__MODE__MD] = {true, true, CODY_SPECULATE_NEVER},
+    [CODY__MODE__MDS] = {true, true, CODY_SPECULATE_STALLING},
+    [CODY__MODE__STREAM] = {true, true, CODY_SPECULATE_CHECKED},
+};
+
+static void drop_vm(struct cody_session *session)
+{
+    uv_timer_stop(&session->timer);
+    cody_vm_destroy(session->vm);
+    session->vm = NULL;
+}
+
+static void tell_host(uv_timer_t *timer)
+{
+    struct cody_session *session = timer->data;
+
+    session->setup.host->ended(session->setup.user, session->succeeded ? &session->outcome : NULL,
+                               &session->error);
+}
+
+void cody_session_end(struct cody_session *session)
+{
+    drop_vm(session);
+    session->wait = CODY_WAIT_END;
+    uv_timer_start(&session->timer, tell_host, 0, 0);
+}
+
+static void on_silence(uv_timer_t *timer)
+{
+    struct cody_session *session = timer->data;
+
+    if (session->job_started && session->stream.spooled)
+        cody_stream_flush(&session->stream, CODY__DUE__EXECUTE);
+}
+
+static void vm_ended(struct cody_session *session, enum cody_vm_phase phase)
+{
+    drop_vm(session);
+    session->phase = phase;
+    cody_session_advance(session);
+}
+
+static void on_commit(void *user, const struct cody_action *actions, size_t count,
+                      bool externalises)
+{
+    struct cody_session *session = user;
+
+    if (!cody_log_put(&session->log, session->emitted, actions, count, &session->error)) {
+        vm_ended(session, CODY_VM_FAILED);
+        return;
+    }
+    session->commit = session->emitted;
+    session->emitted += count;
+    session->externalises = externalises;
+    session->phase = CODY_VM_OWED;
+    uv_timer_start(&session->timer, on_silence, SILENT_VM_MS, 0);
+    cody_session_advance(session);
+}
+
+static void on_failed(void *user, const char *reason)
+{
+    struct cody_session *session = user;
+
+    cody_error_set(&session->error, "%s", reason);
+    session->lost_vm = cody_vm_died(session->vm);
+    vm_ended(session, CODY_VM_FAILED);
+}
+
+static void on_done(void *user)
+{
+    struct cody_session *session = user;
+
+    if (session->emitted < session->log.count)
+        on_failed(session, "after a rollback the VM ended early");
+    else
+        vm_ended(session, CODY_VM_DONE);
+}
+
+void cody_session_boot(struct cody_session *session)
+{
+    static const struct cody_vm_events events = {on_commit, on_done, on_failed};
+    const struct cody_buffer *plan = &session->setup.request->plan;
+
+    drop_vm(session);
+    session->commit = session->emitted = 0;
+    session->lost_vm = false;
+    session->phase = CODY_VM_RUNS;
+    session->wait = CODY_WAIT_NOTHING;
+    session->vm = session->setup.host->take_vm(session->setup.user, &session->error);
+    if (session->vm)
+        cody_vm_run(session->vm, plan->data, plan->size, &events, session);
+    else
+        cody_session_end(session);
+}
+
+struct cody_session *cody_session_start(const struct cody_session_setup *setup)
+{
+    struct cody_session *session = cody_alloc(1, sizeof(*session));
+
+    session->setup = *setup;
+    session->techniques = modes[setup->request->mode];
+    if (setup->history)
+        session->history = *setup->history;
+    if (setup->seed)
+        session->seed = *setup->seed;
+    cody_history_underlay(&session->history, &session->seed);
+    session->outcome.history = &session->history;
+    session->outcome.matched_seed = true;
+    cody__counts__init(&session->outcome.counts);
+    uv_timer_init(setup->loop, &session->timer);
+    session->timer.data = session;
+    session->stream.send = setup->host->send;
+    session->stream.user = setup->user;
+    session->stream.spool = setup->request->spool;
+    if (cody_stream_open(&session->stream, session->techniques.metastate_only)) {
+        cody_session_boot(session);
+    } else {
+        cody_error_set(&session->error, "the cloud is out of memory");
+        cody_session_end(session);
+    }
+    return session;
+}
+
+bool cody_session_feature(const struct cody_session *session, const struct cody_action *action,
+                          uint32_t *value)
+{
+    for (unsigned i = 0; action->op == CODY_OP_READ && i < CODY_FEATURES; i++) {
+        if (cody_feature_regs[i] == action->reg) {
+            *value = session->setup.request->gpu.features[i] & action->mask;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cody_session_awaits_client(const struct cody_session *session)
+{
+    return session->wait == CODY_WAIT_ANSWERS || session->wait == CODY_WAIT_BACKLOG;
+}
+
+bool cody_session_lost_vm(const struct cody_session *session)
+{
+    return session->lost_vm;
+}
+
+static void release(uv_handle_t *timer)
+{
+    struct cody_session *session = timer->data;
+
+    cody_stream_close(&session->stream);
+    cody_log_free(&session->log);
+    cody_buffer_free(&session->unsent.ranges);
+    cody_buffer_free(&session->outcome.body);
+    free(session);
+}
+
+void cody_session_destroy(struct cody_session *session)
+{
+    drop_vm(session);
+    uv_close((uv_handle_t *)&session->timer, release);
+}
