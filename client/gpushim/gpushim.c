@@ -1,0 +1,168 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/gpushim/state.h"
+#include "proto/net/packed.h"
+#include "proto/net/version.h"
+
+static void send_hello(const struct cody_gpushim_config *config)
+{
+    const struct cody_order *order = &config->order;
+    Cody__FromClient message = CODY__FROM_CLIENT__INIT;
+    Cody__Hello hello = CODY__HELLO__INIT;
+    uint8_t gpu[CODY_GPU_IDENTITY_SIZE];
+    struct cody_buffer plan = {0};
+
+    cody_gpu_identity_encode(&(struct cody_writer){gpu, sizeof(gpu), 0}, config->gpu);
+    cody_deflate(order->plan, order->plan_size, Z_BEST_COMPRESSION, &plan);
+    hello.version = CODY_WIRE_VERSION;
+    hello.gpu = (ProtobufCBinaryData){sizeof(gpu), gpu};
+    hello.plan = (ProtobufCBinaryData){plan.size, plan.data};
+    hello.mode = order->mode;
+    hello.spool = order->spool;
+    hello.fresh = order->fresh;
+    hello.confidence = order->confidence;
+    hello.mispredict = order->mispredict;
+    hello.n_mispredict = order->mispredict_count;
+    message.kind_case = CODY__FROM_CLIENT__KIND_HELLO;
+    message.hello = &hello;
+    config->send(config->user, &message);
+    cody_buffer_free(&plan);
+}
+
+struct cody_gpushim *cody_gpushim_open(const struct cody_gpushim_config *config)
+{
+    struct cody_gpushim *shim = cody_alloc(1, sizeof(*shim));
+    struct cody_order *order = &shim->config.order;
+
+    shim->config = *config;
+    shim->config.exec.live = shim->config.exec.guard_idle = true;
+    if (!order->spool)
+        order->spool = CODY_GPUSHIM_DEFAULT_SPOOL;
+    shim->shadow.all_pages = order->mode == CODY__MODE__NAIVE;
+    cody__counts__init(&shim->result.counts);
+    cody_spool_open(&shim->spool, order->spool);
+    send_hello(&shim->config);
+    return shim;
+}
+
+static bool digest_is(const struct cody_crypto *crypto, const void *data, size_t size,
+                      const uint8_t expected[CODY_DIGEST_SIZE])
+{
+    uint8_t digest[CODY_DIGEST_SIZE];
+
+    crypto->sha256(data, size, digest);
+    return !memcmp(digest, expected, sizeof(digest));
+}
+
+static bool same_gpu(const struct cody_gpu_identity *a, const struct cody_gpu_identity *b)
+{
+    return !memcmp(a->features, b->features, sizeof(a->features)) && !strcmp(a->soc, b->soc) &&
+           a->simulated == b->simulated;
+}
+
+/* A recording that could never be replayed, or is of something else, is refused now. */
+static bool check_header(const struct cody_gpushim *shim, const ProtobufCBinaryData *bytes,
+                         struct cody_error *error)
+{
+    const struct cody_gpushim_config *config = &shim->config;
+    const struct cody_crypto *crypto = &config->exec.host->crypto;
+    const struct cody_buffer *body = &shim->log.body;
+    struct cody_recording_header header;
+    struct cody_certificate signer;
+    enum cody_status status = cody_recording_header_open(bytes->data, bytes->len, crypto,
+                                                         config->roots, &header, &signer);
+
+    if (status != CODY_OK)
+        return cody_fail(error, "%s", cody_status_text(status));
+    if (header.body_size != body->size ||
+        !digest_is(crypto, body->data, body->size, header.body_digest))
+        return cody_fail(error, "the cloud signed other actions than those that ran");
+    if (!digest_is(crypto, config->order.plan, config->order.plan_size, header.plan_digest) ||
+        !same_gpu(&header.gpu, config->gpu))
+        return cody_fail(error, "the cloud signed for another plan or GPU than was asked for");
+    return true;
+}
+
+static bool take_signed(struct cody_gpushim *shim, const Cody__Signed *message,
+                        struct cody_error *error)
+{
+    struct cody_gpushim_result *result = &shim->result;
+
+    /* A cloud that has this device's recording in store sends it in place of a dry run. */
+    bool stored = !shim->started && !shim->config.order.fresh &&
+                  cody_inflate(message->body.data, message->body.len, CODY_GPUSHIM_MAX_BODY,
+                               &shim->log.body) == CODY_INFLATED;
+
+    if (!stored && !shim->finished)
+        return cody_fail(error, "the cloud signed before the dry run had ended");
+    if (!check_header(shim, &message->header, error))
+        return false;
+    cody_buffer_add(&result->header, message->header.data, message->header.len);
+    result->body = shim->log.body;
+    shim->log.body = (struct cody_buffer){0};
+    if (message->counts) {
+        result->counts = *message->counts;
+        result->counts.base.n_unknown_fields = 0;
+        result->counts.base.unknown_fields = NULL;
+    }
+    return true;
+}
+
+static enum cody_gpushim_state take_refusal(struct cody_gpushim *shim, const Cody__Refusal *refusal,
+                                            struct cody_error *error)
+{
+    cody_error_set(error, "the cloud says: %s", refusal->reason);
+    shim->result.retry_after_ms = refusal->retry_after_ms;
+    shim->result.busy = refusal->busy;
+    shim->result.retry_fresh = refusal->fresh;
+    return refusal->retry_after_ms ? CODY_GPUSHIM_TRY_AGAIN : CODY_GPUSHIM_FAILED;
+}
+
+static enum cody_gpushim_state dispatch(struct cody_gpushim *shim, const Cody__FromCloud *message,
+                                        struct cody_error *error)
+{
+    switch (message ? message->kind_case : CODY__FROM_CLOUD__KIND__NOT_SET) {
+    case CODY__FROM_CLOUD__KIND_BATCH:
+        return cody_gpushim_batch(shim, message->batch, error) ? CODY_GPUSHIM_RUNNING
+                                                               : CODY_GPUSHIM_FAILED;
+    case CODY__FROM_CLOUD__KIND_RESULT:
+        return take_signed(shim, message->result, error) ? CODY_GPUSHIM_RECORDED
+                                                         : CODY_GPUSHIM_FAILED;
+    case CODY__FROM_CLOUD__KIND_REFUSAL:
+        return take_refusal(shim, message->refusal, error);
+    default:
+        cody_error_set(error, "the cloud sent a message that this client does not know");
+        return CODY_GPUSHIM_FAILED;
+    }
+}
+
+enum cody_gpushim_state cody_gpushim_receive(struct cody_gpushim *shim, const uint8_t *frame,
+                                             size_t size, struct cody_error *error)
+{
+    Cody__FromCloud *message = cody__from_cloud__unpack(NULL, size, frame);
+    enum cody_gpushim_state state = dispatch(shim, message, error);
+
+    cody__from_cloud__free_unpacked(message, NULL);
+    if (state != CODY_GPUSHIM_RUNNING)
+        cody_gpushim_release(shim);
+    return state;
+}
+
+const struct cody_gpushim_result *cody_gpushim_result(const struct cody_gpushim *shim)
+{
+    return &shim->result;
+}
+
+void cody_gpushim_close(struct cody_gpushim *shim)
+{
+    cody_gpushim_release(shim);
+    cody_spool_close(&shim->spool);
+    cody_shadow_free(&shim->shadow);
+    cody_buffer_free(&shim->log.body);
+    cody_buffer_free(&shim->results);
+    cody_buffer_free(&shim->written);
+    cody_buffer_free(&shim->result.header);
+    cody_buffer_free(&shim->result.body);
+    free(shim);
+}

@@ -1,0 +1,32 @@
+/* One connection to a cloud, from TCP's handshake to the signature or a failure. */
+#ifndef CODY_CLIENT_RECORD_ATTEMPT_H
+#define CODY_CLIENT_RECORD_ATTEMPT_H
+
+#include "client/record/record.h"
+#include "proto/net/credentials.h"
+
+enum cody_attempt_end {
+    CODY_ATTEMPT_RECORDED,
+    CODY_ATTEMPT_FAILED,
+    CODY_ATTEMPT_UNREACHABLE,
+    CODY_ATTEMPT_LOST, /* the connection, or something behind it: another try may succeed */
+    CODY_ATTEMPT_BUSY,
+};
+
+struct cody_attempt {
+    struct cody_record_options options; /* with a cloud and a timeout; `fresh` may get set */
+    struct cody_credentials credentials;
+    struct cody_pinned_roots roots;
+    struct cody_buffer *recording;
+    struct cody_record_stats *stats;
+    unsigned retry_after_ms; /* as the cloud asked at the end of the last one, or 0 */
+};
+
+enum cody_attempt_end cody_attempt_run(struct cody_attempt *attempt, struct cody_error *error);
+
+static inline bool cody_attempt_cancelled(const struct cody_attempt *attempt)
+{
+    return attempt->options.cancelled && attempt->options.cancelled(attempt->options.user);
+}
+
+#endif

@@ -1,0 +1,102 @@
+#include <poll.h>
+
+#include "base/clock.h"
+#include "client/record/attempt.h"
+#include "client/record/private_cloud.h"
+
+#define FIRST_RETRY_MS 250u
+
+static void report(const struct cody_record_options *options, const char *step)
+{
+    if (options->progress)
+        options->progress(options->user, step);
+}
+
+static void pause_for(const struct cody_attempt *attempt, unsigned ms)
+{
+    double until = cody_seconds() + ms / 1000.0;
+
+    while (cody_seconds() < until && !cody_attempt_cancelled(attempt))
+        poll(NULL, 0, ms < 50 ? (int)ms : 50);
+}
+
+/*
+ * A lost connection is tried again, since another node may take it. A cloud that was never reached
+ * is not: the address is more likely wrong, and the user wants to know at once.
+ */
+static bool try_until_recorded(struct cody_attempt *attempt, struct cody_error *error)
+{
+    const struct cody_record_options *options = &attempt->options;
+    double deadline = cody_seconds() + options->timeout_s;
+
+    for (unsigned losses = 0; !cody_attempt_cancelled(attempt);) {
+        if (options->executed)
+            options->executed(options->user, NULL, 0);
+        enum cody_attempt_end end = cody_attempt_run(attempt, error);
+        unsigned wait_ms =
+            attempt->retry_after_ms ? attempt->retry_after_ms : FIRST_RETRY_MS << losses;
+
+        attempt->stats->attempts++;
+        if (end == CODY_ATTEMPT_RECORDED)
+            return true;
+        if (cody_attempt_cancelled(attempt))
+            break;
+        losses += end != CODY_ATTEMPT_BUSY;
+        if (end == CODY_ATTEMPT_FAILED || losses == CODY_RECORD_ATTEMPTS ||
+            (end == CODY_ATTEMPT_UNREACHABLE && attempt->stats->attempts == 1) ||
+            (attempt->retry_after_ms && cody_seconds() + wait_ms / 1000.0 > deadline))
+            return false;
+        report(options, error->text);
+        pause_for(attempt, wait_ms);
+    }
+    return cody_fail(error, "the recording was interrupted");
+}
+
+static double cpu_seconds(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static bool record_at(struct cody_attempt *attempt, const struct cody_address *known_as,
+                      struct cody_error *error)
+{
+    if (!cody_roots_load(&attempt->roots, error) ||
+        !cody_credentials_load(known_as, &attempt->credentials, error))
+        return false;
+    double started = cody_seconds(), cpu_before = cpu_seconds();
+
+    report(&attempt->options, "Lending the GPU to the cloud");
+    bool ok = try_until_recorded(attempt, error);
+    const char *fault = cody_gpu_last_fault(attempt->options.gpu);
+
+    attempt->stats->seconds = cody_seconds() - started;
+    attempt->stats->cpu_seconds = cpu_seconds() - cpu_before;
+    cody_credentials_free(&attempt->credentials);
+    if (!ok && fault[0])
+        cody_error_set(error, "%s (the GPU says: %s)", error->text, fault);
+    return ok;
+}
+
+bool cody_record(const struct cody_record_options *options, struct cody_buffer *recording,
+                 struct cody_record_stats *stats, struct cody_error *error)
+{
+    struct cody_attempt attempt = {.options = *options, .recording = recording, .stats = stats};
+    struct cody_private_cloud private;
+
+    *stats = (struct cody_record_stats){0};
+    if (!options->timeout_s)
+        attempt.options.timeout_s = CODY_RECORD_DEFAULT_TIMEOUT_S;
+    if (options->cloud)
+        return record_at(&attempt, options->cloud, error);
+    report(options, "Starting a private cloud");
+    if (!cody_private_cloud_start(&private, error))
+        return false;
+    attempt.options.cloud = &private.address;
+    bool ok = record_at(&attempt, NULL, error);
+
+    cody_private_cloud_stop(&private);
+    return ok;
+}
