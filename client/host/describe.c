@@ -48,12 +48,33 @@ const char *cody_type_name(unsigned type)
     return name_in(names, CODY_COUNT(names), type);
 }
 
+/* The length of the printable UTF-8 character at `at`, or 0. */
+static size_t printable_length(const uint8_t *at, size_t left)
+{
+    static const uint32_t lowest[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+
+    if (*at < 0xc0 || *at > 0xf7)
+        return *at >= ' ' && *at < 0x7f;
+    size_t length = *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+    uint32_t code = *at & 0x7fu >> length;
+
+    for (size_t i = 1; i < length; i++) {
+        if (i == left || (at[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3f);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+
+    return code >= lowest[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
 void cody_describe_text(struct cody_buffer *text, const char *name, size_t length)
 {
-    char *to = cody_buffer_extend(text, length);
-
-    for (size_t i = 0; i < length; i++)
-        to[i] = (unsigned char)name[i] < ' ' || name[i] == 0x7f ? '?' : name[i];
+    cody_buffer_extend(text, 0);
+    for (size_t at = 0, size; at < length; at += size ? size : 1) {
+        size = printable_length((const uint8_t *)name + at, length - at);
+        cody_buffer_add(text, size ? name + at : "?", size ? size : 1);
+    }
 }
 
 void cody_describe_register(struct cody_buffer *text, uint32_t reg)

@@ -10,7 +10,7 @@ const char *cody_op_name(unsigned op);
 const char *cody_role_name(unsigned role);
 const char *cody_type_name(unsigned type);
 
-/* Each adds to `text`. Control characters in names become '?'. `sources` is as in a header. */
+/* Each adds to `text`. In names, all but printable UTF-8 becomes '?'. `sources` is a header's. */
 void cody_describe_text(struct cody_buffer *text, const char *name, size_t length);
 /* "GPU_CMD", "JS_STATUS[1]", or the offset. */
 void cody_describe_register(struct cody_buffer *text, uint32_t reg);

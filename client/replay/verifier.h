@@ -12,7 +12,7 @@
 
 #define CODY_ADDRESS_LIMIT (1ull << 32)
 #define CODY_MAX_MAPPINGS 8192u
-#define CODY_MAX_JOBS (1u << 20)
+#define CODY_MAX_JOBS (1u << 17)
 #define CODY_MAX_BYTES_EVER_MAPPED (1ull << 38)
 #define CODY_MAX_WAIT_US 1000000u
 #define CODY_MAX_TOTAL_DELAY_US 10000000u

@@ -1,0 +1,214 @@
+/* The recording file: damage, forgery, other clouds and GPUs, and the inflater. */
+#include <stdlib.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/digest.h"
+#include "client/replay/inflate.h"
+#include "tests/replay/rig.h"
+
+#define VERSION_OFFSET 16u
+#define HEADER_OFFSET 24u
+
+static void start(struct rig *rig, struct cody_buffer *file)
+{
+    rig_open(rig, NULL);
+    script_workload(&rig->script, 1);
+    script_file(&rig->script, file);
+    assert_status(rig_load_file(rig, file->data, file->size), CODY_OK);
+}
+
+static void mend_checksum(struct cody_buffer *file)
+{
+    size_t covered = file->size - CODY_DIGEST_SIZE;
+
+    cody_sha256(file->data, covered, file->data + covered);
+}
+
+static enum cody_status load_signed(struct rig *rig, struct signing signing,
+                                    const struct cody_buffer *body)
+{
+    struct cody_buffer header = {0}, file = {0};
+
+    script_sign(&rig->script, signing, &header);
+    cody_recording_assemble(header.data, header.size, body->data, body->size, &file);
+    enum cody_status status = rig_load_file(rig, file.data, file.size);
+
+    cody_buffer_free(&header);
+    cody_buffer_free(&file);
+    return status;
+}
+
+TEST(any_changed_byte_is_damage_and_any_shorter_file_is_cut_short)
+{
+    struct cody_buffer file = {0};
+    struct rig rig;
+
+    start(&rig, &file);
+    for (size_t at = 0; at < file.size; at++) {
+        file.data[at] ^= 1u << at % 8;
+        assert_status(rig_load_file(&rig, file.data, file.size), CODY_DAMAGED);
+        file.data[at] ^= 1u << at % 8;
+        assert_status(rig_load_file(&rig, file.data, at), CODY_CUT_SHORT);
+    }
+    assert_status(rig_load_file(&rig, file.data, file.size + 1), CODY_DAMAGED);
+    assert_status(rig_load_file(&rig, file.data + 1, file.size - 1), CODY_NOT_A_RECORDING);
+    cody_buffer_free(&file);
+    rig_close(&rig);
+}
+
+TEST(a_forger_who_mends_the_checksum_gains_nothing)
+{
+    struct cody_buffer file = {0};
+    struct rig rig;
+
+    start(&rig, &file);
+    for (size_t at = HEADER_OFFSET; at < file.size - CODY_DIGEST_SIZE; at++) {
+        file.data[at] ^= 1;
+        mend_checksum(&file);
+        /* DEFLATE has more than one way to say the same. */
+        if (rig_load_file(&rig, file.data, file.size) == CODY_OK)
+            assert_memory_equal(cody_replay_info(rig.replay)->body, rig.script.body.data,
+                                rig.script.body.size);
+        else
+            assert_in_range(cody_replay_report(rig.replay)->status, CODY_DAMAGED,
+                            CODY_BODY_ALTERED);
+        file.data[at] ^= 1;
+    }
+    file.data[VERSION_OFFSET]++;
+    mend_checksum(&file);
+    assert_status(rig_load_file(&rig, file.data, file.size), CODY_NEWER_VERSION);
+    cody_buffer_free(&file);
+    rig_close(&rig);
+}
+
+TEST(only_a_certified_node_of_a_pinned_root_signs)
+{
+    struct cody_buffer other = {0};
+    uint8_t roots[2][CODY_KEY_SIZE];
+    struct rig rig;
+
+    rig_open(&rig, NULL);
+    script_workload(&rig.script, 1);
+    const struct cody_buffer *body = &rig.script.body;
+
+    assert_status(load_signed(&rig, (struct signing){.node = 1}, body), CODY_OK);
+    assert_status(load_signed(&rig, (struct signing){.by_uncertified_key = true}, body),
+                  CODY_BAD_SIGNATURE);
+    assert_status(load_signed(&rig, (struct signing){.signed_at = 999}, body),
+                  CODY_OUTSIDE_VALIDITY);
+    assert_status(load_signed(&rig, (struct signing){.signed_at = 2001}, body),
+                  CODY_OUTSIDE_VALIDITY);
+    assert_status(load_signed(&rig, (struct signing){.cloud = 1}, body), CODY_OTHER_CLOUD);
+    rig_assert_says(&rig, "signed by another cloud (node node-1)");
+    script_root(0, roots[0]);
+    script_root(1, roots[1]);
+    rig.config.roots = (struct cody_roots){roots[0], 2};
+    assert_status(load_signed(&rig, (struct signing){.cloud = 1}, body), CODY_OK);
+
+    cody_buffer_add(&other, body->data, body->size);
+    other.data[other.size - 1] ^= 1;
+    assert_status(load_signed(&rig, (struct signing){0}, &other), CODY_BODY_ALTERED);
+    other.data[other.size - 1] ^= 1;
+    memset(cody_buffer_extend(&other, 1 << 20), 0, 1 << 20); /* inflates past the signed size */
+    assert_status(load_signed(&rig, (struct signing){0}, &other), CODY_BODY_ALTERED);
+    cody_buffer_free(&other);
+    rig_close(&rig);
+}
+
+TEST(a_recording_is_for_one_gpu_and_platform)
+{
+    struct rig rig;
+
+    rig_open(&rig, NULL);
+    script_workload(&rig.script, 1);
+    for (unsigned i = 0; i < CODY_FEATURES; i++) {
+        rig.script.gpu.features[i] ^= 0x100;
+        assert_status(rig_load(&rig), CODY_OTHER_GPU);
+        assert_int_equal(cody_replay_report(rig.replay)->which, i);
+        if (i == CODY_FEATURE_SHADER_PRESENT_LO)
+            rig_assert_says(&rig, "its SHADER_PRESENT_LO is 0x50145 and that of sim:g57-mt8192 is "
+                                  "0x50045; record it again: "
+                                  "`cody record MODEL -o m.cody --gpu sim:g57-mt8192`");
+        rig.script.gpu.features[i] ^= 0x100;
+    }
+    rig.spy.port.soc = "mt8395";
+    assert_status(rig_load(&rig), CODY_OTHER_SOC);
+    rig.spy.port.soc = "mt8192";
+    rig.spy.port.simulated = false;
+    assert_status(rig_load(&rig), CODY_SIMULATED);
+    rig.config.allow_simulated = true;
+    assert_status(rig_load(&rig), CODY_OK);
+    rig_close(&rig);
+}
+
+static size_t deflate_with(int level, int strategy, const uint8_t *from, size_t size, uint8_t *to)
+{
+    z_stream stream = {
+        .next_in = from, .avail_in = (uInt)size, .next_out = to, .avail_out = 2 * size + 64};
+
+    assert_int_equal(deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, 8, strategy), Z_OK);
+    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&stream);
+    return stream.total_out;
+}
+
+/* Literals of skewed frequency, and matches of every length and distance. */
+static void make_sample(uint8_t *bytes, size_t size, unsigned *seed)
+{
+    for (size_t at = 0; at < size;) {
+        size_t distance = 1 + rand_r(seed) % (1 << rand_r(seed) % 16);
+        size_t length = rand_r(seed) % 4 || distance > at ? 0 : rand_r(seed) % 300;
+
+        bytes[at++] = (uint8_t)(rand_r(seed) % (2 << rand_r(seed) % 8));
+        for (; length && at < size; length--, at++)
+            bytes[at] = bytes[at - distance];
+    }
+}
+
+TEST(the_inflater_agrees_with_zlib_and_survives_noise)
+{
+    static const int ways[][2] = {{0, Z_DEFAULT_STRATEGY}, {1, Z_DEFAULT_STRATEGY}, {9, Z_FIXED},
+                                  {9, Z_DEFAULT_STRATEGY}, {6, Z_HUFFMAN_ONLY},     {6, Z_RLE}};
+    static const size_t sizes[] = {0, 1, 300, 5000, 300000};
+    unsigned seed = 1;
+
+    for (unsigned i = 0; i < CODY_COUNT(ways) * CODY_COUNT(sizes); i++) {
+        const int *way = ways[i % CODY_COUNT(ways)];
+        size_t size = sizes[i / CODY_COUNT(ways)];
+        uint8_t *plain = cody_alloc(size + 1, 1), *packed = cody_alloc(2 * size + 64, 1);
+        uint8_t *back = cody_alloc(size + 1, 1);
+
+        make_sample(plain, size, &seed);
+        size_t packed_size = deflate_with(way[0], way[1], plain, size, packed);
+
+        assert_true(cody_inflate(packed, packed_size, back, size));
+        assert_memory_equal(back, plain, size + 1);
+        assert_false(cody_inflate(packed, packed_size - 1, back, size));
+        assert_false(cody_inflate(packed, packed_size + 1, back, size));
+        assert_false(size && cody_inflate(packed, packed_size, back, size - 1));
+        assert_false(cody_inflate(packed, packed_size, back, size + 1));
+        for (unsigned round = 0; size <= 5000 && round < 500; round++) {
+            packed[rand_r(&seed) % packed_size] = (uint8_t)rand_r(&seed);
+            cody_inflate(packed, packed_size, back, size);
+            assert_int_equal(back[size], 0);
+        }
+        free(plain);
+        free(packed);
+        free(back);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_changed_byte_is_damage_and_any_shorter_file_is_cut_short),
+        cmocka_unit_test(a_forger_who_mends_the_checksum_gains_nothing),
+        cmocka_unit_test(only_a_certified_node_of_a_pinned_root_signs),
+        cmocka_unit_test(a_recording_is_for_one_gpu_and_platform),
+        cmocka_unit_test(the_inflater_agrees_with_zlib_and_survives_noise),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

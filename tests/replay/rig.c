@@ -1,0 +1,82 @@
+#include "tests/replay/rig.h"
+
+#include <string.h>
+
+#include "client/host/describe.h"
+
+void rig_open(struct rig *rig, const char *settings)
+{
+    *rig = (struct rig){0};
+    spy_open(&rig->spy, (struct cody_gpu_options){.timing = true, .settings = settings});
+    rig->script.gpu = *cody_gpu_identity(rig->spy.gpu);
+    script_root(0, rig->root);
+    rig->config = (struct cody_replay_config){.host = &rig->spy.host,
+                                              .port = &rig->spy.port,
+                                              .roots = {rig->root, 1},
+                                              .job_timeout_us = 100000,
+                                              .should_yield = spy_should_yield,
+                                              .context = &rig->spy};
+}
+
+enum cody_status rig_load_file(struct rig *rig, const void *file, size_t size)
+{
+    cody_replay_close(rig->replay);
+    rig->replay = cody_replay_open(&rig->config);
+    return rig->replay ? cody_replay_load(rig->replay, file, size) : CODY_NO_MEMORY;
+}
+
+enum cody_status rig_load(struct rig *rig)
+{
+    struct cody_buffer file = {0};
+
+    script_file(&rig->script, &file);
+    enum cody_status status = rig_load_file(rig, file.data, file.size);
+
+    cody_buffer_free(&file);
+    return status;
+}
+
+void rig_ready(struct rig *rig)
+{
+    const uint32_t secret[SCRIPT_WORDS] = {0x5ec2e7};
+
+    assert_status(rig_load(rig), CODY_OK);
+    assert_status(cody_replay_bind(rig->replay, RIG_INPUT, secret, sizeof(secret)), CODY_OK);
+    assert_status(cody_replay_bind(rig->replay, RIG_WEIGHT, secret, sizeof(secret)), CODY_OK);
+}
+
+bool rig_output_is_right(struct rig *rig, unsigned steps)
+{
+    uint32_t output[SCRIPT_WORDS], expected[SCRIPT_WORDS] = {0};
+
+    for (unsigned i = 0; i < steps; i++)
+        expected[i] = 100 + i;
+    return cody_replay_read(rig->replay, RIG_OUTPUT, output, sizeof(output)) == CODY_OK &&
+           !memcmp(output, expected, sizeof(output));
+}
+
+const char *rig_message(const struct rig *rig)
+{
+    static struct cody_error error;
+
+    cody_describe_failure(rig->replay, "m.cody", cody_gpu_name(rig->spy.gpu), &error);
+    return error.text;
+}
+
+void rig_assert_says(const struct rig *rig, const char *words)
+{
+    if (!strstr(rig_message(rig), words))
+        fail_msg("\"%s\" is not in \"%s\"", words, rig_message(rig));
+}
+
+void rig_close(struct rig *rig)
+{
+    cody_replay_close(rig->replay);
+    assert_false(rig->spy.taken);
+    assert_int_equal(rig->spy.accesses_untaken, 0);
+    assert_int_equal(rig->spy.freed_dirty, 0);
+    assert_int_equal(rig->spy.gpu_bytes, 0);
+    assert_int_equal(rig->spy.host_bytes, 0);
+    spy_close(&rig->spy);
+    cody_buffer_free(&rig->script.body);
+}

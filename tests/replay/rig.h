@@ -1,0 +1,42 @@
+/* One test's GPU, script and replay. */
+#ifndef CODY_TESTS_REPLAY_RIG_H
+#define CODY_TESTS_REPLAY_RIG_H
+
+#include "tests/replay/script.h"
+#include "tests/replay/spy.h"
+#include "tests/unit.h"
+
+/* The buffers of script_buffers. */
+enum {
+    RIG_INPUT,
+    RIG_WEIGHT,
+    RIG_OUTPUT,
+    RIG_SCRATCH,
+};
+
+struct rig {
+    struct spy spy;
+    struct script script;
+    uint8_t root[CODY_KEY_SIZE];
+    struct cody_replay_config config;
+    struct cody_replay *replay;
+};
+
+#define assert_status(actual, expected)                                                            \
+    assert_string_equal(cody_status_text(actual), cody_status_text(expected))
+
+void rig_open(struct rig *rig, const char *settings);
+/* Each closes the rig's earlier replay, and loads another. */
+enum cody_status rig_load_file(struct rig *rig, const void *file, size_t size);
+enum cody_status rig_load(struct rig *rig);
+/* Loads the script, and binds an input and a weight that are not zero. */
+void rig_ready(struct rig *rig);
+/* Whether the output is that of script_workload. */
+bool rig_output_is_right(struct rig *rig, unsigned steps);
+/* The line that a user would see for the latest failure. It lasts until the next call. */
+const char *rig_message(const struct rig *rig);
+void rig_assert_says(const struct rig *rig, const char *words);
+/* Also asserts that the GPU is released, and that all memory was zeroed and given back. */
+void rig_close(struct rig *rig);
+
+#endif
