@@ -15,7 +15,19 @@ die() {
     exit 1
 }
 
-# key_of PATH...: a short digest of the names and contents of files and folders of this tree.
+# with_headers FILE...: these files of the tree, and the tree's headers that they include.
+with_headers() {
+    local all='' more
+    more=$(printf '%s\n' "$@" | sort -u)
+    while [[ $more != "$all" ]]; do
+        all=$more
+        more=$(cd "$root" && xargs sed -n 's/^#include "\(.*\)"$/\1/p' <<<"$all" |
+            sort -u - <(echo "$all"))
+    done
+    echo "$all"
+}
+
+# key_of PATH...: a short digest of the names and contents of files and folders of the tree.
 key_of() {
     (cd "$root" && find "$@" -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum | cut -c-16)
 }
@@ -40,4 +52,13 @@ cached() {
     fi
     touch "$folder"
     echo "$folder"
+}
+
+# What the GLES guest's file system is made from, and what our parts of the image are made from.
+# shellcheck disable=SC2034
+{
+    gles_packages=(libegl1 libegl-mesa0 libgles2 mesa-libgallium)
+    runner_sources=(cloud/runner/{guest,runner}.c base/{error,file,memory}.c
+        proto/core/{binding,cursor,plan}.c)
+    shim_sources=(speculation/{cell,hooks,queue}.c proto/core/{action,cursor,expr}.c)
 }

@@ -50,9 +50,9 @@ struct cody_vm_options {
 
 struct cody_vm_events {
     /*
-     * The actions, at least one, stay valid until they are answered. `externalises` says that the
-     * driver is about to show its state to the outside (a message, a return to user space), which
-     * is where the paper's speculation stalls. Every commit is answered, even with no results.
+     * The actions stay valid until they are answered. `externalises` says that the driver is about
+     * to show its state in a message, which is where the paper's speculation stalls; only then may
+     * `count` be 0. Every commit is answered, even with no results.
      */
     void (*commit)(void *user, const struct cody_action *actions, size_t count, bool externalises);
     /* The last job has ended. */

@@ -1,0 +1,175 @@
+#!/usr/bin/env bash
+# Usage: build.sh BUILD [CODY-INSTRUMENT]
+#
+# Makes the guest image in the cache, and links BUILD/share/cody/image to it. Each stage is cached
+# under a digest of its sources, so a stage is made again only when they change. The pass is needed
+# only while the cache lacks the rewritten driver.
+# shellcheck source=cloud/image/common.sh
+source "$(dirname "$0")/common.sh"
+
+(($#)) || die "usage: build.sh BUILD [CODY-INSTRUMENT]"
+build=$(realpath "$1")
+pass=${2:+$(realpath "$2")}
+link=$build/share/cody/image
+cd "$root"
+
+machine=virt-7.2,gic-version=3,its=off,acpi=off,highmem=off,dtb-randomness=off
+stock_modules=(virtio_blk crc32c_generic erofs fixed drm_shmem_helper gpu-sched)
+kept=32 # of each of our own stages
+
+rewrite_driver() {
+    cloud/image/module.sh database "$kernel/drivers/panfrost" "$kernel"/drivers/panfrost/*.c \
+        >"$1/compile_commands.json"
+    "$pass" --database "$1/compile_commands.json" --description instrument/panfrost.driver \
+        --description cloud/drivershim/redirect.driver --hot instrument/panfrost.hot --output "$1"
+}
+
+# One module, under the driver's name, holds the rewritten driver, its queue and DriverShim.
+build_module() {
+    local work=$1/work source name
+    mkdir "$work"
+    cp "$driver"/*.c "${shim_sources[@]}" cloud/drivershim/*.c "$work"
+    {
+        echo 'obj-m := panfrost.o'
+        for source in "$work"/*.c; do
+            name=$(basename "$source" .c)
+            echo "panfrost-y += $name.o"
+            # The rewritten files are preprocessed, and must not get Kbuild's header again.
+            [[ ! -f $driver/$name.c ]] || echo "CFLAGS_$name.o := -D__LINUX_COMPILER_TYPES_H -w"
+        done
+    } >"$work/Kbuild"
+    # Kbuild cannot version the one symbol that the preprocessed driver exports; nothing imports it.
+    cloud/image/module.sh build "$work" \
+        "KCPPFLAGS=-ffile-prefix-map=$work/= -ffile-prefix-map=$root/=" 2>&1 | sed '/_pm_ops"/d'
+    mv "$work/panfrost.ko" "$1"
+    rm -r "$work"
+}
+
+build_runner() {
+    cloud/image/runner.sh "$1/runner"
+}
+
+# add_module FOLDER NAME: adds a stock module after those that it needs, numbered in that order.
+add_module() {
+    local folder=$1 name=$2 packed needed
+    [[ -z $(find "$folder" -name "*-$name.ko") ]] || return 0
+    packed=$(find "$kernel/modules" -name "${name//[-_]/[-_]}.ko.xz")
+    [[ $packed ]] || die "Debian's kernel has no module $name"
+    for needed in $(xz -dc "$packed" | tr '\0' '\n' | sed -n 's/^depends=//p' | tr , ' '); do
+        add_module "$folder" "$needed"
+    done
+    needed=$(find "$folder" -type f | wc -l)
+    xz -dc "$packed" >"$folder/$((10 + needed))-$name.ko"
+}
+
+make_initrd() {
+    local tree=$1/tree name
+    mkdir -p "$tree"/{bin,dev,modules,proc,sys,usr}
+    ln -s usr/lib "$tree/lib"
+    cp "$rootfs/tree/usr/bin/busybox" "$tree/bin"
+    cp cloud/image/init "$runner/runner" "$tree"
+    cp "$module/panfrost.ko" "$tree/driver.ko"
+    for name in "${stock_modules[@]}"; do add_module "$tree/modules" "$name"; done
+    chmod -R u=rwx,go=rx "$tree"
+    find "$tree" -exec touch -h -d @0 {} +
+    (cd "$tree" && find . | sort | cpio --quiet --reproducible -o -H newc -R 0:0) >"$1/initrd"
+    rm -r "$tree"
+}
+
+make_device_trees() {
+    local source
+    (cd "$1" && qemu-system-aarch64 -machine "$machine,dumpdtb=padded" -cpu cortex-a72 -nodefaults \
+        -display none 2>&1 | sed '/dtb dumped/d')
+    dtc -q -I dtb -O dtb -o "$1/virt.dtb" "$1/padded"
+    rm "$1/padded"
+    for source in devicetrees/*.dtso; do
+        cpp -nostdinc -undef -x assembler-with-cpp "$source" |
+            dtc -q -I dts -O dtb -o "$1/$(basename "$source" .dtso).dtbo"
+    done
+}
+
+version_of() {
+    awk -v name="$1" '$1 ~ name { print $2; exit }' "$kernel/packages" "$rootfs/tree/.packages"
+}
+
+# Its digest is the image's. cloud/vm/image.c reads it.
+print_manifest() {
+    echo "cody-image $(sed -n 's/^#define CODY_RING_VERSION //p' cloud/drivershim/ring.h)"
+    echo "versions Linux $(version_of ^linux-source), Mesa $(version_of ^mesa-libgallium)"
+    echo "machine $machine"
+    echo "cmdline $(grep -v '^#' cloud/image/cmdline | xargs)"
+    sed 's/^/source /' "$driver/files.txt"
+    sed 's/^/package /; s/\t/ /' "$kernel/packages" "$rootfs/tree/.packages"
+    (cd "$1" && sha256sum -- *) | sed 's/^/file /'
+}
+
+assemble() {
+    local manifest
+    ln "$kernel/vmlinuz" "$rootfs/usr.erofs" "$1"
+    make_initrd "$1"
+    make_device_trees "$1"
+    manifest=$(print_manifest "$1")
+    echo "$manifest" >"$1/manifest"
+    cp "$driver/report.txt" "$1"
+}
+
+# stage_name NAME AFTER FILE...: a name in the cache that depends on earlier stages and on files.
+stage_name() {
+    local name=$1 after=$2
+    shift 2
+    echo "$name/$(sha256sum <<<"${after//"$cache"/} $(key_of "$@")" | cut -c-16)"
+}
+
+write_lint_database() {
+    local folder=$build/lint/guest file flags='--target=aarch64-linux-gnu -D_GNU_SOURCE -I.'
+    [[ $(cat "$folder/made-for" 2>/dev/null) != "$module" ]] || return 0
+    mkdir -p "$folder" "$folder-kernel"
+    cloud/image/module.sh database "$kernel/drivers/panfrost" cloud/drivershim/*.c \
+        >"$folder-kernel/compile_commands.json"
+    for file in cloud/runner/guest.c tests/vm/misbehave.c; do
+        printf '{"directory": "%s", "file": "%s", "command": "cc %s -c %s"}\n' \
+            "$root" "$file" "$flags" "$file"
+    done | paste -sd, | sed 's/.*/[&]/' >"$folder/compile_commands.json"
+    echo "$module" >"$folder/made-for"
+}
+
+# by_last_use STAGE: its complete folders, the latest first, each ending in a NUL.
+by_last_use() {
+    mkdir -p "$cache/$1"
+    find "$cache/$1" -mindepth 1 -maxdepth 1 ! -name '*.*' -printf '%T@ %p\0' | sort -zrn |
+        cut -zd' ' -f2-
+}
+
+prune() {
+    local stage
+    for stage in driver module runner image; do
+        by_last_use "$stage" | tail -zn "+$((kept + 1))" | xargs -0r rm -rf
+    done
+}
+
+kernel=$(cloud/image/kernel.sh)
+rootfs=$(cloud/image/rootfs.sh "${gles_packages[@]}")
+mkdir -p "$(dirname "$link")"
+
+mapfile -t inputs < <(with_headers cloud/drivershim/redirect.h speculation/hooks.h)
+driver=$(stage_name driver "$kernel $(declare -f rewrite_driver)" instrument cloud/image/module.sh \
+    cloud/drivershim/redirect.driver "${inputs[@]}")
+if [[ ! $pass && ! -d $cache/$driver ]]; then
+    echo "The driver was not rewritten for these sources: that takes -DCODY_INSTRUMENT=ON." >&2
+    driver=$(by_last_use driver | sed -zn 1p | tr -d '\0')
+    [[ $driver ]] || exit 0
+    echo "The guest image gets the one that was used last." >&2
+    driver=${driver#"$cache"/}
+fi
+driver=$(cached "$driver" rewrite_driver)
+
+mapfile -t inputs < <(with_headers "${shim_sources[@]}" cloud/drivershim/*.c)
+module=$(stage_name module "$driver $(declare -f build_module)" "${inputs[@]}")
+module=$(cached "$module" build_module)
+mapfile -t inputs < <(with_headers "${runner_sources[@]}")
+runner=$(cached "$(stage_name runner "$rootfs" cloud/image/runner.sh "${inputs[@]}")" build_runner)
+image=$(cached "$(stage_name image "$module $runner" cloud/image devicetrees)" assemble)
+
+ln -sfnT "$image" "$link"
+write_lint_database
+prune

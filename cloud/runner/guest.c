@@ -1,0 +1,110 @@
+/* The runner's main in the guest: it warms up, waits for a plan, and dry-runs it on panfrost. */
+#include <drm/panfrost_drm.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cloud/drivershim/control.h"
+#include "cloud/runner/runner.h"
+
+#define CONTROL_PATH "/dev/" CODY_CONTROL_NAME
+
+static int control;
+/* The buffer objects made since the last of the plan's buffers. */
+static struct {
+    unsigned count;
+    struct drm_panfrost_create_bo last;
+} created;
+
+static _Noreturn void fail(const struct cody_error *error)
+{
+    exit(write(control, error->text, strlen(error->text)) < 0 ? 2 : 1);
+}
+
+/*
+ * Takes the C library's place for Mesa too. GLES tells neither a buffer's GPU address nor that an
+ * allocation for a dispatch failed: Mesa submits that job all the same.
+ */
+int ioctl(int fd, unsigned long request, ...)
+{
+    struct cody_error error;
+    va_list args;
+
+    va_start(args, request);
+    void *argument = va_arg(args, void *);
+    va_end(args);
+    int status = (int)syscall(SYS_ioctl, fd, request, argument);
+
+    if ((unsigned)request != DRM_IOCTL_PANFROST_CREATE_BO || (status && errno == EINTR))
+        return status;
+    created.last = *(struct drm_panfrost_create_bo *)argument;
+    created.count++;
+    if (!status)
+        return 0;
+    cody_error_set(&error,
+                   "the GPU's address space has no room for %u more bytes: use smaller buffers, "
+                   "or fewer workgroups where a kernel has shared variables",
+                   created.last.size);
+    fail(&error);
+}
+
+static bool bind_buffer(void *context, const struct cody_plan_buffer *buffer,
+                        struct cody_error *error)
+{
+    const struct cody_plan *plan = context;
+    struct cody_control_bind bind = {.va = created.last.offset,
+                                     .size = cody_binding_size(&buffer->binding),
+                                     .buffer = (uint64_t)(buffer - plan->buffers)};
+    bool is_new = created.count > 0;
+
+    created.count = 0;
+    if (buffer->binding.role == CODY_ROLE_CONSTANT)
+        return true;
+    return (is_new && !ioctl(control, CODY_CONTROL_BIND, &bind)) ||
+           cody_fail(error, "cannot find the GPU address of buffer %s", buffer->binding.name);
+}
+
+static bool check_renderer(const struct cody_runner *runner, struct cody_error *error)
+{
+    const char *renderer = cody_runner_renderer(runner);
+
+    return strstr(renderer, "(Panfrost)") ||
+           cody_fail(error, "the cloud's Mesa does not support this GPU: it offers only %s",
+                     renderer);
+}
+
+static bool read_plan(struct cody_plan *plan, struct cody_error *error)
+{
+    static struct cody_buffer bytes;
+    static void *memory;
+
+    if (!cody_file_read(CONTROL_PATH, CODY_PLAN_MAX_SIZE, &bytes, error))
+        return false;
+    memory = cody_alloc(cody_plan_memory(bytes.data, bytes.size), 1);
+    const char *fault = cody_plan_decode(plan, bytes.data, bytes.size, memory);
+
+    return !fault || cody_fail(error, "the plan is invalid: %s", fault);
+}
+
+int main(void)
+{
+    struct cody_error error;
+    struct cody_plan plan;
+
+    control = open(CONTROL_PATH, O_WRONLY | O_CLOEXEC);
+    struct cody_runner *runner = cody_runner_start(&error);
+
+    if (!runner)
+        cody_error_set(&error, "the cloud's Mesa has no GLES 3.1 for this GPU");
+    if (!runner || !check_renderer(runner, &error) || !cody_runner_warm_up(&error) ||
+        !read_plan(&plan, &error) || !cody_runner_load(runner, &plan, bind_buffer, &plan, &error) ||
+        !cody_runner_run(runner, false, &error))
+        fail(&error);
+    /* This does not return, so Mesa and the driver tear nothing down. */
+    return ioctl(control, CODY_CONTROL_DONE, NULL);
+}

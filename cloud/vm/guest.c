@@ -1,0 +1,322 @@
+#include "cloud/vm/guest.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cloud/vm/memfd.h"
+#include "cloud/vm/monitor.h"
+
+#define LINE_SIZE 512
+
+/* A socket to QEMU that carries lines. A longer one is cut. */
+struct port {
+    uv_poll_t poll;
+    int fd;
+    size_t length;
+    char line[LINE_SIZE];
+};
+
+struct cody_guest {
+    enum cody_guest_state state;
+    struct cody_error failure;
+    cody_guest_changed *changed, *gone;
+    void *user;
+    pid_t pid; /* 0 once reaped */
+    bool destroyed;
+    unsigned open_ports;
+    unsigned source_count;
+    struct port console, monitor;
+    struct cody_error last_words; /* the console's last line, or its line about a panic */
+
+    struct cody_ring *ring;
+    bool owes_reply;
+    struct cody_buffer batch;
+    struct cody_reader unread;
+};
+
+const char *cody_guest_failure(const struct cody_guest *guest)
+{
+    return guest->state >= CODY_GUEST_FAILED ? guest->failure.text : NULL;
+}
+
+enum cody_guest_state cody_guest_state(const struct cody_guest *guest)
+{
+    return guest->state;
+}
+
+int cody_guest_pid(const struct cody_guest *guest)
+{
+    return guest->pid;
+}
+
+/* The first reason counts. */
+__attribute__((format(printf, 3, 4))) static void
+end(struct cody_guest *guest, enum cody_guest_state state, const char *format, ...)
+{
+    va_list args;
+
+    if (guest->pid)
+        kill(guest->pid, SIGKILL);
+    if (cody_guest_failure(guest))
+        return;
+    guest->state = state;
+    va_start(args, format);
+    cody_error_vset(&guest->failure, format, args);
+    va_end(args);
+}
+
+static void refuse(struct cody_guest *guest, const char *what)
+{
+    end(guest, CODY_GUEST_FAILED, "the guest wrote rubbish into the ring: %s", what);
+}
+
+static void take_batch(struct cody_guest *guest)
+{
+    uint32_t size = __atomic_load_n(&guest->ring->batch_size, __ATOMIC_ACQUIRE);
+
+    if (guest->owes_reply) {
+        refuse(guest, "a batch out of turn");
+    } else if (!size || size > CODY_RING_BATCH_SIZE) {
+        refuse(guest, "a batch of an impossible size");
+    } else {
+        guest->batch.size = 0;
+        cody_buffer_add(&guest->batch, guest->ring->batch, size);
+        guest->unread = cody_reader_of(guest->batch.data, size);
+        guest->owes_reply = true;
+    }
+}
+
+static void take_failure(struct cody_guest *guest)
+{
+    char text[CODY_RING_FAILURE_SIZE + 1] = "";
+
+    memcpy(text, guest->ring->failure, CODY_RING_FAILURE_SIZE);
+    end(guest, CODY_GUEST_FAILED, "%s", *text ? text : "the guest failed without a reason");
+}
+
+bool cody_guest_receive(struct cody_guest *guest, struct cody_message *message)
+{
+    if (guest->state != CODY_GUEST_RUNNING || !guest->unread.left)
+        return false;
+    const char *fault = cody_message_decode(&guest->unread, guest->source_count, message);
+
+    if (!fault && guest->unread.left && cody_message_ends_batch(message))
+        fault = "a message after one that needs a reply";
+    if (fault)
+        refuse(guest, fault);
+    return !fault;
+}
+
+void cody_guest_reply(struct cody_guest *guest, const void *data, size_t size)
+{
+    struct cody_ring *ring = guest->ring;
+
+    if (guest->unread.left)
+        return;
+    if (size)
+        memcpy(ring->reply, data, size);
+    ring->reply_size = (uint32_t)size;
+    guest->owes_reply = false;
+    __atomic_store_n(&ring->replied, true, __ATOMIC_SEQ_CST);
+    if (!__atomic_load_n(&ring->spinning, __ATOMIC_SEQ_CST))
+        send(guest->console.fd, "", 1, MSG_NOSIGNAL);
+}
+
+void cody_guest_save(struct cody_guest *guest, int state)
+{
+    guest->state = CODY_GUEST_SAVING;
+    cody_monitor_save(guest->monitor.fd, state);
+}
+
+/* Returns true when the byte completes a line that is not empty. */
+static bool add_to_line(struct port *port, char byte)
+{
+    if (byte != '\n' && byte != '\r') {
+        if (port->length < LINE_SIZE - 1)
+            port->line[port->length++] = byte;
+        return false;
+    }
+    port->line[port->length] = 0;
+    port->length = 0;
+    return port->line[0];
+}
+
+static void on_console_line(struct cody_guest *guest, const char *line)
+{
+    struct cody_error printable;
+
+    cody_error_set(&printable, "%s", line);
+    if (getenv("CODY_VM_CONSOLE"))
+        fprintf(stderr, "VM %d: %s\n", guest->pid, printable.text);
+    if (!strstr(guest->last_words.text, "Kernel panic"))
+        guest->last_words = printable;
+}
+
+static void on_console_byte(struct cody_guest *guest, char byte)
+{
+    if (byte == CODY_BELL_BATCH) {
+        take_batch(guest);
+    } else if (byte == CODY_BELL_FAILURE) {
+        take_failure(guest);
+    } else if (add_to_line(&guest->console, byte)) {
+        on_console_line(guest, guest->console.line);
+    }
+}
+
+static void on_monitor_byte(struct cody_guest *guest, char byte)
+{
+    struct cody_error error;
+
+    if (!add_to_line(&guest->monitor, byte))
+        return;
+    enum cody_monitor_news news = cody_monitor_parse(guest->monitor.line, &error);
+
+    if (news == CODY_MONITOR_FAILED)
+        end(guest, CODY_GUEST_DIED, "%s", error.text);
+    else if (news == CODY_MONITOR_RESUMED && guest->state == CODY_GUEST_RESTORING)
+        guest->state = CODY_GUEST_RUNNING;
+    else if (news == CODY_MONITOR_MIGRATED && guest->state == CODY_GUEST_SAVING)
+        guest->state = CODY_GUEST_SAVED;
+}
+
+static void free_guest(struct cody_guest *guest)
+{
+    if (guest->ring)
+        munmap(guest->ring, CODY_RING_SIZE);
+    cody_fd_close(&guest->console.fd);
+    cody_fd_close(&guest->monitor.fd);
+    cody_buffer_free(&guest->batch);
+    free(guest);
+}
+
+static void on_port_closed(uv_handle_t *handle)
+{
+    struct cody_guest *guest = handle->data;
+
+    if (--guest->open_ports)
+        return;
+    if (guest->gone)
+        guest->gone(guest->user);
+    free_guest(guest);
+}
+
+static void close_ports(struct cody_guest *guest)
+{
+    uv_close((uv_handle_t *)&guest->console.poll, on_port_closed);
+    uv_close((uv_handle_t *)&guest->monitor.poll, on_port_closed);
+}
+
+/* The console closes at the very end of QEMU's exit, so this hardly waits. */
+static void reap(struct cody_guest *guest)
+{
+    int status = 0;
+
+    kill(guest->pid, SIGKILL);
+    while (waitpid(guest->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    guest->pid = 0;
+    if (WIFSIGNALED(status))
+        end(guest, CODY_GUEST_DIED, "the VM was ended by signal %d (%s)", WTERMSIG(status),
+            strsignal(WTERMSIG(status)));
+    else
+        end(guest, CODY_GUEST_DIED, "the VM ended unexpectedly: %s", guest->last_words.text);
+    if (guest->destroyed)
+        close_ports(guest);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events)
+{
+    struct cody_guest *guest = poll->data;
+    bool is_console = poll == &guest->console.poll;
+    char bytes[4096];
+    ssize_t count = read(is_console ? guest->console.fd : guest->monitor.fd, bytes, sizeof(bytes));
+
+    (void)events;
+    for (ssize_t i = 0; i < count && !cody_guest_failure(guest); i++)
+        (is_console ? on_console_byte : on_monitor_byte)(guest, bytes[i]);
+    if (status < 0 || !count || (count < 0 && errno != EAGAIN && errno != EINTR)) {
+        uv_poll_stop(poll);
+        if (is_console)
+            reap(guest);
+    }
+    if (!guest->destroyed)
+        guest->changed(guest->user);
+}
+
+static bool make_socket(int *ours, int *theirs, struct cody_error *error)
+{
+    int pair[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
+        return cody_fail(error, "cannot start a VM: %s", strerror(errno));
+    *ours = pair[0];
+    *theirs = pair[1];
+    return true;
+}
+
+static bool make_ring(struct cody_guest *guest, int *fd, struct cody_error *error)
+{
+    if ((*fd = cody_memfd_make("cody-ring", NULL, CODY_RING_SIZE, error)) < 0)
+        return false;
+    void *ring = mmap(NULL, CODY_RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+
+    if (ring == MAP_FAILED)
+        return cody_fail(error, "cannot map a VM's ring: %s", strerror(errno));
+    guest->ring = ring;
+    return true;
+}
+
+static void watch(uv_loop_t *loop, struct cody_guest *guest, struct port *port)
+{
+    uv_poll_init(loop, &port->poll, port->fd);
+    port->poll.data = guest;
+    uv_poll_start(&port->poll, UV_READABLE, on_readable);
+    guest->open_ports++;
+}
+
+struct cody_guest *cody_guest_start(uv_loop_t *loop, const struct cody_machine *machine, int ram,
+                                    int state, cody_guest_changed *changed, void *user,
+                                    struct cody_error *error)
+{
+    struct cody_guest *guest = cody_alloc(1, sizeof(*guest));
+    struct cody_qemu_files files = {-1, -1, -1, ram, state};
+
+    guest->console.fd = guest->monitor.fd = -1;
+    bool ok = make_socket(&guest->console.fd, &files.console, error) &&
+              make_socket(&guest->monitor.fd, &files.monitor, error) &&
+              make_ring(guest, &files.ring, error) &&
+              (guest->pid = cody_qemu_start(machine, &files, error)) > 0;
+
+    cody_fd_close(&files.console);
+    cody_fd_close(&files.monitor);
+    cody_fd_close(&files.ring);
+    if (!ok) {
+        free_guest(guest);
+        return NULL;
+    }
+    guest->changed = changed;
+    guest->user = user;
+    guest->source_count = machine->image->source_count;
+    guest->owes_reply = state >= 0;
+    guest->state = state >= 0 ? CODY_GUEST_RESTORING : CODY_GUEST_RUNNING;
+    watch(loop, guest, &guest->console);
+    watch(loop, guest, &guest->monitor);
+    if (state >= 0)
+        cody_monitor_restore(guest->monitor.fd);
+    return guest;
+}
+
+void cody_guest_destroy(struct cody_guest *guest, cody_guest_changed *gone)
+{
+    guest->destroyed = true;
+    guest->gone = gone;
+    end(guest, CODY_GUEST_DIED, "the VM was destroyed");
+    if (!guest->pid)
+        close_ports(guest);
+}

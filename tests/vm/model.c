@@ -1,0 +1,67 @@
+#include "tests/vm/model.h"
+
+#include <string.h>
+
+#define COMPUTE_SLOT 1
+#define JOB_DONE (1u << COMPUTE_SLOT)
+#define JOB_FAILED (JOB_DONE << 16)
+#define TERMINATED 0x04u
+#define INSTR_INVALID_ENC 0x51u
+#define TRANSLATION_FAULT_3 0xc3u
+
+static bool has_fault(const struct model *model, const char *name)
+{
+    return !strcmp(model->fault, name);
+}
+
+static uint32_t read_register(const struct model *model, uint32_t reg)
+{
+    for (unsigned i = 0; i < CODY_FEATURES; i++)
+        if (cody_feature_regs[i] == reg)
+            return model->gpu.features[i];
+    switch (reg) {
+    case MALI_JOB_INT_STAT:
+    case MALI_JOB_INT_RAWSTAT:
+        return model->job_events;
+    case MALI_MMU_INT_STAT:
+    case MALI_MMU_INT_RAWSTAT:
+        return model->mmu_events;
+    case MALI_JS(COMPUTE_SLOT, MALI_JS_STATUS):
+        return has_fault(model, "stopped") ? TERMINATED : INSTR_INVALID_ENC;
+    case MALI_AS(0, MALI_AS_FAULTSTATUS):
+        return TRANSLATION_FAULT_3;
+    case MALI_AS(0, MALI_AS_FAULTADDRESS_LO):
+        return 0x1000;
+    default:
+        return 0;
+    }
+}
+
+static void write_register(struct model *model, uint32_t reg, uint32_t value)
+{
+    if (reg == MALI_JOB_INT_CLEAR)
+        model->job_events &= ~value;
+    else if (reg == MALI_MMU_INT_CLEAR)
+        model->mmu_events &= ~value;
+    else if (mali_starts_job(reg, value) && has_fault(model, "page-fault"))
+        model->mmu_events = 1;
+    else if (mali_starts_job(reg, value) && !has_fault(model, "hang"))
+        model->job_events = *model->fault ? JOB_FAILED : JOB_DONE;
+}
+
+uint32_t model_execute(struct model *model, const struct cody_action *action)
+{
+    switch (action->op) {
+    case CODY_OP_READ:
+        return read_register(model, action->reg) & action->mask;
+    case CODY_OP_POLL:
+        return !(has_fault(model, "no-power") && action->reg == MALI_SHADER_READY_LO);
+    case CODY_OP_WAIT_IRQ:
+        return (model->job_events ? CODY_IRQ_JOB : 0) | (model->mmu_events ? CODY_IRQ_MMU : 0);
+    case CODY_OP_WRITE:
+        write_register(model, action->reg, action->value);
+        return 0;
+    default:
+        return 0;
+    }
+}

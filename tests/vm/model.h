@@ -1,0 +1,19 @@
+/* The least of a GPU that the driver needs to complete jobs, with the ways in which one can fail.
+ */
+#ifndef CODY_TESTS_VM_MODEL_H
+#define CODY_TESTS_VM_MODEL_H
+
+#include "proto/core/action.h"
+#include "proto/core/identity.h"
+
+struct model {
+    struct cody_gpu_identity gpu;
+    /* "", or how every job ends: "job-fault", "stopped", "page-fault" or "hang"; or "no-power" */
+    const char *fault;
+    uint32_t job_events, mmu_events;
+};
+
+/* Returns the action's result, or 0 if it has none. */
+uint32_t model_execute(struct model *model, const struct cody_action *action);
+
+#endif
