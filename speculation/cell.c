@@ -77,7 +77,7 @@ static struct cody_store *exact_store(struct cody_queue *queue, const void *addr
     return NULL;
 }
 
-void cody_settle(struct cody_frame *frame, const volatile void *address, size_t size)
+void *cody_settle(struct cody_frame *frame, const void *address, size_t size)
 {
     struct cody_queue *queue = frame->queue;
     uintptr_t start = (uintptr_t)address;
@@ -88,6 +88,7 @@ void cody_settle(struct cody_frame *frame, const volatile void *address, size_t 
         if (start < other + queue->stores[i].size && other < start + size)
             cody_queue_commit(queue, false);
     }
+    return (void *)address;
 }
 
 void cody_settle_all(struct cody_frame *frame)
@@ -96,9 +97,9 @@ void cody_settle_all(struct cody_frame *frame)
         cody_queue_commit(frame->queue, false);
 }
 
-void cody_scope_settle(struct cody_frame *const *frame)
+void cody_scope_settle(const void *variable)
 {
-    cody_settle_all(*frame);
+    cody_settle_all(*(void *const *)variable);
 }
 
 void cody_cell_load(struct cody_frame *frame, unsigned cell, const void *address, size_t size)

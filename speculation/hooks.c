@@ -53,9 +53,15 @@ void cody_externalise(void)
     cody_leave(&frame);
 }
 
-void cody_scope_commit(struct cody_frame *const *frame)
+void *cody_share(struct cody_frame *frame, const volatile void *address, unsigned flags)
 {
-    cody_call_out(*frame, 0);
+    cody_call_out(frame, flags);
+    return (void *)address;
+}
+
+void cody_scope_commit(const void *variable)
+{
+    cody_call_out(*(void *const *)variable, 0);
 }
 
 static void add(struct cody_frame *frame, struct cody_action action, unsigned flags)

@@ -76,13 +76,18 @@ uint64_t cody_cell_need(struct cody_frame *frame, unsigned cell);
 /* Integers in memory. A load leaves the bits above `size` bytes to cody_cell_convert(). */
 void cody_cell_load(struct cody_frame *frame, unsigned cell, const void *address, size_t size);
 void cody_cell_store(struct cody_frame *frame, unsigned cell, void *address, size_t size);
-/* Commit if some of this memory, or any memory, is waiting for a read. */
-void cody_settle(struct cody_frame *frame, const volatile void *address, size_t size);
-void cody_settle_all(struct cody_frame *frame);
-
-/* Cleanup functions: before a variable with a cleanup of its own goes, or one that has an address.
+/* Commit if some of this memory, or any memory, is waiting for a read. The first returns `address`.
  */
-void cody_scope_commit(struct cody_frame *const *frame);
-void cody_scope_settle(struct cody_frame *const *frame);
+void *cody_settle(struct cody_frame *frame, const void *address, size_t size);
+void cody_settle_all(struct cody_frame *frame);
+/* Commits before an access to volatile memory, which other threads watch. Returns `address`. */
+void *cody_share(struct cody_frame *frame, const volatile void *address, unsigned flags);
+
+/*
+ * Cleanups of a variable that points to the frame. They run before a variable goes that has a
+ * cleanup of its own, such as a lock's guard, or that a store may be waiting for.
+ */
+void cody_scope_commit(const void *variable);
+void cody_scope_settle(const void *variable);
 
 #endif
