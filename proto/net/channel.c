@@ -48,15 +48,15 @@ struct cody_channel *cody_channel_connect(const struct cody_credentials *credent
                                  CODY_PROTOCOL_RECORD, error));
 }
 
-struct cody_channel *cody_channel_connect_to_enroll(const struct cody_credentials *credentials,
+struct cody_channel *cody_channel_connect_to_enroll(const struct cody_buffer *device,
                                                     const uint8_t pin[CODY_DIGEST_SIZE],
                                                     const char *host, struct cody_error *error)
 {
     struct cody_channel *channel = cody_alloc(1, sizeof(*channel));
+    const struct cody_credentials credentials = {.device = *device};
 
-    if (pin)
-        memcpy(channel->pin, pin, sizeof(channel->pin));
-    return start(channel, cody_tls_client(credentials, pin ? channel->pin : NULL, host, "enroll",
+    memcpy(channel->pin, pin, sizeof(channel->pin));
+    return start(channel, cody_tls_client(&credentials, channel->pin, host, "enroll",
                                           CODY_PROTOCOL_ENROLL, error));
 }
 

@@ -30,10 +30,10 @@ struct cody_channel *cody_channel_connect(const struct cody_credentials *credent
                                           const char *host, const struct cody_gpu_identity *gpu,
                                           struct cody_error *error);
 /*
- * A client's channel for enrolment. Either part of `credentials` may be empty. Without a root,
- * `pin` is the SHA-256 of the root certificate, which the cloud then sends.
+ * A client's channel for enrolment. `device` is as in cody_credentials, or empty. `pin` is the
+ * SHA-256 of the root certificate, which the cloud sends.
  */
-struct cody_channel *cody_channel_connect_to_enroll(const struct cody_credentials *credentials,
+struct cody_channel *cody_channel_connect_to_enroll(const struct cody_buffer *device,
                                                     const uint8_t pin[CODY_DIGEST_SIZE],
                                                     const char *host, struct cody_error *error);
 /* A server's channel. It takes `ssl`, which is set up with the server's keys and trust. */

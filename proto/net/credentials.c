@@ -163,8 +163,7 @@ static const char *choose(const struct home *home, const struct cody_address *cl
                        "pass --cloud %s, or set CODY_TRUST_LOCAL=1",
                        cody_address_format(&home->enrolments[0].address, text));
     else
-        cody_error_set(error, "this home holds a node of another cloud and no local one: pass "
-                              "--cloud, or use another $CODY_HOME");
+        cody_error_set(error, "$CODY_HOME holds no local cloud: run `cody fleet init`");
     return NULL;
 }
 

@@ -8,7 +8,7 @@
 
 /* TLS 1.3 only, without tickets or resumption. */
 SSL_CTX *cody_tls_context(void) __attribute__((returns_nonnull));
-/* The arguments are those of cody_channel_connect*; `route` leads the server name. */
+/* Trusts `pin` if given, else the credentials' root. `route` leads the server name. */
 SSL *cody_tls_client(const struct cody_credentials *credentials, const uint8_t *pin,
                      const char *host, const char *route, const char *protocol,
                      struct cody_error *error);

@@ -1,0 +1,198 @@
+#include "cloud/fleet/enrolment.h"
+
+#include <openssl/err.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cloud/fleet/log.h"
+#include "cloud/fleet/schema.h"
+#include "proto/net/enroll.pb-c.h"
+
+struct enrolment {
+    struct cody_task task;
+    struct cody_node *node;
+    struct cody_connection *connection; /* NULL once it is gone */
+    struct cody_caller caller;
+    char issuer[CODY_NAME_SIZE];
+    EVP_PKEY *key;
+    uint8_t secret[CODY_TOKEN_SECRET_SIZE];
+    bool has_token, checking, granted;
+    struct cody_error refusal, store_error;
+};
+
+/* While the worker has the enrolment, it is freed when that is done. */
+static void release(struct enrolment *enrolment)
+{
+    enrolment->connection = NULL;
+    if (enrolment->checking)
+        return;
+    EVP_PKEY_free(enrolment->key);
+    free(enrolment);
+}
+
+static void reply(struct enrolment *enrolment, const Cody__EnrollReply *message)
+{
+    cody_connection_send(enrolment->connection, &message->base);
+    cody_connection_finish(enrolment->connection);
+    release(enrolment);
+}
+
+static void refuse(void *user, const char *reason)
+{
+    struct enrolment *enrolment = user;
+    Cody__EnrollReply message = CODY__ENROLL_REPLY__INIT;
+
+    enrolment->node->metrics.enrolments_refused++;
+    cody_log("warning", "enrollment_refused",
+             LOG_TEXT("from", cody_connection_from(enrolment->connection)),
+             LOG_TEXT("reason", reason));
+    message.refusal = (char *)reason;
+    reply(enrolment, &message);
+}
+
+static void grant(struct enrolment *enrolment)
+{
+    struct cody_node *node = enrolment->node;
+    const struct cody_peer *peer = &enrolment->caller.peer;
+    Cody__EnrollReply message = CODY__ENROLL_REPLY__INIT;
+    struct cody_buffer certificates = {0}, root = {0};
+    const char *proof = peer->node[0] ? "renewal" : "manufacturer";
+
+    cody_keys_certify_device(&node->keys, peer, enrolment->key, node->config->device_days,
+                             &certificates);
+    cody_x509_write(&root, node->keys.root);
+    message.certificates = (ProtobufCBinaryData){certificates.size, certificates.data};
+    message.root = (ProtobufCBinaryData){root.size, root.data};
+    node->metrics.enrolled++;
+    cody_log("info", "enrolled", LOG_TEXT("tenant", peer->tenant), LOG_TEXT("device", peer->device),
+             LOG_TEXT("by", enrolment->has_token ? "token" : proof),
+             LOG_TEXT("from", cody_connection_from(enrolment->connection)));
+    reply(enrolment, &message);
+    cody_buffer_free(&certificates);
+    cody_buffer_free(&root);
+}
+
+/* A device hears only that the database failed; the log has the cause. */
+static bool store_failed(struct enrolment *enrolment, const struct cody_error *cause)
+{
+    enrolment->store_error = *cause;
+    return cody_fail(&enrolment->refusal, "the cloud's database is away: try again later");
+}
+
+static bool spend_token(struct enrolment *enrolment, struct cody_worker *worker)
+{
+    static const char *const faults[] = {[CODY_TOKEN_UNKNOWN] = "is not known to this cloud",
+                                         [CODY_TOKEN_USED] = "has been used already",
+                                         [CODY_TOKEN_EXPIRED] = "has expired"};
+    enum cody_token_state state;
+    struct cody_error error;
+
+    enrolment->caller.peer = (struct cody_peer){0};
+    if (!cody_token_spend(worker->sql, enrolment->secret, &state, &enrolment->caller.peer, &error))
+        return store_failed(enrolment, &error);
+    return state == CODY_TOKEN_VALID ||
+           cody_fail(&enrolment->refusal, "the token %s: ask the operator for a new one",
+                     faults[state]);
+}
+
+static void check(struct cody_task *task, struct cody_worker *worker)
+{
+    struct enrolment *enrolment = (struct enrolment *)task;
+    int64_t life_ms = 1000LL * CODY_DAY_SECONDS * enrolment->node->config->device_days;
+    struct cody_error error;
+
+    if ((enrolment->has_token && !spend_token(enrolment, worker)) ||
+        cody_worker_standing(worker, &enrolment->caller.peer, &enrolment->refusal) !=
+            CODY_IN_GOOD_STANDING)
+        return;
+    struct cody_peer device = enrolment->caller.peer;
+
+    memcpy(device.node, enrolment->issuer, CODY_NAME_SIZE);
+    enrolment->granted = cody_device_note(worker->sql, &device, cody_now_ms() + life_ms, &error) ||
+                         store_failed(enrolment, &error);
+}
+
+static void checked(struct cody_task *task)
+{
+    struct enrolment *enrolment = (struct enrolment *)task;
+
+    enrolment->checking = false;
+    if (enrolment->store_error.text[0])
+        cody_log("error", "store_failed", LOG_TEXT("reason", enrolment->store_error.text));
+    if (!enrolment->connection)
+        release(enrolment);
+    else if (enrolment->granted)
+        grant(enrolment);
+    else
+        refuse(enrolment, enrolment->refusal.text);
+}
+
+/* The P-256 key of a request that was signed with it, or NULL. */
+static EVP_PKEY *requested_key(const ProtobufCBinaryData *der)
+{
+    const uint8_t *at = der->data;
+    X509_REQ *request = der->len ? d2i_X509_REQ(NULL, &at, (long)der->len) : NULL;
+    EVP_PKEY *key = request ? X509_REQ_get_pubkey(request) : NULL;
+    char curve[32] = "";
+
+    if (key && (!EVP_PKEY_get_group_name(key, curve, sizeof(curve), NULL) ||
+                strcmp(curve, SN_X9_62_prime256v1) != 0 || X509_REQ_verify(request, key) != 1)) {
+        EVP_PKEY_free(key);
+        key = NULL;
+    }
+    X509_REQ_free(request);
+    ERR_clear_error();
+    return key;
+}
+
+static const char *read_request(struct enrolment *enrolment, const Cody__EnrollRequest *request)
+{
+    if (!request || enrolment->checking ||
+        (request->secret.len && request->secret.len != CODY_TOKEN_SECRET_SIZE))
+        return "the request is malformed";
+    enrolment->has_token = request->secret.len;
+    if (enrolment->has_token)
+        memcpy(enrolment->secret, request->secret.data, CODY_TOKEN_SECRET_SIZE);
+    else if (!enrolment->caller.certified)
+        return "enrolment takes a token or a manufacturer's certificate";
+    if (!(enrolment->key = requested_key(&request->certificate_request)))
+        return "the certificate request must be for a P-256 key, and signed with it";
+    return cody_node_trouble(enrolment->node);
+}
+
+static void received(void *user, const struct cody_frame *frame)
+{
+    struct enrolment *enrolment = user;
+    Cody__EnrollRequest *request = cody_frame_unpack(&cody__enroll_request__descriptor, frame);
+    const char *fault = read_request(enrolment, request);
+
+    cody__enroll_request__free_unpacked(request, NULL);
+    if (fault) {
+        refuse(enrolment, fault);
+        return;
+    }
+    enrolment->checking = true;
+    memcpy(enrolment->issuer, enrolment->node->keys.name, CODY_NAME_SIZE);
+    cody_connection_expect(enrolment->connection, 0, 0);
+    cody_worker_add(&enrolment->node->worker, &enrolment->task);
+}
+
+static void lost(void *user, const char *reason)
+{
+    (void)reason;
+    release(user);
+}
+
+void cody_enrolment_start(struct cody_node *node, struct cody_connection *connection,
+                          const struct cody_caller *caller)
+{
+    static const struct cody_connection_events events = {received, NULL, refuse, lost};
+    struct enrolment *enrolment = cody_alloc(1, sizeof(*enrolment));
+
+    *enrolment = (struct enrolment){.task = {.work = check, .done = checked},
+                                    .node = node,
+                                    .connection = connection,
+                                    .caller = *caller};
+    cody_connection_serve(connection, &events, enrolment, false);
+    cody_connection_expect(connection, CODY_ENROLL_FRAME_LIMIT, node->config->handshake_seconds);
+}

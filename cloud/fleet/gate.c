@@ -1,0 +1,158 @@
+#include "cloud/fleet/gate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/digest.h"
+
+#define CHAIN_BYTES 16384
+#define CHAIN_DEPTH 4
+#define DEVICE_CHAIN 3 /* the device, a node's issuer, the root */
+
+static bool is_protocol(const uint8_t *name, size_t size, const char *protocol)
+{
+    return size == strlen(protocol) && !memcmp(name, protocol, size);
+}
+
+/* Runs before the certificates are exchanged, so it can still choose what to ask and to send. */
+static int choose_protocol(SSL *ssl, const uint8_t **chosen, uint8_t *chosen_size,
+                           const uint8_t *offers, unsigned size, void *user)
+{
+    const struct cody_gate *gate = user;
+    struct cody_reader reader = cody_reader_of(offers, size);
+
+    while (reader.left && !reader.failed) {
+        *chosen_size = (uint8_t)cody_read_fixed(&reader, 1);
+        *chosen = cody_read_bytes(&reader, *chosen_size);
+        if (*chosen && is_protocol(*chosen, *chosen_size, CODY_PROTOCOL_RECORD))
+            return SSL_TLSEXT_ERR_OK;
+        if (*chosen && is_protocol(*chosen, *chosen_size, CODY_PROTOCOL_ENROLL)) {
+            SSL_set_verify(ssl, SSL_VERIFY_PEER, NULL);
+            SSL_set1_verify_cert_store(ssl, gate->enrolling);
+            SSL_clear_chain_certs(ssl);
+            SSL_add1_chain_cert(ssl, gate->root);
+            return SSL_TLSEXT_ERR_OK;
+        }
+    }
+    return SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+static bool load_manufacturers(struct cody_gate *gate, struct cody_error *error)
+{
+    gate->enrolling = cody_need(X509_STORE_new());
+    X509_STORE_add_cert(gate->enrolling, gate->root);
+    /* An operator may list one product line's CA without the manufacturer's root. */
+    X509_STORE_set_flags(gate->enrolling, X509_V_FLAG_PARTIAL_CHAIN);
+    for (size_t i = 0; i < gate->config->manufacturer_count; i++) {
+        gate->manufacturers[i] = cody_authorities_read(gate->config->manufacturers[i].ca, error);
+        if (!gate->manufacturers[i])
+            return false;
+        for (int j = 0; j < sk_X509_num(gate->manufacturers[i]); j++)
+            X509_STORE_add_cert(gate->enrolling, sk_X509_value(gate->manufacturers[i], j));
+    }
+    return true;
+}
+
+bool cody_gate_load(struct cody_gate *gate, const struct cody_config *config,
+                    const struct cody_keys *keys, struct cody_error *error)
+{
+    struct cody_gate next = {.config = config, .context = cody_tls_context(), .root = keys->root};
+
+    X509_up_ref(next.root);
+    X509_STORE_add_cert(SSL_CTX_get_cert_store(next.context), next.root);
+    SSL_CTX_set_verify(next.context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    SSL_CTX_set_verify_depth(next.context, CHAIN_DEPTH);
+    SSL_CTX_set_max_cert_list(next.context, CHAIN_BYTES);
+    SSL_CTX_set_alpn_select_cb(next.context, choose_protocol, gate);
+    bool done =
+        SSL_CTX_use_cert_and_key(next.context, keys->tls.certificate, keys->tls.key, NULL, 1) ||
+        cody_fail(error, "OpenSSL refuses the node's key");
+
+    if (!done || !load_manufacturers(&next, error)) {
+        cody_gate_free(&next);
+        return false;
+    }
+    cody_gate_free(gate);
+    *gate = next;
+    return true;
+}
+
+void cody_gate_free(struct cody_gate *gate)
+{
+    for (size_t i = 0; i < CODY_MAX_MANUFACTURERS; i++)
+        sk_X509_pop_free(gate->manufacturers[i], X509_free);
+    X509_STORE_free(gate->enrolling);
+    X509_free(gate->root);
+    SSL_CTX_free(gate->context);
+}
+
+struct cody_channel *cody_gate_accept(const struct cody_gate *gate)
+{
+    return cody_channel_accept(cody_need(SSL_new(gate->context)));
+}
+
+static bool read_name(const X509 *certificate, int nid, char name[CODY_NAME_SIZE])
+{
+    struct cody_error ignored;
+
+    return cody_x509_subject(certificate, nid, name, CODY_NAME_SIZE) &&
+           cody_name_check("peer", name, &ignored);
+}
+
+/* MAKER:NAME by the certificate's common name or, where that will not do, by its key. */
+static void name_after(const struct cody_manufacturer *maker, const X509 *certificate,
+                       struct cody_peer *peer)
+{
+    char own[CODY_NAME_SIZE];
+    uint8_t digest[CODY_DIGEST_SIZE] = {0};
+
+    if (!read_name(certificate, NID_commonName, own) ||
+        strlen(maker->name) + 1 + strlen(own) >= CODY_NAME_SIZE) {
+        X509_pubkey_digest(certificate, EVP_sha256(), digest, NULL);
+        cody_hex(digest, CODY_DIGEST_SIZE / 2, own);
+    }
+    char *name = cody_format("%s:%s", maker->name, own);
+
+    snprintf(peer->device, sizeof(peer->device), "%s", name);
+    memcpy(peer->tenant, maker->tenant, sizeof(peer->tenant));
+    free(name);
+}
+
+static const struct cody_manufacturer *manufacturer_of(const struct cody_gate *gate,
+                                                       const X509 *anchor)
+{
+    for (size_t i = 0; i < gate->config->manufacturer_count; i++)
+        for (int j = 0; j < sk_X509_num(gate->manufacturers[i]); j++)
+            if (!X509_cmp(anchor, sk_X509_value(gate->manufacturers[i], j)))
+                return &gate->config->manufacturers[i];
+    return NULL;
+}
+
+bool cody_gate_identify(const struct cody_gate *gate, const struct cody_channel *channel,
+                        struct cody_caller *caller, struct cody_error *error)
+{
+    const SSL *ssl = cody_channel_ssl(channel);
+    STACK_OF(X509) *chain = SSL_get0_verified_chain(ssl);
+    const X509 *own = sk_X509_value(chain, 0),
+               *anchor = sk_X509_value(chain, sk_X509_num(chain) - 1);
+    const uint8_t *protocol;
+    unsigned size;
+
+    SSL_get0_alpn_selected(ssl, &protocol, &size);
+    *caller = (struct cody_caller){.enrols = is_protocol(protocol, size, CODY_PROTOCOL_ENROLL),
+                                   .certified = own};
+    if (!own)
+        return caller->enrols || cody_fail(error, "no certificate");
+    const struct cody_manufacturer *maker = caller->enrols ? manufacturer_of(gate, anchor) : NULL;
+
+    if (maker) {
+        name_after(maker, own, &caller->peer);
+        return true;
+    }
+    return (sk_X509_num(chain) == DEVICE_CHAIN && !X509_cmp(anchor, gate->root) &&
+            read_name(own, NID_organizationName, caller->peer.tenant) &&
+            read_name(own, NID_commonName, caller->peer.device) &&
+            read_name(sk_X509_value(chain, 1), NID_commonName, caller->peer.node)) ||
+           cody_fail(error, "the certificate is not a device's");
+}

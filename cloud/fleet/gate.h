@@ -1,0 +1,34 @@
+/* The server's side of TLS: whom a handshake lets in, and who they are. */
+#ifndef CODY_CLOUD_FLEET_GATE_H
+#define CODY_CLOUD_FLEET_GATE_H
+
+#include "cloud/fleet/config.h"
+#include "cloud/fleet/keys.h"
+#include "proto/net/channel.h"
+#include "proto/net/tls.h"
+
+/* Empty when zeroed. It stays in place while any of its channels is open. */
+struct cody_gate {
+    const struct cody_config *config;
+    SSL_CTX *context;
+    X509 *root;
+    STACK_OF(X509) * manufacturers[CODY_MAX_MANUFACTURERS];
+    X509_STORE *enrolling; /* the root and all manufacturers */
+};
+
+struct cody_caller {
+    bool enrols;           /* else it records, and is certified by this cloud */
+    bool certified;        /* by this cloud or by a manufacturer; then `peer` is set */
+    struct cody_peer peer; /* without a node if the certificate is a manufacturer's */
+};
+
+/* Sets the gate up, or changes its keys for the channels to come. A failure changes nothing. */
+bool cody_gate_load(struct cody_gate *gate, const struct cody_config *config,
+                    const struct cody_keys *keys, struct cody_error *error);
+void cody_gate_free(struct cody_gate *gate);
+struct cody_channel *cody_gate_accept(const struct cody_gate *gate);
+/* For a channel whose handshake is over. */
+bool cody_gate_identify(const struct cody_gate *gate, const struct cody_channel *channel,
+                        struct cody_caller *caller, struct cody_error *error);
+
+#endif

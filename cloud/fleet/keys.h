@@ -1,0 +1,36 @@
+/*
+ * A node's keys: one private PEM file, which the root certifies and which is replaced as a whole.
+ *
+ * It holds three keys (for TLS, for issuing devices' certificates, and for signing recordings), the
+ * certificate of each, and the root's certificate. None can certify another node.
+ */
+#ifndef CODY_CLOUD_FLEET_KEYS_H
+#define CODY_CLOUD_FLEET_KEYS_H
+
+#include "cloud/fleet/issue.h"
+#include "cloud/fleet/peer.h"
+
+/* Empty when zeroed. */
+struct cody_keys {
+    char name[CODY_NAME_SIZE]; /* new with each certification, so that a revocation can name it */
+    struct cody_keyed tls, issuer;
+    X509 *root;
+    EVP_PKEY *signing_key;
+    struct cody_buffer signing_certificate; /* proto/core/recording.h */
+};
+
+/* Reads a file of keys, which must be closed to other users. */
+bool cody_secret_read(const char *path, struct cody_buffer *pem, struct cody_error *error);
+
+bool cody_keys_load(const char *path, struct cody_keys *keys, struct cody_error *error);
+bool cody_keys_save(const char *path, const struct cody_keys *keys, struct cody_error *error);
+void cody_keys_free(struct cody_keys *keys);
+
+/* Adds to `pem` a new certificate for the device's `key`, and its issuer's. */
+void cody_keys_certify_device(const struct cody_keys *keys, const struct cody_peer *device,
+                              EVP_PKEY *key, unsigned days, struct cody_buffer *pem);
+/* Fills in the header's time and certificate, and writes it, signed, to the empty `bytes`. */
+void cody_keys_sign(const struct cody_keys *keys, struct cody_recording_header *header,
+                    struct cody_buffer *bytes);
+
+#endif

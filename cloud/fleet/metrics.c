@@ -1,0 +1,90 @@
+#include "cloud/fleet/metrics.h"
+
+#include "cloud/fleet/node.h"
+
+static const double bounds[CODY_DURATION_BUCKETS] = {0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800};
+
+const char *cody_result_name(enum cody_result result)
+{
+    static const char *const names[CODY_RESULTS] = {"recorded", "stored", "shared", "busy",
+                                                    "refused",  "failed", "lost"};
+
+    return names[result];
+}
+
+void cody_metrics_time(struct cody_metrics *metrics, double seconds)
+{
+    metrics->seconds += seconds;
+    for (unsigned i = 0; i < CODY_DURATION_BUCKETS; i++)
+        metrics->durations[i] += seconds <= bounds[i];
+}
+
+static void declare(struct cody_buffer *text, const char *type, const char *name, const char *help)
+{
+    cody_buffer_printf(text, "# HELP cody_%s %s\n# TYPE cody_%s %s\n", name, help, name, type);
+}
+
+static void sample(struct cody_buffer *text, const char *name, uint64_t value)
+{
+    cody_buffer_printf(text, "cody_%s %llu\n", name, (unsigned long long)value);
+}
+
+static void counter(struct cody_buffer *text, const char *name, const char *help, uint64_t value)
+{
+    declare(text, "counter", name, help);
+    sample(text, name, value);
+}
+
+static void gauge(struct cody_buffer *text, const char *name, const char *help, uint64_t value)
+{
+    declare(text, "gauge", name, help);
+    sample(text, name, value);
+}
+
+static void write_counters(const struct cody_metrics *metrics, struct cody_buffer *text)
+{
+    declare(text, "counter", "requests_total", "Requests for a recording, by how they ended.");
+    for (unsigned i = 0; i < CODY_RESULTS; i++)
+        cody_buffer_printf(text, "cody_requests_total{result=\"%s\"} %llu\n", cody_result_name(i),
+                           (unsigned long long)metrics->results[i]);
+    declare(text, "counter", "enrollments_total", "Enrolments and renewals.");
+    sample(text, "enrollments_total{result=\"granted\"}", metrics->enrolled);
+    sample(text, "enrollments_total{result=\"refused\"}", metrics->enrolments_refused);
+    declare(text, "counter", "vms_total", "VMs given to clients, rollbacks included.");
+    sample(text, "vms_total{from=\"pool\"}", metrics->warm_vms_taken);
+    sample(text, "vms_total{from=\"new\"}", metrics->new_vms_taken);
+    counter(text, "handshakes_refused_total", "Peers turned away in TLS.", metrics->turned_away);
+    counter(text, "blocking_round_trips_total", "Waits for a client.", metrics->round_trips);
+    counter(text, "mispredictions_total", "Predictions that a client corrected.",
+            metrics->mispredictions);
+    counter(text, "store_errors_total", "Recordings that went without the database.",
+            metrics->store_errors);
+}
+
+static void write_durations(const struct cody_metrics *metrics, struct cody_buffer *text)
+{
+    uint64_t all = metrics->results[CODY_RESULT_RECORDED];
+
+    declare(text, "histogram", "recording_seconds", "From handshake to signature, with a VM.");
+    for (unsigned i = 0; i < CODY_DURATION_BUCKETS; i++)
+        cody_buffer_printf(text, "cody_recording_seconds_bucket{le=\"%g\"} %llu\n", bounds[i],
+                           (unsigned long long)metrics->durations[i]);
+    sample(text, "recording_seconds_bucket{le=\"+Inf\"}", all);
+    cody_buffer_printf(text, "cody_recording_seconds_sum %.3f\n", metrics->seconds);
+    sample(text, "recording_seconds_count", all);
+}
+
+void cody_metrics_write(const struct cody_node *node, struct cody_buffer *text)
+{
+    write_counters(&node->metrics, text);
+    write_durations(&node->metrics, text);
+    gauge(text, "connections", "Open connections.", node->listener.count);
+    gauge(text, "running", "Recordings that hold a VM.", node->queue.running);
+    gauge(text, "waiting", "Requests in the queue.", node->queue.waiting);
+    gauge(text, "pools", "GPUs that have a pool.", cody_pools_count(node->pools));
+    gauge(text, "warm_vms", "Idle VMs that are ready.", cody_pools_warm(node->pools));
+    gauge(text, "healthy", "1 while the node takes requests.", !cody_node_trouble(node));
+    gauge(text, "store_up", "1 while the database answers.", !node->upkeep.store_away);
+    gauge(text, "keys_expiry_timestamp_seconds", "When the node's keys expire.",
+          (uint64_t)cody_x509_expiry(node->keys.tls.certificate));
+}

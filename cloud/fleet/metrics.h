@@ -1,0 +1,39 @@
+/* What a node counts. No label holds anything that a client chose, so their number is fixed. */
+#ifndef CODY_CLOUD_FLEET_METRICS_H
+#define CODY_CLOUD_FLEET_METRICS_H
+
+#include "base/memory.h"
+
+/* How a request for a recording ended. */
+enum cody_result {
+    CODY_RESULT_RECORDED, /* in a VM */
+    CODY_RESULT_STORED,   /* from the store, for the device that had run it */
+    CODY_RESULT_SHARED,   /* from the store, after a dry run on another device */
+    CODY_RESULT_BUSY,
+    CODY_RESULT_REFUSED, /* for what the client is, sent or did */
+    CODY_RESULT_FAILED,  /* in a way that another attempt may not */
+    CODY_RESULT_LOST,    /* the client went away */
+    CODY_RESULTS,
+};
+
+#define CODY_DURATION_BUCKETS 10u
+
+/* Empty when zeroed. */
+struct cody_metrics {
+    uint64_t results[CODY_RESULTS];
+    uint64_t turned_away, enrolled, enrolments_refused;
+    uint64_t warm_vms_taken, new_vms_taken;
+    uint64_t round_trips, mispredictions;
+    uint64_t store_errors;
+    uint64_t durations[CODY_DURATION_BUCKETS]; /* of recordings in a VM, up to each bound */
+    double seconds;
+};
+
+struct cody_node;
+
+const char *cody_result_name(enum cody_result result);
+void cody_metrics_time(struct cody_metrics *metrics, double seconds);
+/* In Prometheus's text format. */
+void cody_metrics_write(const struct cody_node *node, struct cody_buffer *text);
+
+#endif

@@ -1,0 +1,404 @@
+#include "cloud/fleet/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "cloud/fleet/filing.h"
+#include "cloud/fleet/log.h"
+#include "cloud/fleet/models.h"
+#include "cloud/fleet/rerun.h"
+
+#define ANSWER_LIMIT ((size_t)4 << 20)
+#define HELLO_SLACK 65536u /* its other fields, and zlib's growth on a plan that does not shrink   \
+                            */
+#define WATCH_MS 500u
+#define RETRY_MS 250u
+#define MAX_BUSY_SECONDS 15.0
+
+enum stage {
+    AWAITS_HELLO,
+    LOOKS_UP,
+    WAITS,
+    RUNS
+};
+
+struct cody_order {
+    struct cody_node *node;
+    struct cody_connection *connection;
+    struct cody_peer peer;
+    enum stage stage;
+    struct cody_request request;
+    struct cody_lookup *lookup;
+    struct cody_ticket ticket;
+    struct cody_session *session; /* a run has this or the next */
+    struct cody_rerun *rerun;
+    bool vm_missing;
+    uv_timer_t watch;
+    double arrived, stage_began, progressed;
+    LIST_ENTRY(cody_order) link;
+};
+
+static void run_waiting(struct cody_node *node);
+
+static void enter(struct cody_order *order, enum stage stage)
+{
+    order->stage = stage;
+    order->stage_began = order->progressed = cody_seconds();
+}
+
+static void watch_closed(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
+/* Every order ends here, once. */
+static void close_order(struct cody_order *order, enum cody_result result, const char *reason)
+{
+    struct cody_node *node = order->node;
+    char gpu[CODY_GPU_LABEL_SIZE] = "", plan[2 * CODY_DIGEST_SIZE + 1] = "";
+
+    if (order->lookup) {
+        cody_gpu_label(&order->request.gpu, gpu);
+        cody_hex(order->request.plan_digest, CODY_DIGEST_SIZE, plan);
+    }
+    node->metrics.results[result]++;
+    cody_log(result <= CODY_RESULT_BUSY ? "info" : "warning", cody_result_name(result),
+             LOG_TEXT("tenant", order->peer.tenant), LOG_TEXT("device", order->peer.device),
+             LOG_TEXT("from", cody_connection_from(order->connection)), LOG_TEXT("gpu", gpu),
+             LOG_TEXT("plan", plan), LOG_TEXT("reason", reason),
+             LOG_NUMBER("ms", (int64_t)(1000 * (cody_seconds() - order->arrived))));
+    if (result != CODY_RESULT_LOST)
+        cody_connection_finish(order->connection);
+    if (order->session)
+        cody_session_destroy(order->session);
+    cody_rerun_free(order->rerun);
+    cody_lookup_free(order->lookup);
+    cody_request_free(&order->request);
+    cody_queue_leave(&node->queue, &order->ticket);
+    LIST_REMOVE(order, link);
+    uv_close((uv_handle_t *)&order->watch, watch_closed);
+    run_waiting(node);
+}
+
+static void send_refusal(struct cody_order *order, enum cody_result result, const char *reason,
+                         uint32_t retry_after_ms)
+{
+    Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
+    Cody__Refusal refusal = CODY__REFUSAL__INIT;
+
+    refusal.reason = (char *)reason;
+    refusal.retry_after_ms = retry_after_ms;
+    refusal.busy = result == CODY_RESULT_BUSY;
+    refusal.fresh = order->rerun && result == CODY_RESULT_FAILED;
+    message.kind_case = CODY__FROM_CLOUD__KIND_REFUSAL;
+    message.refusal = &refusal;
+    cody_connection_send(order->connection, &message.base);
+    close_order(order, result, reason);
+}
+
+static void refuse(void *order, const char *reason)
+{
+    send_refusal(order, CODY_RESULT_REFUSED, reason, 0);
+}
+
+static void fail(struct cody_order *order, const char *reason)
+{
+    send_refusal(order, CODY_RESULT_FAILED, reason, RETRY_MS);
+}
+
+/* The wait is about what the queue takes to clear, spread so that a crowd does not return as one.
+ */
+static void put_off(struct cody_order *order, const char *reason)
+{
+    const struct cody_queue *queue = &order->node->queue;
+    double seconds = order->node->typical_seconds * (queue->waiting + 1) / queue->slots;
+    uint8_t luck;
+
+    cody_random(&luck, sizeof(luck));
+    seconds = (seconds < MAX_BUSY_SECONDS ? seconds : MAX_BUSY_SECONDS) * (0.5 + luck / 512.0);
+    send_refusal(order, CODY_RESULT_BUSY, reason, RETRY_MS + (uint32_t)(1000 * seconds));
+}
+
+static void sign(const struct cody_order *order, const struct cody_buffer *body,
+                 const uint8_t digest[CODY_DIGEST_SIZE], struct cody_buffer *bytes)
+{
+    const struct cody_image *image = order->node->image;
+    struct cody_recording_header header = {.body_size = body->size, .gpu = order->request.gpu};
+    char *requester = cody_format("%s/%s", order->peer.tenant, order->peer.device);
+    struct cody_buffer stack = {0}, sources = {0};
+
+    for (const char *at = image->versions; *at; at += strspn(at, ", ")) {
+        cody_buffer_printf(&stack, "%.*s\n", (int)strcspn(at, ","), at);
+        at += strcspn(at, ",");
+    }
+    cody_buffer_printf(&stack, "cody " CODY_VERSION "\n");
+    for (unsigned i = 0; i < image->source_count; i++)
+        cody_buffer_printf(&sources, "%s\n", image->sources[i]);
+    memcpy(header.body_digest, digest, CODY_DIGEST_SIZE);
+    memcpy(header.plan_digest, order->request.plan_digest, CODY_DIGEST_SIZE);
+    memcpy(header.image_digest, image->digest, CODY_DIGEST_SIZE);
+    header.requester = requester;
+    header.stack = (char *)stack.data;
+    header.sources = sources.size ? (char *)sources.data : "";
+    cody_keys_sign(&order->node->keys, &header, bytes);
+    cody_buffer_free(&sources);
+    cody_buffer_free(&stack);
+    free(requester);
+}
+
+static void deliver(struct cody_order *order, enum cody_result result,
+                    const struct cody_buffer *body, const uint8_t digest[CODY_DIGEST_SIZE],
+                    Cody__Counts counts)
+{
+    const struct cody_buffer *deflated = &order->lookup->stored.deflated;
+    Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
+    Cody__Signed answer = CODY__SIGNED__INIT;
+    struct cody_buffer header = {0};
+
+    sign(order, body, digest, &header);
+    answer.header = (ProtobufCBinaryData){header.size, header.data};
+    answer.counts = &counts;
+    if (result == CODY_RESULT_STORED)
+        answer.body = (ProtobufCBinaryData){deflated->size, deflated->data};
+    message.kind_case = CODY__FROM_CLOUD__KIND_RESULT;
+    message.result = &answer;
+    cody_connection_send(order->connection, &message.base);
+    cody_buffer_free(&header);
+    order->node->metrics.round_trips += counts.blocking_round_trips;
+    order->node->metrics.mispredictions += counts.mispredictions;
+    close_order(order, result, "");
+}
+
+static void deliver_stored(struct cody_order *order)
+{
+    const struct cody_stored *stored = &order->lookup->stored;
+    Cody__Counts counts = stored->counts;
+
+    counts.commits = counts.blocking_round_trips = !stored->own;
+    counts.mispredictions = 0;
+    deliver(order, stored->own ? CODY_RESULT_STORED : CODY_RESULT_SHARED, &stored->body,
+            stored->digest, counts);
+}
+
+static struct cody_vm *take_vm(void *user, struct cody_error *error)
+{
+    struct cody_order *order = user;
+    struct cody_node *node = order->node;
+    bool warm;
+    struct cody_vm *vm = cody_pools_take(node->pools, &order->request.gpu, &warm, error);
+
+    order->vm_missing = !vm;
+    if (vm)
+        ++*(warm ? &node->metrics.warm_vms_taken : &node->metrics.new_vms_taken);
+    return vm;
+}
+
+static void send_message(void *user, const Cody__FromCloud *message)
+{
+    cody_connection_send(((struct cody_order *)user)->connection, &message->base);
+}
+
+static size_t backlog(void *user)
+{
+    return cody_connection_backlog(((struct cody_order *)user)->connection);
+}
+
+static void session_ended(void *user, const struct cody_outcome *outcome,
+                          const struct cody_error *error)
+{
+    struct cody_order *order = user;
+    struct cody_node *node = order->node;
+
+    if (outcome) {
+        node->typical_seconds += (cody_seconds() - order->stage_began - node->typical_seconds) / 8;
+        cody_metrics_time(&node->metrics, cody_seconds() - order->arrived);
+        cody_file_outcome(order->lookup, outcome);
+        cody_pools_keep(node->pools, &order->request.gpu, order->peer.tenant);
+        deliver(order, CODY_RESULT_RECORDED, &outcome->body, outcome->body_digest, outcome->counts);
+    } else if (order->vm_missing || cody_session_lost_vm(order->session)) {
+        fail(order, error->text);
+    } else {
+        refuse(order, error->text);
+    }
+    cody_pools_fill(node->pools);
+}
+
+static void run_waiting(struct cody_node *node)
+{
+    static const struct cody_session_host host = {take_vm, send_message, backlog, session_ended};
+
+    for (struct cody_ticket *next; !node->draining && (next = cody_queue_next(&node->queue));) {
+        struct cody_order *order = next->user;
+        const struct cody_knowledge *knowledge = &order->lookup->knowledge;
+        const struct cody_session_setup setup = {.loop = &node->loop,
+                                                 .request = &order->request,
+                                                 .history = &knowledge->history,
+                                                 .seed = &knowledge->seed,
+                                                 .host = &host,
+                                                 .user = order};
+
+        enter(order, RUNS);
+        order->session = cody_session_start(&setup);
+    }
+}
+
+static void join_queue(struct cody_order *order)
+{
+    struct cody_node *node = order->node;
+    struct cody_ticket *shed = cody_queue_join(&node->queue, &order->ticket, &order->peer);
+
+    enter(order, WAITS);
+    if (shed)
+        put_off(shed->user, "the node is busy: its queue is full");
+    run_waiting(node);
+}
+
+static void looked_up(void *user)
+{
+    struct cody_order *order = user;
+    const struct cody_lookup *lookup = order->lookup;
+
+    if (lookup->standing == CODY_REVOKED)
+        refuse(order, lookup->why.text);
+    else if (lookup->standing == CODY_STANDING_UNKNOWN)
+        fail(order, lookup->why.text);
+    else if (lookup->stored.own)
+        deliver_stored(order);
+    else if (lookup->stored.body.size &&
+             (order->rerun =
+                  cody_rerun_start(order->connection, &lookup->stored, order->request.spool)))
+        enter(order, RUNS);
+    else
+        join_queue(order);
+}
+
+static void take_hello(struct cody_order *order, const Cody__Hello *hello)
+{
+    const struct cody_config *config = order->node->config;
+    struct cody_error error;
+
+    if (!cody_request_parse(hello, (size_t)config->plan_mib << 20, &order->request, &error) ||
+        !cody_gpu_check(&order->request.gpu, config->family, &error)) {
+        refuse(order, error.text);
+        return;
+    }
+    enter(order, LOOKS_UP);
+    cody_connection_expect(order->connection, ANSWER_LIMIT, 0);
+    order->lookup = cody_lookup_start(order->node, &order->peer, &order->request, looked_up, order);
+}
+
+static void take_answer(struct cody_order *order, const Cody__Answer *answer)
+{
+    if (order->session)
+        cody_session_answer(order->session, answer);
+    else if (cody_rerun_confirmed(order->rerun, answer))
+        deliver_stored(order);
+    else
+        fail(order, "the stored recording does not fit this GPU, so it is recorded afresh");
+}
+
+static void received(void *user, const struct cody_frame *frame)
+{
+    struct cody_order *order = user;
+    Cody__FromClient *message = cody_frame_unpack(&cody__from_client__descriptor, frame);
+    Cody__FromClient__KindCase kind =
+        message ? message->kind_case : CODY__FROM_CLIENT__KIND__NOT_SET;
+
+    order->progressed = cody_seconds();
+    if (order->stage == AWAITS_HELLO && kind == CODY__FROM_CLIENT__KIND_HELLO)
+        take_hello(order, message->hello);
+    else if (order->stage == RUNS && kind == CODY__FROM_CLIENT__KIND_ANSWER)
+        take_answer(order, message->answer);
+    else
+        refuse(order, "the client sent a malformed message, or one out of turn");
+    cody__from_client__free_unpacked(message, NULL);
+}
+
+static void written(void *user)
+{
+    struct cody_order *order = user;
+
+    order->progressed = cody_seconds();
+    if (order->session)
+        cody_session_drained(order->session);
+    else if (order->rerun)
+        cody_rerun_drained(order->rerun);
+}
+
+static void lost(void *order, const char *reason)
+{
+    close_order(order, CODY_RESULT_LOST, reason);
+}
+
+static void watch_time(uv_timer_t *timer)
+{
+    struct cody_order *order = timer->data;
+    const struct cody_config *config = order->node->config;
+    double now = cody_seconds();
+    struct cody_error error;
+
+    if (order->stage == WAITS && now - order->stage_began > config->queue_seconds)
+        put_off(order, "the node is busy: no VM came free in time");
+    if (order->stage != RUNS)
+        return;
+    if (order->session && !cody_session_awaits_client(order->session) && !backlog(order))
+        order->progressed = now;
+    if (now - order->progressed > config->silence_seconds)
+        cody_error_set(&error, "the client was silent for %u s, this cloud's limit",
+                       config->silence_seconds);
+    else if (now - order->stage_began > config->run_seconds)
+        cody_error_set(&error, "the recording took over %u s, this cloud's limit",
+                       config->run_seconds);
+    else
+        return;
+    refuse(order, error.text);
+}
+
+static unsigned orders_of(const struct cody_node *node, const struct cody_peer *peer)
+{
+    unsigned count = 0;
+
+    for (const struct cody_order *at = LIST_FIRST(&node->orders); at; at = LIST_NEXT(at, link))
+        count += !strcmp(at->peer.device, peer->device) && !strcmp(at->peer.tenant, peer->tenant);
+    return count;
+}
+
+void cody_order_start(struct cody_node *node, struct cody_connection *connection,
+                      const struct cody_peer *peer)
+{
+    static const struct cody_connection_events events = {received, written, refuse, lost};
+    const struct cody_config *config = node->config;
+    struct cody_order *order = cody_alloc(1, sizeof(*order));
+    const char *trouble = cody_node_trouble(node);
+
+    *order = (struct cody_order){.node = node,
+                                 .connection = connection,
+                                 .peer = *peer,
+                                 .ticket.user = order,
+                                 .arrived = cody_seconds()};
+    LIST_INSERT_HEAD(&node->orders, order, link);
+    uv_timer_init(&node->loop, &order->watch);
+    order->watch.data = order;
+    if (!node->private) /* its one client is its user, who can wait or interrupt */
+        uv_timer_start(&order->watch, watch_time, WATCH_MS, WATCH_MS);
+    cody_connection_serve(connection, &events, order, true);
+    cody_connection_expect(connection, ((size_t)config->plan_mib << 20) + HELLO_SLACK,
+                           config->hello_seconds);
+    if (trouble)
+        fail(order, trouble);
+    else if (orders_of(node, peer) > config->per_device)
+        put_off(order, "the node is busy with this device's other requests");
+}
+
+void cody_orders_dismiss(struct cody_node *node, bool all)
+{
+    struct cody_order *next;
+
+    for (struct cody_order *at = LIST_FIRST(&node->orders); at; at = next) {
+        next = LIST_NEXT(at, link);
+        if (all || at->stage != RUNS)
+            send_refusal(at, CODY_RESULT_BUSY, "the node is stopping", RETRY_MS);
+    }
+}

@@ -1,0 +1,20 @@
+/* Who a device is, as its certificate says. */
+#ifndef CODY_CLOUD_FLEET_PEER_H
+#define CODY_CLOUD_FLEET_PEER_H
+
+#include "base/error.h"
+
+#define CODY_NAME_SIZE 65u /* X.509's bound on a name, and a NUL */
+
+struct cody_peer {
+    char tenant[CODY_NAME_SIZE];
+    char device[CODY_NAME_SIZE];
+    char node[CODY_NAME_SIZE]; /* whose keys issued the certificate */
+};
+
+/* Checks the name of a tenant, device, node or manufacturer; `kind` says which, for the error. */
+bool cody_name_check(const char *kind, const char *name, struct cody_error *error);
+/* `prefix`, a hyphen and 16 random hexadecimal digits. */
+void cody_name_invent(const char *prefix, char name[CODY_NAME_SIZE]);
+
+#endif

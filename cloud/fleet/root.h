@@ -1,0 +1,37 @@
+/*
+ * A cloud's root: the P-256 and Ed25519 keys that certify its nodes. It is one private PEM file,
+ * which is needed for nothing else and so can be kept offline.
+ */
+#ifndef CODY_CLOUD_FLEET_ROOT_H
+#define CODY_CLOUD_FLEET_ROOT_H
+
+#include "cloud/fleet/keys.h"
+
+#define CODY_NODE_DAYS 365u
+#define CODY_MAX_NODE_DAYS 3650u
+#define CODY_MAX_HOSTS 64u
+
+struct cody_root {
+    struct cody_keyed authority;
+    EVP_PKEY *signing_key;
+};
+
+/* The names and addresses at which devices reach a node. Loopback's are always added. */
+struct cody_hosts {
+    char names[CODY_MAX_HOSTS][sizeof(((struct cody_address *)0)->host)];
+    size_t count;
+};
+
+bool cody_hosts_add(struct cody_hosts *hosts, const char *host, struct cody_error *error);
+/* Adds those that a node's certificate names. */
+bool cody_hosts_keep(struct cody_hosts *hosts, const X509 *certificate, struct cody_error *error);
+bool cody_hosts_named(const struct cody_hosts *hosts, X509 *certificate);
+
+bool cody_root_create(const char *path, struct cody_error *error);
+bool cody_root_load(const char *path, struct cody_root *root, struct cody_error *error);
+void cody_root_free(struct cody_root *root);
+/* Makes a node's keys, valid for `days`. */
+void cody_root_certify(const struct cody_root *root, const struct cody_hosts *hosts, unsigned days,
+                       struct cody_keys *keys);
+
+#endif

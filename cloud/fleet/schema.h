@@ -1,0 +1,12 @@
+/* The tables that a cloud's nodes share, and the steps that bring an older database up to them. */
+#ifndef CODY_CLOUD_FLEET_SCHEMA_H
+#define CODY_CLOUD_FLEET_SCHEMA_H
+
+#include "cloud/fleet/sql.h"
+
+/* cody_sql_open, then the migrations that the database lacks, all or none. */
+struct cody_sql *cody_database_open(const char *where, struct cody_error *error);
+/* The time as the tables hold it: milliseconds since 1970. */
+int64_t cody_now_ms(void);
+
+#endif

@@ -1,0 +1,51 @@
+/* Runs the node's database calls off its loop, one at a time and in order. */
+#ifndef CODY_CLOUD_FLEET_WORKER_H
+#define CODY_CLOUD_FLEET_WORKER_H
+
+#include <sys/queue.h>
+#include <uv.h>
+
+#include "cloud/fleet/registry.h"
+
+struct cody_worker;
+
+/* The first member of the caller's own struct, which the caller leaves alone until `done`. */
+struct cody_task {
+    void (*work)(struct cody_task *task, struct cody_worker *worker); /* on another thread */
+    void (*done)(struct cody_task *task);                             /* on the loop */
+    STAILQ_ENTRY(cody_task) link;
+};
+
+struct cody_worker {
+    /* For tasks, while they work. */
+    struct cody_sql *sql;
+    struct cody_revocations revocations;
+    unsigned outage_seconds;
+
+    uv_loop_t *loop;
+    uv_work_t request;
+    struct cody_task *current;
+    STAILQ_HEAD(, cody_task) tasks;
+};
+
+enum cody_standing {
+    CODY_IN_GOOD_STANDING,
+    CODY_REVOKED,
+    CODY_STANDING_UNKNOWN
+};
+
+/* Blocks. Fails without the database, since a node has to know what is revoked. */
+bool cody_worker_open(struct cody_worker *worker, uv_loop_t *loop, const char *database,
+                      unsigned outage_seconds, struct cody_error *error);
+void cody_worker_add(struct cody_worker *worker, struct cody_task *task);
+/* Once the loop has ended. */
+void cody_worker_close(struct cody_worker *worker);
+
+/*
+ * For a task. Asks the database, and while that is away goes by its last answer, for up to
+ * `outage_seconds`. Unless the standing is good, `why` is for the device's user.
+ */
+enum cody_standing cody_worker_standing(struct cody_worker *worker, const struct cody_peer *peer,
+                                        struct cody_error *why);
+
+#endif

@@ -1,0 +1,204 @@
+#include "proto/net/enroll.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/paths.h"
+#include "proto/net/channel.h"
+#include "proto/net/enroll.pb-c.h"
+#include "proto/net/x509.h"
+
+#define TOKEN_PREFIX "cody1-"
+#define CHECKSUM_SIZE 2u
+#define TIMEOUT_SECONDS 20u
+
+char *cody_token_format(const struct cody_token *token, char text[CODY_TOKEN_TEXT_SIZE])
+{
+    uint8_t bytes[sizeof(*token) + CODY_DIGEST_SIZE];
+    char digits[2 * (sizeof(*token) + CHECKSUM_SIZE) + 1];
+
+    memcpy(bytes, token, sizeof(*token));
+    cody_sha256(token, sizeof(*token), bytes + sizeof(*token));
+    snprintf(text, CODY_TOKEN_TEXT_SIZE, TOKEN_PREFIX "%s",
+             cody_hex(bytes, sizeof(*token) + CHECKSUM_SIZE, digits));
+    return text;
+}
+
+bool cody_token_parse(const char *text, struct cody_token *token, struct cody_error *error)
+{
+    char bare[CODY_TOKEN_TEXT_SIZE] = "", expected[CODY_TOKEN_TEXT_SIZE];
+    uint8_t bytes[sizeof(*token) + CHECKSUM_SIZE] = {0};
+    size_t length = 0;
+
+    text += strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
+    for (; *text && length < sizeof(bare) - 1; text++)
+        if (!isspace((unsigned char)*text))
+            bare[length++] = (char)tolower((unsigned char)*text);
+    OPENSSL_hexstr2buf_ex(bytes, sizeof(bytes), NULL, bare + strlen(TOKEN_PREFIX), 0);
+    memcpy(token, bytes, sizeof(*token));
+    return !strcmp(bare, cody_token_format(token, expected)) ||
+           cody_fail(error, "the token is cut short or mistyped: copy all that `cody fleet token` "
+                            "printed, from " TOKEN_PREFIX " on");
+}
+
+static void send_request(struct cody_channel *channel, const struct cody_token *token,
+                         EVP_PKEY *key)
+{
+    Cody__EnrollRequest message = CODY__ENROLL_REQUEST__INIT;
+    X509_REQ *request = cody_need(X509_REQ_new());
+    uint8_t *der = NULL;
+
+    X509_REQ_set_pubkey(request, key);
+    X509_REQ_sign(request, key, EVP_sha256());
+    int size = i2d_X509_REQ(request, &der);
+
+    message.certificate_request = (ProtobufCBinaryData){(size_t)size, cody_need(der)};
+    if (token)
+        message.secret = (ProtobufCBinaryData){sizeof(token->secret), (uint8_t *)token->secret};
+    cody_channel_send_message(channel, &message.base);
+    OPENSSL_free(der);
+    X509_REQ_free(request);
+}
+
+/* A failure to send shows again on receiving, after any alert that explains it. */
+static void flush(int fd, struct cody_channel *channel)
+{
+    struct cody_buffer *output = cody_channel_output(channel);
+    ssize_t sent;
+
+    while (output->size && (sent = send(fd, output->data, output->size, MSG_NOSIGNAL)) > 0)
+        cody_buffer_consume(output, (size_t)sent);
+}
+
+static Cody__EnrollReply *await_reply(int fd, struct cody_channel *channel,
+                                      struct cody_error *error)
+{
+    enum cody_frame_status status;
+    struct cody_frame frame;
+    uint8_t data[4096];
+
+    while ((status = cody_channel_next(channel, CODY_ENROLL_FRAME_LIMIT, &frame)) ==
+           CODY_FRAME_PARTIAL) {
+        flush(fd, channel);
+        ssize_t got = recv(fd, data, sizeof(data), 0);
+
+        if (got <= 0) {
+            cody_error_set(error, "the cloud %s: try again",
+                           got && errno == EAGAIN ? "does not answer" : "closed the connection");
+            return NULL;
+        }
+        if (!cody_channel_receive(channel, data, (size_t)got, error)) {
+            flush(fd, channel);
+            return NULL;
+        }
+    }
+    Cody__EnrollReply *reply = status == CODY_FRAME_WHOLE
+                                   ? cody__enroll_reply__unpack(NULL, frame.size, frame.data)
+                                   : NULL;
+
+    if (!reply)
+        cody_error_set(error, "the cloud's reply is malformed");
+    return reply;
+}
+
+/* The root that is kept is the one by which the connection was verified, and no other. */
+static bool accept_reply(const Cody__EnrollReply *reply, const uint8_t pin[CODY_DIGEST_SIZE],
+                         EVP_PKEY *key, struct cody_credentials *granted, struct cody_error *error)
+{
+    struct cody_buffer sent_root = {.data = reply->root.data, .size = reply->root.len};
+    uint8_t digest[CODY_DIGEST_SIZE] = {0};
+
+    if (reply->refusal[0])
+        return cody_fail(error, "%s", reply->refusal);
+    cody_key_write(&granted->device, key);
+    cody_buffer_add(&granted->device, reply->certificates.data, reply->certificates.len);
+    X509 *root = cody_x509_read(&sent_root), *own = cody_x509_read(&granted->device);
+
+    if (root) {
+        cody_x509_digest(root, digest);
+        cody_x509_write(&granted->root, root);
+    }
+    bool fits =
+        root && !memcmp(digest, pin, sizeof(digest)) && own && X509_check_private_key(own, key);
+
+    X509_free(root);
+    X509_free(own);
+    return fits || cody_fail(error, "the cloud's reply holds the wrong certificates");
+}
+
+static bool pin_of(const struct cody_token *token, const struct cody_credentials *proof,
+                   uint8_t pin[CODY_DIGEST_SIZE], struct cody_error *error)
+{
+    X509 *root = token ? NULL : cody_x509_read(&proof->root);
+    uint8_t key[CODY_KEY_SIZE];
+    bool found = token || (root && cody_x509_signing_root(root, key));
+
+    if (token)
+        memcpy(pin, token->root, CODY_DIGEST_SIZE);
+    else if (found)
+        cody_x509_digest(root, pin);
+    X509_free(root);
+    return found || cody_fail(error, "the root is not what `cody fleet root` prints");
+}
+
+/* Asked before a token is spent on a certificate that could not be kept. */
+static bool home_is_writable(struct cody_error *error)
+{
+    char *home = cody_home_path("", error);
+    bool writable = home && (!access(home, W_OK) ||
+                             cody_fail(error, "cannot write in %s: %s", home, strerror(errno)));
+
+    free(home);
+    return writable;
+}
+
+bool cody_enroll(const struct cody_address *cloud, const struct cody_token *token,
+                 const struct cody_credentials *proof, struct cody_credentials *granted,
+                 struct cody_error *error)
+{
+    const struct cody_buffer none = {0};
+    uint8_t pin[CODY_DIGEST_SIZE];
+
+    *granted = (struct cody_credentials){0};
+    if (!home_is_writable(error) || !pin_of(token, proof, pin, error))
+        return false;
+    struct cody_channel *channel =
+        cody_channel_connect_to_enroll(token ? &none : &proof->device, pin, cloud->host, error);
+    int fd = channel ? cody_address_connect(cloud, TIMEOUT_SECONDS, error) : -1;
+    EVP_PKEY *key = cody_key_new();
+    Cody__EnrollReply *reply = NULL;
+
+    if (fd >= 0) {
+        send_request(channel, token, key);
+        reply = await_reply(fd, channel, error);
+        close(fd);
+    }
+    bool done = reply && accept_reply(reply, pin, key, granted, error) &&
+                cody_credentials_save(cloud, granted, error);
+
+    if (!done)
+        cody_credentials_free(granted);
+    cody__enroll_reply__free_unpacked(reply, NULL);
+    EVP_PKEY_free(key);
+    cody_channel_free(channel);
+    return done;
+}
+
+void cody_renew_if_due(const struct cody_address *cloud, struct cody_credentials *credentials)
+{
+    X509 *own = credentials->local ? NULL : cody_x509_read(&credentials->device);
+    struct cody_credentials renewed;
+    struct cody_error ignored;
+
+    if (own && cody_x509_due(own) && cody_enroll(cloud, NULL, credentials, &renewed, &ignored)) {
+        cody_credentials_free(credentials);
+        *credentials = renewed;
+    }
+    X509_free(own);
+}

@@ -1,0 +1,32 @@
+/* A device's side of enrolment and renewal, and the one-time token. */
+#ifndef CODY_PROTO_NET_ENROLL_H
+#define CODY_PROTO_NET_ENROLL_H
+
+#include "proto/net/credentials.h"
+
+#define CODY_TOKEN_SECRET_SIZE 16u
+#define CODY_TOKEN_TEXT_SIZE 112u
+#define CODY_ENROLL_FRAME_LIMIT 16384u
+
+struct cody_token {
+    uint8_t root[CODY_DIGEST_SIZE]; /* the digest of the cloud's root certificate */
+    uint8_t secret[CODY_TOKEN_SECRET_SIZE];
+};
+
+/* Returns `text`. */
+char *cody_token_format(const struct cody_token *token, char text[CODY_TOKEN_TEXT_SIZE]);
+/* Letter case and white space are ignored. A mistyped token is refused here, by its checksum. */
+bool cody_token_parse(const char *text, struct cody_token *token, struct cody_error *error);
+
+/*
+ * Makes a key, has `cloud` certify it and saves the result in $CODY_HOME and in `granted`. The
+ * proof is a token or, if that is NULL, `proof`: the cloud's root, with a manufacturer's
+ * certificate or the device's present one. Blocks.
+ */
+bool cody_enroll(const struct cody_address *cloud, const struct cody_token *token,
+                 const struct cody_credentials *proof, struct cody_credentials *granted,
+                 struct cody_error *error);
+/* Renews an enrolment that is in its last third. If that fails it stays, for the next attempt. */
+void cody_renew_if_due(const struct cody_address *cloud, struct cody_credentials *credentials);
+
+#endif
