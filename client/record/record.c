@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "client/record/attempt.h"
 #include "client/record/private_cloud.h"
+#include "proto/net/enroll.h"
 
 #define FIRST_RETRY_MS 250u
 
@@ -66,6 +67,7 @@ static bool record_at(struct cody_attempt *attempt, const struct cody_address *k
     if (!cody_roots_load(&attempt->roots, error) ||
         !cody_credentials_load(known_as, &attempt->credentials, error))
         return false;
+    cody_renew_if_due(known_as, &attempt->credentials);
     double started = cody_seconds(), cpu_before = cpu_seconds();
 
     report(&attempt->options, "Lending the GPU to the cloud");

@@ -48,22 +48,14 @@ bool cody_token_parse(const char *text, struct cody_token *token, struct cody_er
 }
 
 static void send_request(struct cody_channel *channel, const struct cody_token *token,
-                         EVP_PKEY *key)
+                         const struct cody_buffer *request)
 {
     Cody__EnrollRequest message = CODY__ENROLL_REQUEST__INIT;
-    X509_REQ *request = cody_need(X509_REQ_new());
-    uint8_t *der = NULL;
 
-    X509_REQ_set_pubkey(request, key);
-    X509_REQ_sign(request, key, EVP_sha256());
-    int size = i2d_X509_REQ(request, &der);
-
-    message.certificate_request = (ProtobufCBinaryData){(size_t)size, cody_need(der)};
+    message.certificate_request = (ProtobufCBinaryData){request->size, request->data};
     if (token)
         message.secret = (ProtobufCBinaryData){sizeof(token->secret), (uint8_t *)token->secret};
     cody_channel_send_message(channel, &message.base);
-    OPENSSL_free(der);
-    X509_REQ_free(request);
 }
 
 /* A failure to send shows again on receiving, after any alert that explains it. */
@@ -109,27 +101,25 @@ static Cody__EnrollReply *await_reply(int fd, struct cody_channel *channel,
 
 /* The root that is kept is the one by which the connection was verified, and no other. */
 static bool accept_reply(const Cody__EnrollReply *reply, const uint8_t pin[CODY_DIGEST_SIZE],
-                         EVP_PKEY *key, struct cody_credentials *granted, struct cody_error *error)
+                         struct cody_credentials *granted, struct cody_error *error)
 {
-    struct cody_buffer sent_root = {.data = reply->root.data, .size = reply->root.len};
-    uint8_t digest[CODY_DIGEST_SIZE] = {0};
+    const struct cody_buffer sent_root = {.data = reply->root.data, .size = reply->root.len};
+    uint8_t digest[CODY_DIGEST_SIZE];
 
     if (reply->refusal[0])
         return cody_fail(error, "%s", reply->refusal);
-    cody_key_write(&granted->device, key);
-    cody_buffer_add(&granted->device, reply->certificates.data, reply->certificates.len);
-    X509 *root = cody_x509_read(&sent_root), *own = cody_x509_read(&granted->device);
+    X509 *root = cody_x509_read(&sent_root);
 
-    if (root) {
+    if (root)
         cody_x509_digest(root, digest);
-        cody_x509_write(&granted->root, root);
-    }
-    bool fits =
-        root && !memcmp(digest, pin, sizeof(digest)) && own && X509_check_private_key(own, key);
+    bool pinned = root && !memcmp(digest, pin, sizeof(digest));
 
+    if (pinned) {
+        cody_x509_write(&granted->root, root);
+        cody_buffer_add(&granted->device, reply->certificates.data, reply->certificates.len);
+    }
     X509_free(root);
-    X509_free(own);
-    return fits || cody_fail(error, "the cloud's reply holds the wrong certificates");
+    return pinned || cody_fail(error, "the cloud's reply holds another root");
 }
 
 static bool pin_of(const struct cody_token *token, const struct cody_credentials *proof,
@@ -158,35 +148,74 @@ static bool home_is_writable(struct cody_error *error)
     return writable;
 }
 
-bool cody_enroll(const struct cody_address *cloud, const struct cody_token *token,
-                 const struct cody_credentials *proof, struct cody_credentials *granted,
-                 struct cody_error *error)
+bool cody_enroll_request(const struct cody_address *cloud, const struct cody_token *token,
+                         const struct cody_credentials *proof, const struct cody_buffer *request,
+                         struct cody_credentials *granted, struct cody_error *error)
 {
     const struct cody_buffer none = {0};
     uint8_t pin[CODY_DIGEST_SIZE];
 
-    *granted = (struct cody_credentials){0};
-    if (!home_is_writable(error) || !pin_of(token, proof, pin, error))
+    if (!pin_of(token, proof, pin, error))
         return false;
     struct cody_channel *channel =
         cody_channel_connect_to_enroll(token ? &none : &proof->device, pin, cloud->host, error);
     int fd = channel ? cody_address_connect(cloud, TIMEOUT_SECONDS, error) : -1;
-    EVP_PKEY *key = cody_key_new();
     Cody__EnrollReply *reply = NULL;
 
     if (fd >= 0) {
-        send_request(channel, token, key);
+        send_request(channel, token, request);
         reply = await_reply(fd, channel, error);
         close(fd);
     }
-    bool done = reply && accept_reply(reply, pin, key, granted, error) &&
-                cody_credentials_save(cloud, granted, error);
+    bool done = reply && accept_reply(reply, pin, granted, error);
+
+    cody__enroll_reply__free_unpacked(reply, NULL);
+    cody_channel_free(channel);
+    return done;
+}
+
+static void make_request(EVP_PKEY *key, struct cody_buffer *der)
+{
+    X509_REQ *request = cody_need(X509_REQ_new());
+    uint8_t *bytes = NULL;
+
+    X509_REQ_set_pubkey(request, key);
+    X509_REQ_sign(request, key, EVP_sha256());
+    int size = i2d_X509_REQ(request, &bytes);
+
+    cody_buffer_add(der, cody_need(bytes), (size_t)size);
+    OPENSSL_free(bytes);
+    X509_REQ_free(request);
+}
+
+static bool certifies(const struct cody_credentials *granted, const EVP_PKEY *key,
+                      struct cody_error *error)
+{
+    X509 *own = cody_x509_read(&granted->device);
+    bool fits = own && X509_check_private_key(own, key);
+
+    X509_free(own);
+    return fits || cody_fail(error, "the cloud has certified another key");
+}
+
+bool cody_enroll(const struct cody_address *cloud, const struct cody_token *token,
+                 const struct cody_credentials *proof, struct cody_credentials *granted,
+                 struct cody_error *error)
+{
+    EVP_PKEY *key = cody_key_new();
+    struct cody_buffer request = {0};
+
+    *granted = (struct cody_credentials){0};
+    cody_key_write(&granted->device, key);
+    make_request(key, &request);
+    bool done = home_is_writable(error) &&
+                cody_enroll_request(cloud, token, proof, &request, granted, error) &&
+                certifies(granted, key, error) && cody_credentials_save(cloud, granted, error);
 
     if (!done)
         cody_credentials_free(granted);
-    cody__enroll_reply__free_unpacked(reply, NULL);
+    cody_buffer_free(&request);
     EVP_PKEY_free(key);
-    cody_channel_free(channel);
     return done;
 }
 

@@ -26,6 +26,13 @@ bool cody_token_parse(const char *text, struct cody_token *token, struct cody_er
 bool cody_enroll(const struct cody_address *cloud, const struct cody_token *token,
                  const struct cody_credentials *proof, struct cody_credentials *granted,
                  struct cody_error *error);
+/*
+ * The conversation alone, for a key that is kept elsewhere. `request` is PKCS #10 in DER. The root
+ * and the certificates are added to `granted`, and nothing is saved.
+ */
+bool cody_enroll_request(const struct cody_address *cloud, const struct cody_token *token,
+                         const struct cody_credentials *proof, const struct cody_buffer *request,
+                         struct cody_credentials *granted, struct cody_error *error);
 /* Renews an enrolment that is in its last third. If that fails it stays, for the next attempt. */
 void cody_renew_if_due(const struct cody_address *cloud, struct cody_credentials *credentials);
 
