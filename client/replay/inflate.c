@@ -169,7 +169,7 @@ static void inflate_stored(struct stream *stream)
         cody_write_bytes(&stream->out, bytes, length);
 }
 
-bool cody_inflate(const uint8_t *from, size_t from_size, uint8_t *to, size_t to_size)
+bool cody_inflate_body(const uint8_t *from, size_t from_size, uint8_t *to, size_t to_size)
 {
     struct stream stream = {.in = cody_reader_of(from, from_size), .out = {to, to_size, 0}};
 

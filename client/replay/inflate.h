@@ -5,6 +5,6 @@
 #include "proto/core/cursor.h"
 
 /* True if the stream is well formed, ends with its last byte and fills `to` exactly. */
-bool cody_inflate(const uint8_t *from, size_t from_size, uint8_t *to, size_t to_size);
+bool cody_inflate_body(const uint8_t *from, size_t from_size, uint8_t *to, size_t to_size);
 
 #endif

@@ -86,7 +86,7 @@ static enum cody_status copy_file(struct cody_replay *replay, const void *file, 
         return status;
     if (!(replay->info.body = replay->body = cody_replay_alloc(replay, header->body_size)))
         return CODY_NO_MEMORY;
-    if (!cody_inflate(parts.deflated, parts.deflated_size, replay->body, header->body_size))
+    if (!cody_inflate_body(parts.deflated, parts.deflated_size, replay->body, header->body_size))
         return CODY_BODY_ALTERED;
     crypto->sha256(replay->body, header->body_size, digest);
     if (__builtin_memcmp(digest, header->body_digest, sizeof(digest)) != 0)

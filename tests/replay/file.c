@@ -183,15 +183,15 @@ TEST(the_inflater_agrees_with_zlib_and_survives_noise)
         make_sample(plain, size, &seed);
         size_t packed_size = deflate_with(way[0], way[1], plain, size, packed);
 
-        assert_true(cody_inflate(packed, packed_size, back, size));
+        assert_true(cody_inflate_body(packed, packed_size, back, size));
         assert_memory_equal(back, plain, size + 1);
-        assert_false(cody_inflate(packed, packed_size - 1, back, size));
-        assert_false(cody_inflate(packed, packed_size + 1, back, size));
-        assert_false(size && cody_inflate(packed, packed_size, back, size - 1));
-        assert_false(cody_inflate(packed, packed_size, back, size + 1));
+        assert_false(cody_inflate_body(packed, packed_size - 1, back, size));
+        assert_false(cody_inflate_body(packed, packed_size + 1, back, size));
+        assert_false(size && cody_inflate_body(packed, packed_size, back, size - 1));
+        assert_false(cody_inflate_body(packed, packed_size, back, size + 1));
         for (unsigned round = 0; size <= 5000 && round < 500; round++) {
             packed[rand_r(&seed) % packed_size] = (uint8_t)rand_r(&seed);
-            cody_inflate(packed, packed_size, back, size);
+            cody_inflate_body(packed, packed_size, back, size);
             assert_int_equal(back[size], 0);
         }
         free(plain);
