@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "base/digest.h"
+#include "client/host/describe.h"
 
 static void *host_alloc(void *context, size_t size)
 {
@@ -69,4 +70,21 @@ void cody_recording_assemble(const uint8_t *header, size_t header_size, const ui
     cody_recording_join(&writer, &parts, &cody_process_host.crypto);
     deflateEnd(&stream);
     free(deflated);
+}
+
+struct cody_replay *cody_replay_of(const struct cody_replay_config *config,
+                                   const struct cody_buffer *file, const char *path,
+                                   const char *gpu, struct cody_error *error)
+{
+    struct cody_replay *replay = cody_replay_open(config);
+
+    if (!replay) {
+        cody_error_set(error, "%s", cody_status_text(CODY_NO_MEMORY));
+        return NULL;
+    }
+    if (cody_replay_load(replay, file->data, file->size) == CODY_OK)
+        return replay;
+    cody_describe_failure(replay, path, gpu, error);
+    cody_replay_close(replay);
+    return NULL;
 }

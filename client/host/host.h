@@ -19,8 +19,5 @@ void cody_recording_assemble(const uint8_t *header, size_t header_size, const ui
 struct cody_replay *cody_replay_of(const struct cody_replay_config *config,
                                    const struct cody_buffer *file, const char *path,
                                    const char *gpu, struct cody_error *error);
-/* Binds every weight and state from the bytes of a weights file (proto/core/weights.h). */
-bool cody_replay_bind_weights(struct cody_replay *replay, const void *file, size_t size,
-                              struct cody_error *error);
 
 #endif

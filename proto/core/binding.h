@@ -30,6 +30,9 @@ enum cody_type {
     CODY_TYPE_UINT64 = 13,
 };
 
+/* Begins the name of a tensor that only passes from one layer's plan to another's. */
+#define CODY_LAYER_TENSOR_MARK "~"
+
 #define CODY_MAX_RANK 8u
 #define CODY_MAX_NAME 1024u
 #define CODY_MAX_BUFFER_SIZE (1ull << 31)

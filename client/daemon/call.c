@@ -1,0 +1,228 @@
+#include "client/daemon/call.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* Weights go to the daemon, so it has to be root's, ours, or the only one who could listen there.
+ */
+static bool is_trusted(int socket, const char *path)
+{
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+    struct stat folder;
+    char *copy = cody_format("%s", path);
+    bool guarded = !stat(dirname(copy), &folder) && !(folder.st_mode & (S_IWGRP | S_IWOTH));
+
+    free(copy);
+    return !getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) &&
+           (!peer.uid || peer.uid == geteuid() || (guarded && peer.uid == folder.st_uid));
+}
+
+bool cody_daemon_connect(struct cody_daemon *daemon, const char *path, struct cody_error *error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    *daemon = (struct cody_daemon){.socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+    if (strlen(path) >= sizeof(address.sun_path))
+        return cody_fail(error, "the socket's path is longer than %zu bytes: %s",
+                         sizeof(address.sun_path) - 1, path);
+    memcpy(address.sun_path, path, strlen(path));
+    if (daemon->socket < 0 || connect(daemon->socket, (struct sockaddr *)&address, sizeof(address)))
+        return cody_fail(error, "cannot reach gpushimd at %s: %s; is it running?", path,
+                         strerror(errno));
+    if (!is_trusted(daemon->socket, path))
+        return cody_fail(error,
+                         "another user listens at %s; keep the socket in a folder that "
+                         "only gpushimd can write to",
+                         path);
+    return true;
+}
+
+void cody_daemon_close(struct cody_daemon *daemon)
+{
+    if (daemon->socket >= 0)
+        close(daemon->socket);
+    free(daemon->bindings);
+    cody_buffer_free(&daemon->names);
+    *daemon = (struct cody_daemon){.socket = -1};
+}
+
+/* A send that fails shows in the reply: the daemon's reason for hanging up, or none. */
+static void send_all(int socket, const uint8_t *data, size_t size)
+{
+    for (ssize_t put; size; data += put, size -= (size_t)put)
+        while ((put = send(socket, data, size, MSG_NOSIGNAL)) < 0)
+            if (errno != EINTR)
+                return;
+}
+
+static bool receive_all(int socket, uint8_t *data, size_t size)
+{
+    for (ssize_t got; size; data += got, size -= (size_t)got)
+        while ((got = recv(socket, data, size, 0)) <= 0)
+            if (!got || errno != EINTR)
+                return false;
+    return true;
+}
+
+static bool malformed(struct cody_error *error)
+{
+    return cody_fail(error, "gpushimd's reply makes no sense; are it and cody of one version?");
+}
+
+bool cody_daemon_call(struct cody_daemon *daemon, struct cody_buffer *request,
+                      struct cody_buffer *reply, struct cody_reader *fields,
+                      struct cody_error *error)
+{
+    uint8_t prefix[CODY_FRAME_PREFIX_SIZE];
+    struct cody_reader length = cody_reader_of(prefix, sizeof(prefix));
+    bool fits = cody_message_end(request);
+
+    if (fits)
+        send_all(daemon->socket, request->data, request->size);
+    cody_message_free(request);
+    if (!fits)
+        return cody_fail(error, "gpushimd takes at most %u bytes at a time; replay without it",
+                         CODY_DAEMON_MAX_MESSAGE);
+    if (!receive_all(daemon->socket, prefix, sizeof(prefix)))
+        return cody_fail(error, "gpushimd has hung up");
+    size_t size = (size_t)cody_read_fixed(&length, sizeof(prefix));
+
+    if (size > CODY_DAEMON_MAX_MESSAGE)
+        return malformed(error);
+    if (!receive_all(daemon->socket, cody_buffer_extend(reply, size), size))
+        return cody_fail(error, "gpushimd has hung up");
+    *fields = cody_reader_of(reply->data, size);
+    uint64_t version = cody_read_varint(fields, ~0u), kind = cody_read_varint(fields, ~0u);
+
+    if (kind == CODY_DAEMON_DONE && version == CODY_DAEMON_VERSION)
+        return true;
+    const char *text = kind == CODY_DAEMON_FAILED ? cody_read_text(fields, size) : NULL;
+
+    return text ? cody_fail(error, "%s", text) : malformed(error);
+}
+
+/* Frees the reply, and gives the call's result. */
+static bool finish(bool answered, struct cody_buffer *reply, const struct cody_reader *fields,
+                   struct cody_error *error)
+{
+    cody_message_free(reply);
+    return answered && ((!fields->failed && !fields->left) || malformed(error));
+}
+
+bool cody_daemon_record(struct cody_daemon *daemon, const struct cody_buffer *plan, bool fresh,
+                        struct cody_buffer *file, bool *recorded, struct cody_error *error)
+{
+    struct cody_buffer request = {0}, reply = {0};
+    struct cody_reader fields = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_RECORD);
+    cody_message_number(&request, fresh);
+    cody_message_bytes(&request, plan->data, plan->size);
+    bool answered = cody_daemon_call(daemon, &request, &reply, &fields, error);
+
+    if (answered) {
+        *recorded = cody_read_varint(&fields, 1);
+        struct cody_buffer bytes = cody_message_read_bytes(&fields);
+
+        cody_buffer_add(file, bytes.data, bytes.size);
+    }
+    return finish(answered, &reply, &fields, error);
+}
+
+bool cody_daemon_load(struct cody_daemon *daemon, const struct cody_buffer *files,
+                      char *const *paths, size_t count, struct cody_error *error)
+{
+    struct cody_buffer request = {0};
+    struct cody_reader fields;
+
+    cody_message_begin(&request, CODY_DAEMON_LOAD);
+    cody_message_number(&request, count);
+    for (size_t i = 0; i < count; i++) {
+        cody_message_text(&request, paths[i]);
+        cody_message_bytes(&request, files[i].data, files[i].size);
+    }
+    daemon->count = 0;
+    cody_buffer_free(&daemon->names);
+    if (!cody_daemon_call(daemon, &request, &daemon->names, &fields, error))
+        return false;
+    size_t bindings = (size_t)cody_read_varint(&fields, fields.left);
+
+    daemon->bindings = cody_resize(daemon->bindings, bindings + 1, sizeof(*daemon->bindings));
+    while (daemon->count < bindings &&
+           cody_binding_decode(&fields, &daemon->bindings[daemon->count]))
+        daemon->count++;
+    return !fields.failed || malformed(error);
+}
+
+static bool call_plainly(struct cody_daemon *daemon, struct cody_buffer *request,
+                         struct cody_error *error)
+{
+    struct cody_buffer reply = {0};
+    struct cody_reader fields = {0};
+
+    return finish(cody_daemon_call(daemon, request, &reply, &fields, error), &reply, &fields,
+                  error);
+}
+
+bool cody_daemon_bind_weights(struct cody_daemon *daemon, const struct cody_buffer *file,
+                              struct cody_error *error)
+{
+    struct cody_buffer request = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_WEIGHTS);
+    cody_message_bytes(&request, file->data, file->size);
+    return call_plainly(daemon, &request, error);
+}
+
+bool cody_daemon_run(struct cody_daemon *daemon, void *const *data, struct cody_error *error)
+{
+    struct cody_buffer request = {0}, reply = {0};
+    struct cody_reader fields = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_RUN);
+    for (size_t i = 0; i < daemon->count; i++)
+        if (daemon->bindings[i].role == CODY_ROLE_INPUT)
+            cody_buffer_add(&request, data[i], cody_binding_size(&daemon->bindings[i]));
+    bool answered = cody_daemon_call(daemon, &request, &reply, &fields, error);
+
+    for (size_t i = 0; answered && i < daemon->count; i++) {
+        if (daemon->bindings[i].role != CODY_ROLE_OUTPUT)
+            continue;
+        size_t size = cody_binding_size(&daemon->bindings[i]);
+        const uint8_t *tensor = cody_read_bytes(&fields, size);
+
+        if (tensor)
+            memcpy(data[i], tensor, size);
+    }
+    return finish(answered, &reply, &fields, error);
+}
+
+bool cody_daemon_yield(struct cody_daemon *daemon, struct cody_error *error)
+{
+    struct cody_buffer request = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_YIELD);
+    return call_plainly(daemon, &request, error);
+}
+
+bool cody_daemon_status(struct cody_daemon *daemon, struct cody_buffer *text,
+                        struct cody_error *error)
+{
+    struct cody_buffer request = {0}, reply = {0};
+    struct cody_reader fields = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_STATUS);
+    bool answered = cody_daemon_call(daemon, &request, &reply, &fields, error);
+    const char *lines = answered ? cody_read_text(&fields, reply.size) : NULL;
+
+    if (lines)
+        cody_buffer_printf(text, "%s", lines);
+    return finish(answered, &reply, &fields, error);
+}

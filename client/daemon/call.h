@@ -1,0 +1,41 @@
+/* A program's connection to gpushimd. Every call blocks until the daemon has answered. */
+#ifndef CODY_CLIENT_DAEMON_CALL_H
+#define CODY_CLIENT_DAEMON_CALL_H
+
+#include "base/error.h"
+#include "client/daemon/message.h"
+
+struct cody_daemon {
+    int socket;
+    /* Of the loaded model. */
+    struct cody_binding *bindings;
+    size_t count;
+    struct cody_buffer names;
+};
+
+/* Refuses a socket that another user could have put there. Close the daemon in either case. */
+bool cody_daemon_connect(struct cody_daemon *daemon, const char *path, struct cody_error *error);
+/* Hangs up; the daemon then scrubs what it holds of this caller's. */
+void cody_daemon_close(struct cody_daemon *daemon);
+
+/* Ends and frees a request, and on success points `fields` into `reply`, for the caller to free. */
+bool cody_daemon_call(struct cody_daemon *daemon, struct cody_buffer *request,
+                      struct cody_buffer *reply, struct cody_reader *fields,
+                      struct cody_error *error);
+
+/* Adds the plan's recording to `file`: the one that the daemon keeps, or else a new one. */
+bool cody_daemon_record(struct cody_daemon *daemon, const struct cody_buffer *plan, bool fresh,
+                        struct cody_buffer *file, bool *recorded, struct cody_error *error);
+/* These three do what their namesakes in client/host/model.h do. */
+bool cody_daemon_load(struct cody_daemon *daemon, const struct cody_buffer *files,
+                      char *const *paths, size_t count, struct cody_error *error);
+bool cody_daemon_bind_weights(struct cody_daemon *daemon, const struct cody_buffer *file,
+                              struct cody_error *error);
+bool cody_daemon_run(struct cody_daemon *daemon, void *const *data, struct cody_error *error);
+
+/* Returns once the GPU is free. It stays so until the connection is closed. */
+bool cody_daemon_yield(struct cody_daemon *daemon, struct cody_error *error);
+bool cody_daemon_status(struct cody_daemon *daemon, struct cody_buffer *text,
+                        struct cody_error *error);
+
+#endif

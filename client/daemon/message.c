@@ -1,0 +1,65 @@
+#include "client/daemon/message.h"
+
+#include <string.h>
+
+#define LONGEST_VARINT 10u
+
+void cody_message_begin(struct cody_buffer *message, enum cody_daemon_kind kind)
+{
+    cody_message_free(message);
+    cody_buffer_extend(message, CODY_FRAME_PREFIX_SIZE);
+    cody_message_number(message, CODY_DAEMON_VERSION);
+    cody_message_number(message, kind);
+}
+
+void cody_message_number(struct cody_buffer *message, uint64_t number)
+{
+    uint8_t bytes[LONGEST_VARINT];
+    struct cody_writer writer = {bytes, sizeof(bytes), 0};
+
+    cody_write_varint(&writer, number);
+    cody_buffer_add(message, bytes, writer.used);
+}
+
+void cody_message_text(struct cody_buffer *message, const char *text)
+{
+    cody_buffer_add(message, text, strlen(text) + 1);
+}
+
+void cody_message_bytes(struct cody_buffer *message, const void *data, size_t size)
+{
+    cody_message_number(message, size);
+    cody_buffer_add(message, data, size);
+}
+
+void cody_message_binding(struct cody_buffer *message, const struct cody_binding *binding)
+{
+    struct cody_writer writer = {0};
+
+    cody_binding_encode(&writer, binding);
+    writer = (struct cody_writer){cody_buffer_extend(message, writer.used), writer.used, 0};
+    cody_binding_encode(&writer, binding);
+}
+
+bool cody_message_end(struct cody_buffer *message)
+{
+    size_t size = message->size - CODY_FRAME_PREFIX_SIZE;
+
+    cody_frame_prefix(message->data, (uint32_t)size);
+    return size <= CODY_DAEMON_MAX_MESSAGE;
+}
+
+void cody_message_free(struct cody_buffer *message)
+{
+    if (message->data)
+        explicit_bzero(message->data, message->size);
+    cody_buffer_free(message);
+}
+
+struct cody_buffer cody_message_read_bytes(struct cody_reader *reader)
+{
+    size_t size = (size_t)cody_read_varint(reader, reader->left);
+    const uint8_t *data = cody_read_bytes(reader, size);
+
+    return (struct cody_buffer){.data = (uint8_t *)data, .size = data ? size : 0};
+}

@@ -1,0 +1,46 @@
+/*
+ * What gpushimd and its callers say to each other (docs/daemon.md). Each message is a frame
+ * (proto/net/frame.h) of the version, a kind and that kind's fields. A caller sends one request
+ * and waits for its reply. "Bytes" follow their length, as a varint; a text ends in a NUL.
+ */
+#ifndef CODY_CLIENT_DAEMON_PROTOCOL_H
+#define CODY_CLIENT_DAEMON_PROTOCOL_H
+
+#include "proto/core/binding.h"
+
+#define CODY_DAEMON_VERSION 1u
+#define CODY_DAEMON_SOCKET "/run/cody/gpushimd.sock"
+#define CODY_DAEMON_MAX_MESSAGE (1u << 30)
+#define CODY_DAEMON_MAX_LAYERS 4096u
+
+enum cody_daemon_kind {
+    /* Replies. */
+    CODY_DAEMON_DONE = 1, /* what follows each request's arrow */
+    CODY_DAEMON_FAILED,   /* a text */
+
+    /* fresh (0 or 1), a plan as bytes -> whether it was recorded now, the recording as bytes */
+    CODY_DAEMON_RECORD,
+    /*
+     * Replaces the caller's model. A count, then each layer's name as a text and its recording as
+     * bytes -> a count, then each binding of the model (client/host/model.h)
+     */
+    CODY_DAEMON_LOAD,
+    CODY_DAEMON_WEIGHTS, /* a weights file as bytes -> nothing */
+    CODY_DAEMON_RUN,     /* the inputs, in order and back to back -> the outputs, likewise */
+    /* nothing -> nothing, once the GPU is free; it stays so until this caller hangs up */
+    CODY_DAEMON_YIELD,
+    CODY_DAEMON_STATUS, /* nothing -> a text of "NAME VALUE" lines */
+};
+
+/* The bytes of all tensors of one role. */
+static inline uint64_t cody_daemon_tensor_bytes(const struct cody_binding *bindings, size_t count,
+                                                unsigned role)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += bindings[i].role == role ? cody_binding_size(&bindings[i]) : 0;
+    return sum;
+}
+
+#endif

@@ -1,0 +1,250 @@
+/* The requests that need the GPU or its memory. They run one at a time, on the worker thread. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "client/daemon/server.h"
+#include "client/daemon/store.h"
+#include "proto/core/plan.h"
+#include "proto/net/credentials.h"
+
+#define MAX_PATH_LENGTH 4096u
+#define MAX_HOST_BYTES (1u << 30) /* for one caller */
+/* Room in a reply for what comes before its tensors. */
+#define REPLY_OVERHEAD 16u
+
+static bool should_yield(void *context)
+{
+    const struct cody_caller *caller = context;
+
+    return caller->gone || caller->server->yields;
+}
+
+static bool is_well_formed(const struct cody_caller *caller, struct cody_error *error)
+{
+    return (!caller->fields.failed && !caller->fields.left) ||
+           cody_fail(error, "the request to gpushimd is malformed");
+}
+
+/* The roots are read each time, so that enrolling needs no restart. */
+static bool configure(struct cody_caller *caller, struct cody_pinned_roots *roots,
+                      struct cody_replay_config *config, struct cody_error *error)
+{
+    const struct cody_server_options *options = &caller->server->options;
+
+    if (!cody_roots_load(roots, error))
+        return false;
+    *config = (struct cody_replay_config){.host = &cody_process_host,
+                                          .port = cody_gpu_port(options->gpu),
+                                          .roots = cody_roots_of(roots),
+                                          .max_host_bytes = MAX_HOST_BYTES,
+                                          .allow_simulated = options->allow_simulated,
+                                          .checkpoint_jobs = (uint32_t)options->checkpoint_jobs,
+                                          .should_yield = should_yield,
+                                          .context = caller};
+    return true;
+}
+
+/* A kept file may be damaged, of a cloud that is no longer trusted, or for the GPU of another run.
+ */
+static bool find_kept(struct cody_caller *caller, const uint8_t *digest, struct cody_buffer *file)
+{
+    struct cody_pinned_roots roots;
+    struct cody_replay_config config;
+    struct cody_error ignored;
+
+    if (!configure(caller, &roots, &config, &ignored) || !cody_kept_get(caller->uid, digest, file))
+        return false;
+    config.checkpoint_jobs = 0;
+    struct cody_replay *replay = cody_replay_of(&config, file, "", "", &ignored);
+    bool usable =
+        replay && !memcmp(cody_replay_info(replay)->header.plan_digest, digest, CODY_DIGEST_SIZE);
+
+    cody_replay_close(replay);
+    if (!usable)
+        cody_buffer_free(file);
+    return usable;
+}
+
+/* A yield may be over before the recording has wound down, so its having come is noted. */
+static bool cancels_recording(void *context)
+{
+    struct cody_caller *caller = context;
+
+    return caller->interrupted |= should_yield(caller);
+}
+
+static bool record_anew(struct cody_caller *caller, const struct cody_order *order,
+                        const uint8_t *digest, struct cody_buffer *file, struct cody_error *error)
+{
+    struct cody_server *server = caller->server;
+    const struct cody_record_options options = {.order = *order,
+                                                .gpu = server->options.gpu,
+                                                .cloud = server->options.cloud,
+                                                .user = caller,
+                                                .cancelled = cancels_recording};
+    struct cody_record_stats stats;
+
+    if (!cody_record(&options, file, &stats, error))
+        return false;
+    caller->interrupted = false;
+    server->recordings++;
+    if (!cody_kept_put(caller->uid, digest, file, server->options.max_store_bytes, error))
+        fprintf(stderr, "gpushimd: a recording was not kept: %s\n", error->text);
+    return true;
+}
+
+static bool record(struct cody_caller *caller, struct cody_error *error)
+{
+    bool fresh = cody_read_varint(&caller->fields, 1);
+    struct cody_buffer plan = cody_message_read_bytes(&caller->fields), file = {0};
+    const struct cody_order order = {.plan = plan.data, .plan_size = plan.size, .fresh = fresh};
+    uint8_t digest[CODY_DIGEST_SIZE];
+
+    if (!is_well_formed(caller, error))
+        return false;
+    if (plan.size > CODY_PLAN_MAX_SIZE || !cody_is_plan(plan.data, plan.size))
+        return cody_fail(error, "what gpushimd was asked to record is not a plan");
+    cody_sha256(plan.data, plan.size, digest);
+    bool kept = !fresh && find_kept(caller, digest, &file);
+
+    if (!kept && !record_anew(caller, &order, digest, &file, error))
+        return false;
+    cody_message_number(&caller->reply, !kept);
+    cody_message_bytes(&caller->reply, file.data, file.size);
+    cody_buffer_free(&file);
+    return true;
+}
+
+static void unload(struct cody_caller *caller)
+{
+    cody_model_close(&caller->model);
+    caller->server->gpu_bytes -= caller->gpu_bytes;
+    caller->gpu_bytes = 0;
+}
+
+/* A cap of zero would be none, and no recording fits in a byte. */
+static uint64_t cap_of(uint64_t room)
+{
+    return room ? room : 1;
+}
+
+static bool load_layers(struct cody_caller *caller, struct cody_error *error)
+{
+    struct cody_server *server = caller->server;
+    uint64_t layers = cody_read_varint(&caller->fields, CODY_DAEMON_MAX_LAYERS);
+    uint64_t host_bytes = 0;
+    struct cody_pinned_roots roots;
+    struct cody_replay_config config;
+
+    if (!configure(caller, &roots, &config, error))
+        return false;
+    while (layers--) {
+        const char *path = cody_read_text(&caller->fields, MAX_PATH_LENGTH);
+        struct cody_buffer file = cody_message_read_bytes(&caller->fields);
+        struct cody_model *model = &caller->model;
+
+        if (caller->fields.failed)
+            break;
+        config.max_gpu_bytes = cap_of(server->options.max_gpu_bytes - server->gpu_bytes);
+        config.max_host_bytes = cap_of(MAX_HOST_BYTES - host_bytes);
+        if (!cody_model_add(model, &config, &file, path, cody_gpu_name(server->options.gpu), error))
+            return false;
+        const struct cody_replay_info *info =
+            cody_replay_info(model->layers[model->layer_count - 1].replay);
+
+        host_bytes += info->host_bytes;
+        caller->gpu_bytes += info->gpu_bytes;
+        server->gpu_bytes += info->gpu_bytes;
+    }
+    return is_well_formed(caller, error);
+}
+
+static bool load(struct cody_caller *caller, struct cody_error *error)
+{
+    const struct cody_model *model = &caller->model;
+
+    unload(caller);
+    if (!load_layers(caller, error)) {
+        unload(caller);
+        return false;
+    }
+    cody_message_number(&caller->reply, model->count);
+    for (size_t i = 0; i < model->count; i++)
+        cody_message_binding(&caller->reply, &model->bindings[i]);
+    return true;
+}
+
+static bool bind_weights(struct cody_caller *caller, struct cody_error *error)
+{
+    struct cody_buffer file = cody_message_read_bytes(&caller->fields);
+
+    return is_well_formed(caller, error) &&
+           cody_model_bind_weights(&caller->model, file.data, file.size, error);
+}
+
+/* Inputs are read from the request, and outputs written to the reply, where they lie. */
+static bool run(struct cody_caller *caller, bool again, struct cody_error *error)
+{
+    struct cody_model *model = &caller->model;
+    uint64_t size = cody_daemon_tensor_bytes(model->bindings, model->count, CODY_ROLE_OUTPUT);
+
+    if (size > CODY_DAEMON_MAX_MESSAGE - REPLY_OVERHEAD)
+        return cody_fail(error, "the outputs are past gpushimd's limit; replay without it");
+    uint8_t *output = cody_buffer_extend(&caller->reply, (size_t)size);
+    void **data = cody_alloc(model->count + 1, sizeof(*data));
+
+    for (size_t i = 0; i < model->count; i++) {
+        size = cody_binding_size(&model->bindings[i]);
+        if (model->bindings[i].role == CODY_ROLE_INPUT) {
+            data[i] = (void *)cody_read_bytes(&caller->fields, size);
+        } else {
+            data[i] = output;
+            output += size;
+        }
+    }
+    enum cody_status status = CODY_MISUSE;
+
+    if (is_well_formed(caller, error) && (again || cody_model_bind_inputs(model, data, error)))
+        status = cody_model_run(model, data, error);
+    free(data);
+    caller->interrupted = status == CODY_PREEMPTED;
+    caller->server->replays += status == CODY_OK;
+    return status == CODY_OK;
+}
+
+static bool answer(struct cody_caller *caller, bool again, struct cody_error *error)
+{
+    if (caller->kind == CODY_DAEMON_RECORD)
+        return record(caller, error);
+    if (caller->kind == CODY_DAEMON_LOAD)
+        return load(caller, error);
+    if (caller->kind != CODY_DAEMON_WEIGHTS && caller->kind != CODY_DAEMON_RUN)
+        return cody_fail(error, "gpushimd does not know request %" PRIu64, caller->kind);
+    if (!caller->model.layer_count)
+        return cody_fail(error, "no recording is loaded");
+    return caller->kind == CODY_DAEMON_RUN ? run(caller, again, error)
+                                           : bind_weights(caller, error);
+}
+
+void cody_server_work(struct cody_caller *caller)
+{
+    const struct cody_reader fields = caller->fields;
+    bool again = caller->interrupted;
+    struct cody_error error;
+
+    if (caller->gone) {
+        unload(caller);
+        caller->scrubbed = true;
+        return;
+    }
+    caller->interrupted = false;
+    cody_message_begin(&caller->reply, CODY_DAEMON_DONE);
+    if (answer(caller, again, &error))
+        return;
+    caller->fields = fields;
+    caller->server->preemptions += caller->interrupted && !caller->gone;
+    cody_message_begin(&caller->reply, CODY_DAEMON_FAILED);
+    cody_message_text(&caller->reply, error.text);
+}

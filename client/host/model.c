@@ -1,0 +1,177 @@
+#include "client/host/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/host/describe.h"
+#include "proto/core/weights.h"
+
+/* The latest of the layers before the last that has an input or an output of that name. */
+static struct cody_model_buffer find_earlier(const struct cody_model *model, const char *name)
+{
+    static const enum cody_role roles[] = {CODY_ROLE_OUTPUT, CODY_ROLE_INPUT};
+
+    for (size_t layer = model->layer_count - 1; layer--;) {
+        struct cody_replay *replay = model->layers[layer].replay;
+
+        for (size_t i = 0; i < CODY_COUNT(roles); i++) {
+            uint32_t index = cody_replay_find(replay, roles[i], name);
+
+            if (index < cody_replay_info(replay)->binding_count)
+                return (struct cody_model_buffer){replay, index};
+        }
+    }
+    return (struct cody_model_buffer){0};
+}
+
+static void publish(struct cody_model *model, struct cody_replay *replay, uint32_t index)
+{
+    model->bindings = cody_resize(model->bindings, model->count + 1, sizeof(*model->bindings));
+    model->buffers = cody_resize(model->buffers, model->count + 1, sizeof(*model->buffers));
+    model->bindings[model->count] = cody_replay_info(replay)->bindings[index];
+    model->buffers[model->count++] = (struct cody_model_buffer){replay, index};
+}
+
+static bool supply(struct cody_model *model, struct cody_replay *replay, uint32_t index,
+                   struct cody_error *error)
+{
+    const struct cody_binding *binding = &cody_replay_info(replay)->bindings[index];
+    struct cody_model_buffer source = find_earlier(model, binding->name);
+
+    if (!source.replay) {
+        publish(model, replay, index);
+        return true;
+    }
+    enum cody_status status = cody_replay_chain(replay, index, source.replay, source.index);
+
+    if (status)
+        return cody_fail(
+            error, "its input %s does not chain to the layer before: %s", binding->name,
+            status == CODY_MISUSE ? "they differ in type or size" : cody_status_text(status));
+    return true;
+}
+
+/* An output that a later layer has taken, and that is marked as being for that, is not shown. */
+static void hide_taken(struct cody_model *model, const char *name)
+{
+    if (strncmp(name, CODY_LAYER_TENSOR_MARK, strlen(CODY_LAYER_TENSOR_MARK)) != 0)
+        return;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < model->count; i++) {
+        if (model->bindings[i].role == CODY_ROLE_OUTPUT && !strcmp(model->bindings[i].name, name))
+            continue;
+        model->bindings[kept] = model->bindings[i];
+        model->buffers[kept++] = model->buffers[i];
+    }
+    model->count = kept;
+}
+
+bool cody_model_add(struct cody_model *model, const struct cody_replay_config *config,
+                    const struct cody_buffer *file, const char *path, const char *gpu,
+                    struct cody_error *error)
+{
+    struct cody_replay *replay = cody_replay_of(config, file, path, gpu, error);
+
+    if (!replay)
+        return false;
+    const struct cody_replay_info *info = cody_replay_info(replay);
+
+    model->layers = cody_resize(model->layers, model->layer_count + 1, sizeof(*model->layers));
+    model->layers[model->layer_count++] = (struct cody_layer){replay, cody_format("%s", path)};
+    for (uint32_t i = 0; i < info->binding_count; i++) {
+        if (info->bindings[i].role != CODY_ROLE_INPUT)
+            continue;
+        if (!supply(model, replay, i, error))
+            return cody_fail_within(error, "%s", path);
+        hide_taken(model, info->bindings[i].name);
+    }
+    for (uint32_t i = 0; i < info->binding_count; i++)
+        if (info->bindings[i].role == CODY_ROLE_OUTPUT)
+            publish(model, replay, i);
+    return true;
+}
+
+static bool bind_one(struct cody_replay *replay, uint32_t index, const void *data,
+                     struct cody_error *error)
+{
+    const struct cody_binding *binding = &cody_replay_info(replay)->bindings[index];
+    enum cody_status status =
+        data ? cody_replay_bind(replay, index, data, cody_binding_size(binding)) : CODY_UNBOUND;
+
+    if (status)
+        return cody_fail(error, "cannot bind %s: %s", binding->name, cody_status_text(status));
+    return true;
+}
+
+bool cody_model_bind_weights(struct cody_model *model, const void *file, size_t size,
+                             struct cody_error *error)
+{
+    struct cody_weights weights;
+    const char *wrong = cody_weights_open(&weights, file, size);
+    bool used = false;
+
+    if (wrong)
+        return cody_fail(error, "the weights cannot be used: %s", wrong);
+    for (size_t layer = 0; layer < model->layer_count; layer++) {
+        struct cody_replay *replay = model->layers[layer].replay;
+        const struct cody_replay_info *info = cody_replay_info(replay);
+
+        if (memcmp(weights.plan_digest, info->header.plan_digest, CODY_DIGEST_SIZE) != 0)
+            continue;
+        used = true;
+        for (uint32_t i = 0; i < info->binding_count; i++) {
+            const struct cody_binding *binding = &info->bindings[i];
+
+            if ((binding->role == CODY_ROLE_WEIGHT || binding->role == CODY_ROLE_STATE) &&
+                !bind_one(replay, i, cody_weights_find(&weights, binding), error))
+                return false;
+        }
+    }
+    return used || cody_fail(error, "the weights are for a model of another structure");
+}
+
+bool cody_model_bind_inputs(struct cody_model *model, void *const *data, struct cody_error *error)
+{
+    model->interrupted = false;
+    model->next_layer = 0;
+    for (size_t i = 0; i < model->count; i++)
+        if (model->bindings[i].role == CODY_ROLE_INPUT &&
+            !bind_one(model->buffers[i].replay, model->buffers[i].index, data[i], error))
+            return false;
+    return true;
+}
+
+enum cody_status cody_model_run(struct cody_model *model, void *const *data,
+                                struct cody_error *error)
+{
+    for (; model->next_layer < model->layer_count; model->next_layer++) {
+        const struct cody_layer *layer = &model->layers[model->next_layer];
+        enum cody_status status =
+            model->interrupted ? cody_replay_resume(layer->replay) : cody_replay_run(layer->replay);
+
+        model->interrupted = status == CODY_PREEMPTED;
+        if (status) {
+            cody_describe_failure(layer->replay, layer->path, "", error);
+            return status;
+        }
+    }
+    /* A run that succeeded has filled every output, so these reads cannot fail. */
+    for (size_t i = 0; i < model->count; i++)
+        if (model->bindings[i].role == CODY_ROLE_OUTPUT)
+            cody_replay_read(model->buffers[i].replay, model->buffers[i].index, data[i],
+                             cody_binding_size(&model->bindings[i]));
+    return CODY_OK;
+}
+
+void cody_model_close(struct cody_model *model)
+{
+    for (size_t i = 0; i < model->layer_count; i++) {
+        cody_replay_close(model->layers[i].replay);
+        free(model->layers[i].path);
+    }
+    free(model->layers);
+    free(model->bindings);
+    free(model->buffers);
+    *model = (struct cody_model){0};
+}
