@@ -1,4 +1,5 @@
 if(TARGET cody-vm)
+  cody_test(vm-message SOURCES message.c LIBS cody-vm)
   add_executable(vm-drive drive.c model.c plans.c)
   target_link_libraries(vm-drive PRIVATE cody-vm cody-gpu PkgConfig::zlib)
   set_target_properties(vm-drive PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -210,11 +210,13 @@ static unsigned count_descriptors(void)
 static bool drive(const struct cody_image *image, struct cody_error *error)
 {
     uv_loop_t *loop = uv_default_loop();
+    struct plan_shape shape = {
+        number("jobs", 4),       number("groups", 4),          number("shared_floats", 16),
+        number("weight_mib", 0), number("constant_size", 256), text("source", "")};
     unsigned descriptors = count_descriptors();
 
     if (!text("plan", NULL))
-        plan_make(&plan, number("jobs", 4), number("weight_mib", 0), number("constant_size", 256),
-                  text("source", ""));
+        plan_make(&plan, &shape);
     else if (!cody_file_read(text("plan", NULL), CODY_PLAN_MAX_SIZE, &plan, error))
         return false;
     for (unsigned i = 0; i < number("vms", 1) && i < MAX_VMS; i++)

@@ -4,11 +4,24 @@
 
 #include "base/memory.h"
 
-/*
- * Encodes `jobs` dispatches over an input, a weight of `weight_mib` (0 for a small one), a scratch
- * buffer, an output and a constant of `constant_size` bytes. `extra` joins each kernel's source.
- */
-void plan_make(struct cody_buffer *bytes, unsigned jobs, unsigned weight_mib,
-               unsigned constant_size, const char *extra);
+enum {
+    PLAN_INPUT,
+    PLAN_WEIGHT,
+    PLAN_SCRATCH,
+    PLAN_OUTPUT,
+    PLAN_CONSTANT,
+    PLAN_BUFFERS
+};
+
+struct plan_shape {
+    unsigned jobs;
+    unsigned groups;        /* of each job */
+    unsigned shared_floats; /* of every second job */
+    unsigned weight_mib;    /* 0 for a small weight */
+    unsigned constant_size;
+    const char *extra_source; /* the second line of each kernel */
+};
+
+void plan_make(struct cody_buffer *bytes, const struct plan_shape *shape);
 
 #endif

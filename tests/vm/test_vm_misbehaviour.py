@@ -1,0 +1,73 @@
+"""A guest whose runner breaks the rules (misbehave.c) is ended with one line that says how."""
+import hashlib
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import ROOT
+from vm_harness import IMAGE, drive
+
+
+@pytest.fixture(scope="module")
+def misbehave(tmp_path_factory):
+    """The kernel unpacks archives in turn, so one more on the initrd replaces the runner."""
+    folder = tmp_path_factory.mktemp("image")
+    subprocess.run([ROOT / "cloud/image/runner.sh", folder / "runner", "tests/vm/misbehave.c",
+                    "-Wl,--wrap=cody_runner_load,--wrap=cody_runner_run"], check=True)
+    archive = subprocess.run(["cpio", "--quiet", "-o", "-H", "newc"], input=b"runner", cwd=folder,
+                             capture_output=True, check=True).stdout
+    initrd = (IMAGE / "initrd").read_bytes() + archive
+    (folder / "initrd").write_bytes(initrd)
+    (folder / "initrd").chmod(0o644)
+    (folder / "manifest").write_text(re.sub(
+        r"\w+(?=  initrd\n)", hashlib.sha256(initrd).hexdigest(), (IMAGE / "manifest").read_text()))
+    for name in set(os.listdir(IMAGE)) - {"initrd", "manifest"}:
+        (folder / name).symlink_to((IMAGE / name).resolve())
+
+    def run(misdeed, **settings):
+        return drive(folder, image=folder, memory_mib=256, source=f"// misdeed: {misdeed}",
+                     **settings)
+
+    assert run("none").stream()
+    return run
+
+
+def test_a_cpu_access_during_a_job_is_trapped(misbehave):
+    assert re.search("the CPU read GPU memory at 0x[0-9a-f]+ while a job was running",
+                     misbehave("read-during-job", job_ms=5000).reason())
+
+
+@pytest.mark.parametrize("misdeed, pattern", [
+    ("read-output", "read GPU memory .* in a data buffer"),
+    ("fill-input", "wrote GPU memory .* in a data buffer"),
+    ("read-constant", "read GPU memory .* would bake dry-run data"),
+    ("zero-constant", "wrote GPU memory .* would bake dry-run data"),
+    ("link-late", "wrote GPU memory .* would bake dry-run data"),
+])
+def test_a_workload_that_would_bake_data_in_is_refused(misbehave, misdeed, pattern):
+    assert re.match("the workload cannot be recorded: the CPU " + pattern,
+                    misbehave(misdeed).reason())
+
+
+@pytest.mark.parametrize("misdeed, words", [
+    ("noise", "rubbish into the ring"),
+    ("huge-batch", "rubbish into the ring: a batch of an impossible size"),
+    ("ring-twice", "rubbish into the ring: a batch out of turn"),
+    ("two-questions", "rubbish into the ring: a message after one that needs a reply"),
+    ("foreign-buffer", "bound a buffer that is not the plan's"),
+    ("bind-nothing", "without binding every buffer"),
+])
+def test_rubbish_in_the_ring_ends_the_vm(misbehave, misdeed, words):
+    assert words in misbehave(misdeed, job_ms=2000 if misdeed == "ring-twice" else 0).reason()
+
+
+def test_a_runner_that_crashes_stalls_or_hoards_is_ended(misbehave):
+    assert "crashed with status 139" in misbehave("crash").reason()
+    assert "limit of 4 seconds to execute" in misbehave("stall", max_seconds=4).reason()
+    assert "out of memory" in misbehave("hoard").reason()
+
+
+def test_waiting_for_answers_is_not_held_against_the_time_limit(misbehave):
+    assert misbehave("none", max_seconds=4, jobs=1, job_ms=4500).stream()

@@ -1,0 +1,146 @@
+"""The stream of commits that the real driver and Mesa make, against a model of the registers."""
+import zlib
+
+import pytest
+
+from vm_harness import (ATTACH, BIND, IMAGE, MAP, PAGE, READ, UNMAP, UPLOAD, WAIT_IRQ, WRITE, Run,
+                        drive)
+
+JOBS = 12
+GPU_CMD, LATEST_FLUSH_ID, PWR_KEY, TILER_CONFIG = 0x30, 0x38, 0x50, 0xf08
+JS1_AFFINITY_NEXT, JS1_CONFIG_NEXT, JS1_COMMAND_NEXT, AS0_TRANSTAB = 0x18d0, 0x18d8, 0x18e0, 0x2400
+POWER_OFF = {0x1c0, 0x1d0, 0x1e0}
+SYMBOLIC, FLUSH_REDUCTION = 1 << 2, 1 << 14
+
+
+@pytest.fixture(scope="module")
+def run():
+    return drive(jobs=JOBS)
+
+
+def written(run, reg):
+    return [action.value for action in run.of(WRITE) if action.reg == reg]
+
+
+def test_a_cold_boot_under_random_delays_gives_the_clones_stream(run):
+    assert drive(jobs=JOBS, cold=1, jitter_ms=12, job_ms=60).stream() == run.stream()
+
+
+def test_clones_that_run_at_once_agree(run):
+    output = drive(jobs=JOBS, vms=3, jitter_ms=6, eager=1).output
+    for vm in range(3):
+        assert Run(output, vm).stream() == run.stream()
+
+
+def test_a_stall_far_past_the_drivers_timeouts_changes_nothing():
+    assert drive(jobs=2, job_ms=1200).stream() == drive(jobs=2).stream()
+
+
+def test_the_stream_runs_from_the_reset_to_the_last_job_with_power_on(run):
+    assert written(run, GPU_CMD) == [1]
+    assert written(run, JS1_COMMAND_NEXT) == [1] * JOBS
+    assert len(run.of(WAIT_IRQ)) == JOBS
+    assert [action.value for action in run.of(ATTACH)] == [1]
+    assert not POWER_OFF & {action.reg for action in run.of(WRITE)}
+
+
+def test_nothing_of_the_guests_own_travels(run):
+    assert not written(run, AS0_TRANSTAB) and not written(run, AS0_TRANSTAB + 4)
+    assert LATEST_FLUSH_ID not in [action.reg for action in run.of(READ)]
+    assert [config & FLUSH_REDUCTION for config in written(run, JS1_CONFIG_NEXT)] == [0] * JOBS
+
+
+def test_a_read_modify_write_is_one_commit_and_names_its_source(run):
+    commit = next(actions for _, actions in run.commits
+                  if any(action["reg"] == TILER_CONFIG for action in actions))
+    read, write = [action for action in commit if action["reg"] == TILER_CONFIG]
+    assert (read["op"], write["op"]) == (READ, WRITE) and write["flags"] & SYMBOLIC
+    sources = [line.split()[1] for line in (IMAGE / "manifest").read_text().splitlines()
+               if line.startswith("source ")]
+    assert sources[(write["site"] & 0xff) - 1] == "panfrost_gpu.c"
+
+
+def test_memory_is_mapped_once_and_uploaded_once_and_data_never(run):
+    sizes, closed, bound = {}, set(), []
+    for action in run.actions:
+        pages = set(range(action.va, action.va + (action.size or action.length), PAGE))
+        if action.op == MAP:
+            assert all(action.va + action.size <= va or va + sizes[va] <= action.va for va in sizes)
+            sizes[action.va] = action.size
+        elif action.op == UNMAP:
+            assert sizes.pop(action.va) == action.size
+            closed -= pages
+        elif action.op in (UPLOAD, BIND):
+            assert any(va <= min(pages) and max(pages) < va + sizes[va] for va in sizes)
+            assert not pages & closed
+            closed |= pages
+            bound += [action.size] * (action.op == BIND)
+    assert bound == [260, 256, 256, 256]
+    assert JOBS <= len(run.of(UPLOAD)) <= JOBS + 8
+
+
+def test_a_constant_larger_than_the_ring_arrives_whole():
+    size = 3 << 20
+    constant = (bytes(range(1, 252)) * (size // 251 + 1))[:size]
+    run = drive(constant_size=size)
+    start = next(action.va for action in run.of(MAP) if action.size == size)
+    uploads = {action.va - start: action.crc for action in run.of(UPLOAD)}
+    assert run.stream()
+    for at in range(0, size, PAGE):
+        assert uploads[at] == zlib.crc32(constant[at:at + PAGE])
+
+
+def test_data_larger_than_the_guests_memory_needs_no_backing():
+    run = drive(weight_mib=2000)
+    assert run.stream() and max(action.size for action in run.of(BIND)) > 2000 << 20
+
+
+def test_a_gpu_that_differs_from_its_hello_gets_a_cold_boot_on_its_answers():
+    run = drive(true_cores=0x5)
+    assert set(written(run, JS1_AFFINITY_NEXT)) == {0x5}
+    assert run.stream() == drive(claimed_cores=0x5, cold=1).stream()
+
+
+def test_only_an_amlogic_soc_gets_its_quirk(run):
+    assert not written(run, PWR_KEY)
+    amlogic = drive(gpu="sim:g52-a311d")
+    assert amlogic.stream() and len(written(amlogic, PWR_KEY)) == 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("gpu", ["g57-a523", "g52-a311d", "g52-rk3566", "g31-s905x3", "g72-mt8183"])
+def test_every_family_repeats_itself_from_boot_to_boot(gpu):
+    stream = drive(gpu=f"sim:{gpu}", jobs=JOBS).stream()
+    for _ in range(3):
+        assert drive(gpu=f"sim:{gpu}", jobs=JOBS, cold=1, jitter_ms=5).stream() == stream
+
+
+@pytest.mark.parametrize("fault, words", [
+    ("job-fault", "js fault, js=1, status=INSTR_INVALID_ENC"),
+    ("page-fault", "Unhandled Page fault in AS0 at VA 0x0000000000001000; Reason"),
+    ("hang", "gpu sched timeout, js=1"),
+    ("stopped", "the GPU did not complete a job"),
+    ("no-power", "error powering up gpu shader"),
+])
+def test_a_fault_ends_the_run_with_the_drivers_message(fault, words):
+    assert words in drive(fault=fault).reason()
+
+
+def test_a_compiler_error_names_the_kernel_and_the_line():
+    reason = drive(source="nonsense here;").reason()
+    assert "product" in reason and "2" in reason and "error" in reason
+
+
+def test_an_allocation_that_fails_within_a_dispatch_is_reported():
+    assert "no room" in drive(groups=65535, shared_floats=8000).reason()
+
+
+def test_a_gpu_that_mesa_does_not_support_is_refused():
+    assert "Mesa" in drive(gpu="sim:g71-hikey960").reason()
+
+
+def test_a_plan_is_held_to_its_form_and_to_the_limit_on_jobs(tmp_path):
+    (tmp_path / "plan").write_bytes(b"no plan")
+    assert "plan is invalid" in drive(plan=tmp_path / "plan", eager=1).reason()
+    assert drive(jobs=3, max_jobs=3).stream()
+    assert "limit of 3 jobs" in drive(jobs=4, max_jobs=3).reason()

@@ -1,0 +1,66 @@
+"""Runs vm-drive (drive.c) and reads its events."""
+import json
+import os
+import subprocess
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+from harness import BUILD
+
+IMAGE = BUILD / "share" / "cody" / "image"
+WRITE, READ, POLL, WAIT_IRQ, DELAY, ATTACH, MAP, UNMAP, UPLOAD, BIND = range(1, 11)
+PAGE = 4096
+
+
+def command(**settings):
+    return [BUILD / "tests" / "vm-drive", *(f"{name}={value}" for name, value in settings.items())]
+
+
+def environment(cache):
+    return {**os.environ, "XDG_CACHE_HOME": str(cache)} if cache else None
+
+
+class Run:
+    def __init__(self, output, vm=0):
+        events = [json.loads(line) for line in output.splitlines()]
+        self.events = [event for event in events if event["vm"] == vm]
+        self.commits = [(event["externalises"], event["actions"]) for event in self.events
+                        if event["event"] == "commit"]
+        self.actions = [SimpleNamespace(**action) for _, actions in self.commits
+                        for action in actions]
+        self.end = self.events[-1]
+        self.output = output
+
+    def of(self, op):
+        return [action for action in self.actions if action.op == op]
+
+    def stream(self):
+        """The commits of a run that has to have succeeded."""
+        assert self.end["event"] == "done", self.end
+        return self.commits
+
+    def reason(self, died=False):
+        """The line of a run that has to have failed."""
+        assert self.end["event"] == "failed", self.end
+        assert self.end["died"] == died, self.end
+        return self.end["reason"]
+
+
+def drive(cache=None, **settings):
+    """vm-drive itself fails if a VM leaves a process, a descriptor or a handle behind."""
+    done = subprocess.run(command(**settings), env=environment(cache), capture_output=True,
+                          text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return Run(done.stdout)
+
+
+@contextmanager
+def paused(at, cache=None, **settings):
+    """Gives the process and QEMU's id at the event `at`. Closing its input lets it go on."""
+    with subprocess.Popen(command(pause=at, **settings), env=environment(cache), text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            event = next(event for event in map(json.loads, process.stdout) if event["event"] == at)
+            yield process, event["pid"]
+        finally:
+            process.kill()
