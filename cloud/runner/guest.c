@@ -13,8 +13,11 @@
 #include "cloud/runner/runner.h"
 
 #define CONTROL_PATH "/dev/" CODY_CONTROL_NAME
+#define SMALLEST_WRAPPED_SIZE (1u << 26) /* for a range of at most 64 */
 
 static int control;
+static bool is_dispatching;
+static unsigned core_id_range = 1;
 /* The buffer objects made since the last of the plan's buffers. */
 static struct {
     unsigned count;
@@ -27,30 +30,49 @@ static _Noreturn void fail(const struct cody_error *error)
 }
 
 /*
+ * Mesa computes a dispatch's workgroup memory in 32 bits, as a power of two times the range of core
+ * ids. Past 4 GiB that wraps to zero, or to a large size that is no longer a multiple of the range.
+ */
+static bool has_wrapped(uint32_t size)
+{
+    return is_dispatching && size >= SMALLEST_WRAPPED_SIZE && size % core_id_range;
+}
+
+static void on_create(const struct drm_panfrost_create_bo *object, int status)
+{
+    struct cody_error error;
+
+    created.last = *object;
+    created.count++;
+    if (!status && !has_wrapped(object->size))
+        return;
+    cody_error_set(&error, "the GPU's 4 GiB of addresses have no room for %s",
+                   is_dispatching ? "a dispatch's shared variables or spills: use fewer workgroups "
+                                    "or smaller shared arrays"
+                                  : "the plan's buffers");
+    fail(&error);
+}
+
+/*
  * Takes the C library's place for Mesa too. GLES tells neither a buffer's GPU address nor that an
  * allocation for a dispatch failed: Mesa submits that job all the same.
  */
 int ioctl(int fd, unsigned long request, ...)
 {
-    struct cody_error error;
     va_list args;
 
     va_start(args, request);
     void *argument = va_arg(args, void *);
     va_end(args);
+    const struct drm_panfrost_get_param *parameter = argument;
     int status = (int)syscall(SYS_ioctl, fd, request, argument);
 
-    if ((unsigned)request != DRM_IOCTL_PANFROST_CREATE_BO || (status && errno == EINTR))
-        return status;
-    created.last = *(struct drm_panfrost_create_bo *)argument;
-    created.count++;
-    if (!status)
-        return 0;
-    cody_error_set(&error,
-                   "the GPU's address space has no room for %u more bytes: use smaller buffers, "
-                   "or fewer workgroups where a kernel has shared variables",
-                   created.last.size);
-    fail(&error);
+    if ((unsigned)request == DRM_IOCTL_PANFROST_CREATE_BO && !(status && errno == EINTR))
+        on_create(argument, status);
+    if ((unsigned)request == DRM_IOCTL_PANFROST_GET_PARAM && !status &&
+        parameter->param == DRM_PANFROST_PARAM_SHADER_PRESENT && parameter->value)
+        core_id_range = 64 - (unsigned)__builtin_clzll(parameter->value);
+    return status;
 }
 
 static bool bind_buffer(void *context, const struct cody_plan_buffer *buffer,
@@ -102,8 +124,10 @@ int main(void)
     if (!runner)
         cody_error_set(&error, "the cloud's Mesa has no GLES 3.1 for this GPU");
     if (!runner || !check_renderer(runner, &error) || !cody_runner_warm_up(&error) ||
-        !read_plan(&plan, &error) || !cody_runner_load(runner, &plan, bind_buffer, &plan, &error) ||
-        !cody_runner_run(runner, false, &error))
+        !read_plan(&plan, &error) || !cody_runner_load(runner, &plan, bind_buffer, &plan, &error))
+        fail(&error);
+    is_dispatching = true;
+    if (!cody_runner_run(runner, false, &error))
         fail(&error);
     /* This does not return, so Mesa and the driver tear nothing down. */
     return ioctl(control, CODY_CONTROL_DONE, NULL);

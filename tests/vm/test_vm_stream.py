@@ -131,8 +131,12 @@ def test_a_compiler_error_names_the_kernel_and_the_line():
     assert "product" in reason and "2" in reason and "error" in reason
 
 
-def test_an_allocation_that_fails_within_a_dispatch_is_reported():
-    assert "no room" in drive(groups=65535, shared_floats=8000).reason()
+def test_workgroup_memory_that_does_not_fit_is_refused_even_where_mesas_size_wraps():
+    """It is the shared bytes times the groups, each as a power of two, times 19 core ids."""
+    assert drive(groups=4096, shared_floats=8000).stream()
+    assert "no room" in drive(groups=4096, shared_floats=8000, weight_mib=2000).reason()
+    for groups in 4097, 65535:
+        assert "no room" in drive(groups=groups, shared_floats=8000).reason()
 
 
 def test_a_gpu_that_mesa_does_not_support_is_refused():
