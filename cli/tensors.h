@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "cli/cli.h"
-#include "proto/core/binding.h"
+#include "workload/files/input.h"
 
 /* Above the values that a command gives its own options. */
 enum cli_tensor_option {
@@ -44,8 +44,7 @@ struct cli_tensors {
     const char *output_dir;
     const char *labels;
     unsigned top;
-    float mean[4], std[4];
-    unsigned mean_count, std_count;
+    struct cody_normalisation normalisation;
 };
 
 /* One run. data[i] is the tensor of binding i: an input's to read, an output's to fill, or NULL. */

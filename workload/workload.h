@@ -11,6 +11,8 @@ struct cody_workload_options {
     const struct cody_binding *shapes;
     size_t shape_count;
     bool with_weights;
+    /* If set, a model that packs to a plan of another digest is refused. */
+    const uint8_t *expected_digest;
     /* Told of a choice made for the user, such as a batch of 1. May be NULL. */
     void (*notice)(const char *line);
 };
@@ -20,6 +22,7 @@ struct cody_workload {
     uint8_t digest[CODY_DIGEST_SIZE]; /* of those */
     struct cody_plan plan;            /* decoded from those */
     struct cody_buffer weights;       /* a weights file, if asked for and the source has weights */
+    void *memory;                     /* of the decoded plan */
 };
 
 /* Reads a plan, or packs an ONNX model; the content tells which. Frees all on failure. */
@@ -35,6 +38,12 @@ void cody_workload_free(struct cody_workload *workload);
 bool cody_workload_weights(const char *path, const uint8_t plan_digest[CODY_DIGEST_SIZE],
                            const struct cody_binding *bindings, size_t binding_count,
                            struct cody_buffer *weights, struct cody_error *error);
+
+/* For those who make plans: fills an empty workload, all but its weights. */
+bool cody_workload_encode(struct cody_workload *workload, const struct cody_plan *plan,
+                          struct cody_error *error);
+/* Makes its weights file, of zeros. offsets[i] becomes the place there of weight buffer i. */
+void cody_workload_reserve_weights(struct cody_workload *workload, size_t *offsets);
 
 /* Parses --shape's [NAME=]1x3x224x224. The name stays in `text`, which is cut at the last '='. */
 bool cody_shape_parse(char *text, struct cody_binding *shape, struct cody_error *error);

@@ -34,20 +34,6 @@ const char *cody_role_name(unsigned role)
     return name_in(names, CODY_COUNT(names), role);
 }
 
-const char *cody_type_name(unsigned type)
-{
-    static const char *const names[] = {
-        [CODY_TYPE_FLOAT32] = "float32", [CODY_TYPE_UINT8] = "uint8",
-        [CODY_TYPE_INT8] = "int8",       [CODY_TYPE_UINT16] = "uint16",
-        [CODY_TYPE_INT16] = "int16",     [CODY_TYPE_INT32] = "int32",
-        [CODY_TYPE_INT64] = "int64",     [CODY_TYPE_BOOL] = "bool",
-        [CODY_TYPE_FLOAT16] = "float16", [CODY_TYPE_FLOAT64] = "float64",
-        [CODY_TYPE_UINT32] = "uint32",   [CODY_TYPE_UINT64] = "uint64",
-    };
-
-    return name_in(names, CODY_COUNT(names), type);
-}
-
 /* The length of the printable UTF-8 character at `at`, or 0. */
 static size_t printable_length(const uint8_t *at, size_t left)
 {

@@ -8,7 +8,6 @@
 
 const char *cody_op_name(unsigned op);
 const char *cody_role_name(unsigned role);
-const char *cody_type_name(unsigned type);
 
 /* Each adds to `text`. In names, all but printable UTF-8 becomes '?'. `sources` is a header's. */
 void cody_describe_text(struct cody_buffer *text, const char *name, size_t length);

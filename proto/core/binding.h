@@ -47,6 +47,7 @@ struct cody_binding {
 
 /* Bytes per element, or 0 for a number that names no type. */
 unsigned cody_type_size(unsigned type);
+const char *cody_type_name(unsigned type);
 /* The tensor's bytes. Anything larger than CODY_MAX_BUFFER_SIZE gives that size plus 1. */
 uint64_t cody_binding_size(const struct cody_binding *binding);
 

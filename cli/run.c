@@ -1,0 +1,205 @@
+/* cody run --host: executes a plan on this machine's GLES, through cloud/runner/host.c. */
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/paths.h"
+#include "cli/model.h"
+#include "cli/tensors.h"
+#include "proto/core/weights.h"
+
+struct arguments {
+    const char *model, *weights;
+    bool host;
+    struct cli_shapes shapes;
+    struct cli_tensors tensors;
+};
+
+struct runner {
+    pid_t pid;
+    FILE *to, *from;
+    const struct cody_binding *bindings;
+    size_t count;
+};
+
+static bool start_runner(struct runner *runner, struct cody_error *error)
+{
+    char *program = cody_program_path("cody-runner", error);
+    posix_spawn_file_actions_t actions;
+    int to[2], from[2];
+
+    if (!program)
+        return false;
+    int cause = pipe2(to, O_CLOEXEC) || pipe2(from, O_CLOEXEC) ? EMFILE : 0;
+
+    if (!cause) {
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_adddup2(&actions, to[0], STDIN_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, from[1], STDOUT_FILENO);
+        cause =
+            posix_spawn(&runner->pid, program, &actions, NULL, (char *[]){program, NULL}, environ);
+        posix_spawn_file_actions_destroy(&actions);
+        close(to[0]);
+        close(from[1]);
+        runner->to = fdopen(to[1], "w");
+        runner->from = fdopen(from[0], "r");
+    }
+    free(program);
+    return !cause || cody_fail(error, "cannot start cody-runner: %s", strerror(cause));
+}
+
+static void stop_runner(struct runner *runner)
+{
+    if (runner->to)
+        fclose(runner->to);
+    if (runner->from)
+        fclose(runner->from);
+    if (runner->pid > 0)
+        waitpid(runner->pid, NULL, 0);
+}
+
+static bool runner_died(struct cody_error *error)
+{
+    return cody_fail(error, "cody-runner ended without an answer: this machine's GLES crashed");
+}
+
+/* A write that failed shows here too, as the runner's last line or as its end. */
+static bool await_status(struct runner *runner, struct cody_error *error)
+{
+    char line[sizeof(error->text)];
+
+    fflush(runner->to);
+    if (!fgets(line, sizeof(line), runner->from))
+        return runner_died(error);
+    return *line == '\n' || cody_fail(error, "%.*s", (int)strcspn(line, "\n"), line);
+}
+
+static bool send_workload(struct runner *runner, const struct cody_workload *workload,
+                          struct cody_error *error)
+{
+    uint32_t size = (uint32_t)workload->bytes.size;
+    struct cody_weights weights;
+
+    fwrite(&size, sizeof(size), 1, runner->to);
+    fwrite(workload->bytes.data, size, 1, runner->to);
+    if (!await_status(runner, error))
+        return false;
+    cody_weights_open(&weights, workload->weights.data, workload->weights.size);
+    for (size_t i = 0; i < runner->count; i++) {
+        const struct cody_binding *binding = &runner->bindings[i];
+
+        if (binding->role != CODY_ROLE_WEIGHT)
+            continue;
+        const uint8_t *contents = cody_weights_find(&weights, binding);
+
+        if (!contents)
+            return cody_fail(error,
+                             "no weights for %s; give --weights the model or its weights file",
+                             binding->name);
+        fwrite(contents, cody_binding_size(binding), 1, runner->to);
+    }
+    return true;
+}
+
+static bool run_once(void *context, void *const *data, struct cody_error *error)
+{
+    struct runner *runner = context;
+
+    fputc(0, runner->to);
+    for (size_t i = 0; i < runner->count; i++)
+        if (runner->bindings[i].role == CODY_ROLE_INPUT)
+            fwrite(data[i], cody_binding_size(&runner->bindings[i]), 1, runner->to);
+    if (!await_status(runner, error))
+        return false;
+    for (size_t i = 0; i < runner->count; i++)
+        if (runner->bindings[i].role == CODY_ROLE_OUTPUT &&
+            !fread(data[i], cody_binding_size(&runner->bindings[i]), 1, runner->from))
+            return runner_died(error);
+    return true;
+}
+
+static bool execute(const struct arguments *arguments, struct cody_error *error)
+{
+    struct cody_workload workload;
+
+    if (!cli_model_load(&workload, arguments->model, &arguments->shapes, !arguments->weights,
+                        error))
+        return false;
+    struct cody_binding *bindings = cody_alloc(workload.plan.buffer_count, sizeof(*bindings));
+    struct runner runner = {.bindings = bindings, .count = workload.plan.buffer_count};
+
+    for (size_t i = 0; i < runner.count; i++)
+        bindings[i] = workload.plan.buffers[i].binding;
+    bool done =
+        (!arguments->weights || cody_workload_weights(arguments->weights, workload.digest, bindings,
+                                                      runner.count, &workload.weights, error)) &&
+        start_runner(&runner, error) && send_workload(&runner, &workload, error);
+
+    cody_buffer_free(&workload.weights);
+    done = done &&
+           cli_tensors_run(&arguments->tensors, bindings, runner.count, run_once, &runner, error);
+    stop_runner(&runner);
+    free(bindings);
+    cody_workload_free(&workload);
+    return done;
+}
+
+static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
+                             struct cody_error *error)
+{
+    static const struct option options[] = {
+        {"host", no_argument, NULL, 'H'},
+        {"weights", required_argument, NULL, 'w'},
+        {"shape", required_argument, NULL, 's'},
+        CLI_TENSOR_OPTIONS,
+        {0},
+    };
+    enum cli_status status = CLI_DONE;
+
+    for (int option; !status && (option = cli_option(argc, argv, "", options, error)) != -1;) {
+        if (option == 'H')
+            arguments->host = true;
+        else if (option == 'w')
+            arguments->weights = optarg;
+        else if (option == 's')
+            status = cli_shapes_add(&arguments->shapes, optarg, error);
+        else
+            status = cli_tensors_option(&arguments->tensors, option, optarg, error);
+    }
+    if (status)
+        return status;
+    if (argc - optind != 1)
+        return cli_usage(error, "give one ONNX model or plan");
+    if (!arguments->host)
+        return cli_usage(error, "give --host; a Mali runs only recordings, through `cody replay`");
+    arguments->model = argv[optind];
+    return cli_tensors_check(&arguments->tensors, error);
+}
+
+static enum cli_status run(int argc, char **argv, struct cody_error *error)
+{
+    struct arguments arguments = {0};
+    enum cli_status status = parse(&arguments, argc, argv, error);
+
+    if (!status && !execute(&arguments, error))
+        status = CLI_FAILED;
+    cli_shapes_free(&arguments.shapes);
+    cli_tensors_free(&arguments.tensors);
+    return status;
+}
+
+static const struct cli_command command = {
+    .name = "run",
+    .summary = "run a model on this machine's GLES, without recording it",
+    .usage =
+        "--host MODEL.onnx|PLAN --input [NAME=]FILE ... --output-dir DIR\n\n"
+        "  --weights FILE       an ONNX model or a weights file; a plan needs it\n" CLI_SHAPE_USAGE
+            CLI_TENSOR_USAGE,
+    .run = run,
+};
+CLI_REGISTER(command);

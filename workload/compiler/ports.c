@@ -1,0 +1,219 @@
+#include "workload/compiler/ports.h"
+
+#include <string.h>
+
+#include "workload/compiler/step.h"
+
+struct input {
+    const char *name;
+    unsigned type;
+    const Onnx__TensorShapeProto *declared; /* NULL if even the rank is open */
+    struct cody_shape shape;                /* -1 where it is still open */
+    bool given;
+};
+
+static struct cody_binding port_binding(struct cody_compiler *c, enum cody_role role,
+                                        const char *name, unsigned type,
+                                        const struct cody_shape *shape)
+{
+    struct cody_binding binding = {name, role, (uint8_t)type, (uint8_t)shape->rank, {0}};
+    const char *kind = role == CODY_ROLE_INPUT ? "input" : "output";
+
+    cody_require(c, strlen(name) <= CODY_MAX_NAME,
+                 "the name of %s '%.40s...' is over the limit of %u bytes", kind, name,
+                 CODY_MAX_NAME);
+    cody_require(c,
+                 cody_type_size(type) && type != CODY_TYPE_FLOAT64 && type != CODY_TYPE_UINT32 &&
+                     type != CODY_TYPE_UINT64,
+                 "%s '%s' is %s, which is not supported; export the model in float32", kind, name,
+                 cody_type_name(type));
+    cody_require_shape(c, shape);
+    cody_require(c, cody_shape_count(shape), "%s '%s' has no elements, which is not supported",
+                 kind, name);
+    for (unsigned i = 0; i < shape->rank; i++)
+        binding.dims[i] = (uint32_t)shape->dims[i];
+    return binding;
+}
+
+/* Exporters write an open size as a name, as nothing, as -1 or as 0. */
+static struct input declared_input(struct cody_compiler *c, const Onnx__ValueInfoProto *info)
+{
+    cody_require(c, info->type && info->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE,
+                 "input '%s' is not a tensor, which is not supported", info->name);
+    const Onnx__TypeProto__Tensor *tensor = info->type->tensor_type;
+    struct input input = {info->name, (unsigned)tensor->elem_type, tensor->shape, {0}, false};
+
+    for (size_t i = 0; input.declared && i < input.declared->n_dim; i++) {
+        const Onnx__TensorShapeProto__Dimension *dim = input.declared->dim[i];
+        bool fixed = dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
+                     dim->dim_value > 0;
+
+        cody_shape_append(c, &input.shape, fixed ? dim->dim_value : -1);
+    }
+    return input;
+}
+
+static const char *symbol(const struct input *input, unsigned axis)
+{
+    const Onnx__TensorShapeProto__Dimension *dim =
+        input->declared ? input->declared->dim[axis] : NULL;
+
+    return dim && dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM
+               ? dim->dim_param
+               : "";
+}
+
+/* Sets a size, and with it those of the same name that are still open. */
+static void fix_size(struct input *inputs, size_t count, struct input *input, unsigned axis,
+                     int64_t size)
+{
+    const char *name = symbol(input, axis);
+
+    input->shape.dims[axis] = size;
+    for (struct input *other = inputs; *name && other < inputs + count; other++)
+        for (unsigned i = 0; i < other->shape.rank; i++)
+            if (other->shape.dims[i] < 0 && !strcmp(symbol(other, i), name))
+                other->shape.dims[i] = size;
+}
+
+static void apply_shape(struct cody_compiler *c, struct input *inputs, size_t count,
+                        const struct cody_binding *given)
+{
+    struct cody_shape shape = cody_shape_of(given);
+    struct input *input = !given->name && count == 1 ? inputs : NULL;
+    const char *names = "";
+
+    for (size_t i = 0; i < count; i++) {
+        if (given->name && !strcmp(given->name, inputs[i].name))
+            input = &inputs[i];
+        if (strlen(names) < sizeof(c->error->text))
+            names = cody_text(c, "%s%s%s", names, i ? ", " : "", inputs[i].name);
+    }
+    cody_require(c, input, "--shape has to name one of the model's inputs: %s", names);
+    cody_require(c, !input->given, "--shape is given twice for input '%s'", input->name);
+    bool fits = !input->declared || input->shape.rank == shape.rank;
+
+    for (unsigned i = 0; fits && input->declared && i < shape.rank; i++)
+        fits = input->shape.dims[i] < 0 || input->shape.dims[i] == shape.dims[i];
+    cody_require(c, fits, "input '%s' has the shape %s, so --shape cannot make it %s", input->name,
+                 cody_shape_print(&input->shape).text, cody_shape_print(&shape).text);
+    input->shape = shape;
+    input->given = true;
+}
+
+static void default_batch(struct cody_compiler *c, struct input *inputs, size_t count)
+{
+    for (struct input *input = inputs; input < inputs + count; input++) {
+        if (input->shape.rank < 2 || input->shape.dims[0] >= 0)
+            continue;
+        fix_size(inputs, count, input, 0, 1);
+        if (!c->notice)
+            c->notice = cody_text(c,
+                                  "input '%s' has a symbolic batch size; using 1 (--shape sets "
+                                  "another)",
+                                  input->name);
+    }
+}
+
+static void add_input(struct cody_compiler *c, const struct input *input)
+{
+    struct cody_storage *port = cody_new(c, 1, sizeof(*port));
+
+    cody_require(c, input->declared || input->given,
+                 "input '%s' has no shape; give it with --shape %s=DIMS, as in 1x3x224x224",
+                 input->name, input->name);
+    for (unsigned i = 0; i < input->shape.rank; i++)
+        cody_require(c, input->shape.dims[i] >= 0,
+                     "input '%s' has symbolic sizes; give them with --shape %s=%s", input->name,
+                     input->name, cody_shape_print(&input->shape).text);
+    port->binding = port_binding(c, CODY_ROLE_INPUT, input->name, input->type, &input->shape);
+    port->size =
+        16 * cody_ceil_div(cody_shape_count(&input->shape) * cody_type_size(input->type), 16);
+    cody_require(c, port->size <= CODY_SLICE_MAX_SIZE,
+                 "input '%s' is over the limit of 128 MiB; use a smaller batch or input",
+                 input->name);
+    cody_list_add(c, &c->ports, port);
+}
+
+void cody_add_inputs(struct cody_compiler *c, const struct cody_list *infos)
+{
+    size_t count = infos->count;
+    struct input *inputs = cody_new(c, count, sizeof(*inputs));
+
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = declared_input(c, infos->items[i]);
+    for (size_t i = 0; i < c->options->shape_count; i++)
+        apply_shape(c, inputs, count, &c->options->shapes[i]);
+    for (struct input *input = inputs; input < inputs + count; input++)
+        for (unsigned axis = 0; input->given && axis < input->shape.rank; axis++)
+            fix_size(inputs, count, input, axis, input->shape.dims[axis]);
+    default_batch(c, inputs, count);
+    for (size_t i = 0; i < count; i++)
+        add_input(c, &inputs[i]);
+}
+
+static const char *decoding(unsigned type)
+{
+    switch (type) {
+    case CODY_TYPE_FLOAT16:
+        return "unpackHalf2x16(uint(bits)).x";
+    case CODY_TYPE_BOOL:
+        return "bits != 0";
+    case CODY_TYPE_INT8:
+    case CODY_TYPE_INT16:
+        return "bits << 32 - BITS >> 32 - BITS";
+    default:
+        return "bits";
+    }
+}
+
+struct cody_value *cody_import(struct cody_compiler *c, struct cody_storage *port)
+{
+    unsigned type = port->binding.type;
+
+    if (cody_type_size(type) == 4) {
+        struct cody_value *value = cody_value_new(c, type, cody_shape_of(&port->binding));
+
+        value->storage = port;
+        return value;
+    }
+    struct cody_step *step =
+        cody_step_scalars(c, "import", CODY_GLSL_IMPORT, type, cody_shape_of(&port->binding));
+
+    cody_define_int(step, "BITS", 8 * cody_type_size(type));
+    cody_define(step, "DECODED", decoding(type));
+    cody_bind_storage(step, "words", "int", port);
+    return step->result;
+}
+
+/* A step's storage that holds the value as its type is packed. */
+static struct cody_storage *export(struct cody_compiler *c, const struct cody_value *value)
+{
+    unsigned size = cody_type_size(value->type);
+
+    if (size == 4 && value->storage && value->storage->binding.role == CODY_ROLE_SCRATCH &&
+        cody_layout_equal(value->layout, CODY_ROW_MAJOR))
+        return value->storage;
+    if (size == 4)
+        return cody_step_copy(c, value, value->shape, "i")->result->storage;
+    struct cody_step *step =
+        cody_step_scalars(c, "export", CODY_GLSL_EXPORT, CODY_TYPE_INT32,
+                          CODY_SHAPE(cody_ceil_div(cody_count(value) * size, 4)));
+
+    cody_define_int(step, "BITS", 8 * size);
+    cody_define_int(step, "COUNT", cody_count(value));
+    cody_define(step, "ENCODED",
+                value->type == CODY_TYPE_FLOAT16 ? "packHalf2x16(vec2(v, 0))" : "v");
+    cody_bind_reader(step, "x", value);
+    return step->result->storage;
+}
+
+void cody_add_output(struct cody_compiler *c, const char *name, const struct cody_value *value)
+{
+    struct cody_binding binding =
+        port_binding(c, CODY_ROLE_OUTPUT, name, value->type, &value->shape);
+    struct cody_storage *port = export(c, value);
+
+    port->binding = binding;
+    cody_list_add(c, &c->ports, port);
+}

@@ -1,0 +1,155 @@
+#include "workload/files/image.h"
+
+#include <png.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include "proto/core/binding.h"
+
+/* Both libraries report an error by a call that must not return. */
+struct decoding {
+    struct cody_reader reader;
+    struct cody_image *image;
+    struct cody_error *error;
+    jmp_buf failed;
+};
+
+bool cody_is_png(const uint8_t *data, size_t size)
+{
+    return size >= 8 && !png_sig_cmp(data, 0, 8);
+}
+
+bool cody_is_jpeg(const uint8_t *data, size_t size)
+{
+    return size >= 3 && !memcmp(data, "\xff\xd8\xff", 3);
+}
+
+static _Noreturn void give_up(struct decoding *decoding, const char *cause)
+{
+    cody_error_set(decoding->error, "cannot decode the image: %s", cause);
+    longjmp(decoding->failed, 1);
+}
+
+static void check_size(struct decoding *decoding, uint32_t height, uint32_t width)
+{
+    if ((uint64_t)height * width > CODY_IMAGE_MAX_PIXELS)
+        give_up(decoding, "it is over the limit of 2^26 pixels");
+    decoding->image->height = height;
+    decoding->image->width = width;
+}
+
+static void on_png_error(png_structp png, const char *cause)
+{
+    give_up(png_get_error_ptr(png), cause);
+}
+
+/* Warnings concern chunks that do not change the samples. */
+static void on_png_warning(png_structp png, const char *cause)
+{
+    (void)png, (void)cause;
+}
+
+static void on_png_read(png_structp png, uint8_t *to, size_t size)
+{
+    struct decoding *decoding = png_get_io_ptr(png);
+    const uint8_t *from = cody_read_bytes(&decoding->reader, size);
+
+    if (!from)
+        give_up(decoding, "it is cut short");
+    memcpy(to, from, size);
+}
+
+static bool read_png(struct decoding *decoding, png_structp png, png_infop info)
+{
+    struct cody_image *image = decoding->image;
+
+    if (setjmp(decoding->failed))
+        return false;
+    png_set_read_fn(png, decoding, on_png_read);
+    png_read_info(png, info);
+    check_size(decoding, png_get_image_height(png, info), png_get_image_width(png, info));
+    png_set_expand(png);
+    png_set_swap(png);
+    int passes = png_set_interlace_handling(png);
+
+    png_read_update_info(png, info);
+    image->channels = png_get_channels(png, info);
+    image->type = png_get_bit_depth(png, info) == 16 ? CODY_TYPE_UINT16 : CODY_TYPE_UINT8;
+    size_t row_size = png_get_rowbytes(png, info);
+    uint8_t *rows = cody_buffer_extend(&image->samples, row_size * image->height);
+
+    while (passes--)
+        for (uint32_t row = 0; row < image->height; row++)
+            png_read_row(png, rows + row * row_size, NULL);
+    return true;
+}
+
+static void on_jpeg_error(j_common_ptr jpeg)
+{
+    char cause[JMSG_LENGTH_MAX];
+
+    jpeg->err->format_message(jpeg, cause);
+    give_up(jpeg->client_data, cause);
+}
+
+/* libjpeg only warns of lost data, and makes up grey pixels. Stray bytes lose nothing. */
+static void on_jpeg_message(j_common_ptr jpeg, int level)
+{
+    if (level < 0 && jpeg->err->msg_code != JWRN_EXTRANEOUS_DATA)
+        on_jpeg_error(jpeg);
+}
+
+static bool read_jpeg(struct decoding *decoding, j_decompress_ptr jpeg)
+{
+    struct cody_image *image = decoding->image;
+
+    if (setjmp(decoding->failed))
+        return false;
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, decoding->reader.at, decoding->reader.left);
+    jpeg_read_header(jpeg, TRUE);
+    check_size(decoding, jpeg->image_height, jpeg->image_width);
+    if (jpeg->out_color_space != JCS_GRAYSCALE && jpeg->out_color_space != JCS_RGB)
+        give_up(decoding, "it is neither grey nor RGB; save it as RGB");
+    jpeg_start_decompress(jpeg);
+    image->channels = (unsigned)jpeg->output_components;
+    image->type = CODY_TYPE_UINT8;
+    while (jpeg->output_scanline < image->height) {
+        uint8_t *row = cody_buffer_extend(&image->samples, image->width * image->channels);
+
+        jpeg_read_scanlines(jpeg, &row, 1);
+    }
+    return true;
+}
+
+bool cody_image_decode(const uint8_t *data, size_t size, struct cody_image *image,
+                       struct cody_error *error)
+{
+    struct decoding decoding = {
+        .reader = cody_reader_of(data, size), .image = image, .error = error};
+    bool decoded;
+
+    *image = (struct cody_image){0};
+    if (cody_is_png(data, size)) {
+        png_structp png =
+            png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoding, on_png_error, on_png_warning);
+        png_infop info = png_create_info_struct(png);
+
+        decoded = info ? read_png(&decoding, png, info) : cody_fail(error, "out of memory");
+        png_destroy_read_struct(&png, &info, NULL);
+    } else {
+        struct jpeg_error_mgr errors;
+        struct jpeg_decompress_struct jpeg = {.err = jpeg_std_error(&errors),
+                                              .client_data = &decoding};
+
+        errors.error_exit = on_jpeg_error;
+        errors.emit_message = on_jpeg_message;
+        decoded = read_jpeg(&decoding, &jpeg);
+        jpeg_destroy_decompress(&jpeg);
+    }
+    return decoded;
+}

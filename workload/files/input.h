@@ -1,0 +1,24 @@
+/* Reads a file of any supported form as the tensor that an input expects. */
+#ifndef CODY_WORKLOAD_FILES_INPUT_H
+#define CODY_WORKLOAD_FILES_INPUT_H
+
+#include "base/error.h"
+#include "proto/core/binding.h"
+
+/* No value, one for all channels, or one for each. */
+struct cody_per_channel {
+    unsigned count;
+    float values[4];
+};
+
+/* For a floating-point input, a sample from 0 to 1 becomes (sample - mean) / std. */
+struct cody_normalisation {
+    struct cody_per_channel mean, std;
+};
+
+/* Fills `to`, which has the binding's size. `is_image` tells whether it was a PNG or a JPEG. */
+bool cody_input_read(const char *path, const struct cody_binding *binding,
+                     const struct cody_normalisation *normalisation, uint8_t *to, bool *is_image,
+                     struct cody_error *error);
+
+#endif

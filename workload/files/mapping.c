@@ -1,0 +1,42 @@
+#include "workload/files/mapping.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define MAX_COPY (2ull << 30)
+
+bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct cody_error *error)
+{
+    struct stat status;
+    int fd =
+        !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+    *mapping = (struct cody_mapping){0};
+    if (fd >= 0) {
+        void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+        close(fd);
+        if (data != MAP_FAILED) {
+            mapping->data = data;
+            mapping->size = (size_t)status.st_size;
+            return true;
+        }
+    }
+    if (!cody_file_read(path, MAX_COPY, &mapping->copy, error))
+        return false;
+    mapping->data = mapping->copy.data;
+    mapping->size = mapping->copy.size;
+    return true;
+}
+
+void cody_mapping_close(struct cody_mapping *mapping)
+{
+    if (mapping->data != mapping->copy.data)
+        munmap((void *)mapping->data, mapping->size);
+    cody_buffer_free(&mapping->copy);
+    *mapping = (struct cody_mapping){0};
+}

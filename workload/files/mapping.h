@@ -1,0 +1,17 @@
+/* A file's bytes without a copy, since a model is mostly weights that are read once. */
+#ifndef CODY_WORKLOAD_FILES_MAPPING_H
+#define CODY_WORKLOAD_FILES_MAPPING_H
+
+#include "base/error.h"
+#include "base/memory.h"
+
+struct cody_mapping {
+    const uint8_t *data;
+    size_t size;
+    struct cody_buffer copy; /* of what cannot be mapped, such as a pipe */
+};
+
+bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct cody_error *error);
+void cody_mapping_close(struct cody_mapping *mapping);
+
+#endif

@@ -1,0 +1,262 @@
+#include "workload/files/onnx.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "workload/files/mapping.h"
+
+#define MAX_DEPTH 64u
+#define MAX_MESSAGES (1u << 22)
+#define RAW_DATA_FIELD 9u
+#define LENGTH_BYTES 5u
+
+struct cody_onnx_held {
+    struct cody_onnx_held *next;
+    const char *location; /* of an external file; NULL for converted elements */
+    struct cody_mapping mapping;
+};
+
+/*
+ * protobuf-c recurses without a limit and copies every field. So it is given an outline of the
+ * file: checked for depth and size, with each tensor's raw data replaced by a reference to it.
+ */
+struct outline {
+    struct cody_buffer bytes;
+    unsigned messages;
+};
+
+static bool outline_message(struct outline *outline, const ProtobufCMessageDescriptor *type,
+                            struct cody_reader reader, unsigned depth);
+
+/* Adds a length and its contents. The length has a fixed width, so that it can be filled in last.
+ */
+static bool outline_contents(struct outline *outline, const ProtobufCMessageDescriptor *type,
+                             unsigned number, struct cody_reader contents, unsigned depth)
+{
+    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field(type, number);
+    size_t start = outline->bytes.size + LENGTH_BYTES;
+
+    cody_buffer_extend(&outline->bytes, LENGTH_BYTES);
+    if (type == &onnx__tensor_proto__descriptor && number == RAW_DATA_FIELD) {
+        ProtobufCBinaryData reference = {contents.left, (uint8_t *)contents.at};
+
+        cody_buffer_add(&outline->bytes, &reference, sizeof(reference));
+    } else if (field && field->type == PROTOBUF_C_TYPE_MESSAGE) {
+        if (!outline_message(outline, field->descriptor, contents, depth + 1))
+            return false;
+    } else if (field) {
+        cody_buffer_add(&outline->bytes, contents.at, contents.left);
+    }
+    size_t length = outline->bytes.size - start;
+
+    for (unsigned i = 0; i < LENGTH_BYTES; i++)
+        outline->bytes.data[start - LENGTH_BYTES + i] =
+            (length >> 7 * i & 0x7f) | (i + 1 < LENGTH_BYTES ? 0x80 : 0);
+    return length <= INT32_MAX;
+}
+
+static bool outline_field(struct outline *outline, const ProtobufCMessageDescriptor *type,
+                          struct cody_reader *reader, unsigned depth)
+{
+    const uint8_t *start = reader->at;
+    uint64_t key = cody_read_varint(reader, UINT32_MAX);
+    unsigned wire_type = key & 7;
+
+    if (wire_type == PROTOBUF_C_WIRE_TYPE_VARINT)
+        cody_read_varint(reader, UINT64_MAX);
+    else if (wire_type == PROTOBUF_C_WIRE_TYPE_32BIT || wire_type == PROTOBUF_C_WIRE_TYPE_64BIT)
+        cody_read_bytes(reader, wire_type == PROTOBUF_C_WIRE_TYPE_32BIT ? 4 : 8);
+    else if (wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+        return false;
+    if (reader->failed || !(key >> 3))
+        return false;
+    cody_buffer_add(&outline->bytes, start, (size_t)(reader->at - start));
+    if (wire_type != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+        return true;
+    uint64_t size = cody_read_varint(reader, INT32_MAX);
+    const uint8_t *contents = cody_read_bytes(reader, size);
+
+    return contents && ++outline->messages <= MAX_MESSAGES &&
+           outline_contents(outline, type, key >> 3, cody_reader_of(contents, size), depth);
+}
+
+static bool outline_message(struct outline *outline, const ProtobufCMessageDescriptor *type,
+                            struct cody_reader reader, unsigned depth)
+{
+    while (reader.left)
+        if (depth > MAX_DEPTH || !outline_field(outline, type, &reader, depth))
+            return false;
+    return true;
+}
+
+bool cody_onnx_parse(struct cody_onnx *onnx, const ProtobufCMessageDescriptor *type,
+                     const char *path, const uint8_t *data, size_t size)
+{
+    struct outline outline = {0};
+
+    *onnx = (struct cody_onnx){.path = path};
+    if (size <= INT32_MAX && outline_message(&outline, type, cody_reader_of(data, size), 0))
+        onnx->message =
+            protobuf_c_message_unpack(type, NULL, outline.bytes.size, outline.bytes.data);
+    cody_buffer_free(&outline.bytes);
+    return onnx->message != NULL;
+}
+
+void cody_onnx_free(struct cody_onnx *onnx)
+{
+    while (onnx->holding) {
+        struct cody_onnx_held *held = onnx->holding;
+
+        onnx->holding = held->next;
+        cody_mapping_close(&held->mapping);
+        free(held);
+    }
+    protobuf_c_message_free_unpacked(onnx->message, NULL);
+    onnx->message = NULL;
+}
+
+static struct cody_onnx_held *hold(struct cody_onnx *onnx)
+{
+    struct cody_onnx_held *held = cody_alloc(1, sizeof(*held));
+
+    held->next = onnx->holding;
+    return onnx->holding = held;
+}
+
+/* The real path of an external file, which neither ".." nor a link may take out of the folder. */
+static char *external_path(const char *model, const char *location, struct cody_error *error)
+{
+    char *copy = cody_format("%s", model);
+    char *folder = realpath(dirname(copy), NULL);
+    char *inside = cody_format("%s/", folder && folder[1] ? folder : "");
+    char *joined = cody_format("%s%s", inside, location);
+    char *real = realpath(joined, NULL), *found = NULL;
+    struct stat status;
+
+    if (!folder || location[0] == '/' || (real && strncmp(real, inside, strlen(inside)) != 0))
+        cody_error_set(error, "the external data %s lies outside the model's folder", location);
+    else if (!real || stat(real, &status))
+        cody_error_set(error, "cannot read the external data %s: %s; keep it beside the model",
+                       location, strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        cody_error_set(error, "the external data %s is not a file", location);
+    else
+        found = cody_format("%s", real);
+    free(copy);
+    free(folder);
+    free(inside);
+    free(joined);
+    free(real);
+    return found;
+}
+
+static const struct cody_mapping *external_file(struct cody_onnx *onnx, const char *location,
+                                                struct cody_error *error)
+{
+    for (struct cody_onnx_held *held = onnx->holding; held; held = held->next)
+        if (held->location && !strcmp(held->location, location))
+            return &held->mapping;
+    char *path = external_path(onnx->path, location, error);
+    struct cody_onnx_held *held = hold(onnx);
+
+    if (path && cody_mapping_open(&held->mapping, path, error))
+        held->location = location;
+    free(path);
+    return held->location ? &held->mapping : NULL;
+}
+
+static const char *external_entry(const Onnx__TensorProto *proto, const char *key)
+{
+    for (size_t i = 0; i < proto->n_external_data; i++)
+        if (proto->external_data[i]->key && !strcmp(proto->external_data[i]->key, key))
+            return proto->external_data[i]->value;
+    return NULL;
+}
+
+static bool external_data(struct cody_onnx *onnx, const Onnx__TensorProto *proto, size_t size,
+                          struct cody_tensor *tensor, struct cody_error *error)
+{
+    const char *location = external_entry(proto, "location");
+    const char *offset = external_entry(proto, "offset"), *length = external_entry(proto, "length");
+    char *end = "";
+    unsigned long long start = offset ? strtoull(offset, &end, 10) : 0;
+
+    if (!location || *end || (length && strtoull(length, NULL, 10) != size))
+        return cody_fail(error, "its external data is described wrongly");
+    const struct cody_mapping *file = external_file(onnx, location, error);
+
+    if (!file)
+        return false;
+    if (start > file->size || size > file->size - start)
+        return cody_fail(error, "the external data %s is cut short", location);
+    tensor->data = file->data + start;
+    return true;
+}
+
+/* The typed field that holds a tensor's elements: `count` of them, each `width` bytes. */
+struct typed_field {
+    const void *data;
+    size_t count, width;
+};
+
+static struct typed_field typed_field(const Onnx__TensorProto *proto)
+{
+    switch (proto->data_type) {
+    case CODY_TYPE_FLOAT32:
+        return (struct typed_field){proto->float_data, proto->n_float_data, 4};
+    case CODY_TYPE_FLOAT64:
+        return (struct typed_field){proto->double_data, proto->n_double_data, 8};
+    case CODY_TYPE_INT64:
+        return (struct typed_field){proto->int64_data, proto->n_int64_data, 8};
+    case CODY_TYPE_UINT32:
+    case CODY_TYPE_UINT64:
+        return (struct typed_field){proto->uint64_data, proto->n_uint64_data, 8};
+    default:
+        return (struct typed_field){proto->int32_data, proto->n_int32_data, 4};
+    }
+}
+
+/* Narrow types, float16 among them, sit in the low bytes of wider integers. */
+static const uint8_t *narrowed(struct cody_onnx *onnx, struct typed_field field, size_t width)
+{
+    if (field.width == width && field.data)
+        return field.data;
+    struct cody_mapping *held = &hold(onnx)->mapping;
+    uint8_t *to = cody_buffer_extend(&held->copy, field.count * width);
+
+    for (size_t i = 0; field.data && i < field.count; i++)
+        memcpy(to + i * width, (const uint8_t *)field.data + i * field.width, width);
+    return held->data = to;
+}
+
+bool cody_onnx_tensor(struct cody_onnx *onnx, const Onnx__TensorProto *proto,
+                      struct cody_tensor *tensor, struct cody_error *error)
+{
+    size_t width = cody_type_size((unsigned)proto->data_type);
+    struct typed_field field = typed_field(proto);
+    ProtobufCBinaryData raw = {0};
+
+    *tensor = (struct cody_tensor){.type = (unsigned)proto->data_type};
+    if (!width)
+        return cody_fail(error, "its type, %s, is not supported", cody_type_name(tensor->type));
+    if (proto->n_dims > CODY_MAX_RANK)
+        return cody_fail(error, "it has more than the limit of %u dimensions", CODY_MAX_RANK);
+    for (; tensor->shape.rank < proto->n_dims; tensor->shape.rank++)
+        tensor->shape.dims[tensor->shape.rank] = proto->dims[tensor->shape.rank];
+    if (!cody_shape_valid(&tensor->shape))
+        return cody_fail(error, "its shape is negative or over the limit of 2^30 elements");
+    size_t count = (size_t)cody_shape_count(&tensor->shape);
+
+    if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
+        return external_data(onnx, proto, count * width, tensor, error);
+    if (proto->has_raw_data)
+        memcpy(&raw, proto->raw_data.data, sizeof(raw));
+    if (raw.len ? raw.len != count * width : field.count != count)
+        return cody_fail(error, "its data does not match its shape, %s",
+                         cody_shape_print(&tensor->shape).text);
+    tensor->data = raw.len ? raw.data : narrowed(onnx, field, width);
+    return true;
+}

@@ -1,0 +1,26 @@
+/* ONNX's protobuf files, models and single tensors, and the tensors in them. */
+#ifndef CODY_WORKLOAD_FILES_ONNX_H
+#define CODY_WORKLOAD_FILES_ONNX_H
+
+#include "base/error.h"
+#include "workload/files/onnx.pb-c.h"
+#include "workload/tensor.h"
+
+struct cody_onnx {
+    ProtobufCMessage *message;
+    const char *path;               /* external data lies in this file's folder */
+    struct cody_onnx_held *holding; /* what tensors point into */
+};
+
+/*
+ * Parses a message of that type; false if it is none. The bytes and the path have to outlive the
+ * result, because raw data stays where it is: reach it through cody_onnx_tensor alone.
+ */
+bool cody_onnx_parse(struct cody_onnx *onnx, const ProtobufCMessageDescriptor *type,
+                     const char *path, const uint8_t *data, size_t size);
+/* Finds a tensor's elements in raw data, a typed field or an external file. */
+bool cody_onnx_tensor(struct cody_onnx *onnx, const Onnx__TensorProto *proto,
+                      struct cody_tensor *tensor, struct cody_error *error);
+void cody_onnx_free(struct cody_onnx *onnx);
+
+#endif

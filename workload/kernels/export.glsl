@@ -1,0 +1,14 @@
+// Packs an output whose elements have BITS bits, a word per invocation.
+int element(int i) {
+#if BITS == 64
+    int v = x(i >> 1);
+    return (i & 1) == 0 ? v : v >> 31;
+#else
+    int word = 0;
+    for (int k = 0; k < 32 / BITS; k++) {
+        float v = x(min(i * (32 / BITS) + k, COUNT - 1));
+        word |= (int(ENCODED) & (1 << BITS) - 1) << k * BITS;
+    }
+    return word;
+#endif
+}

@@ -1,0 +1,209 @@
+#include "workload/workload.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "proto/core/weights.h"
+#include "workload/compiler/compile.h"
+#include "workload/files/mapping.h"
+
+static bool decode(struct cody_workload *workload, struct cody_error *error)
+{
+    const struct cody_buffer *bytes = &workload->bytes;
+
+    workload->memory = cody_alloc(cody_plan_memory(bytes->data, bytes->size), 1);
+    const char *problem =
+        cody_plan_decode(&workload->plan, bytes->data, bytes->size, workload->memory);
+
+    cody_sha256(bytes->data, bytes->size, workload->digest);
+    return !problem || cody_fail(error, "%s", problem);
+}
+
+bool cody_workload_encode(struct cody_workload *workload, const struct cody_plan *plan,
+                          struct cody_error *error)
+{
+    struct cody_writer measure = {0};
+
+    cody_plan_encode(&measure, plan);
+    struct cody_writer writer = {cody_buffer_extend(&workload->bytes, measure.used), measure.used,
+                                 0};
+
+    cody_plan_encode(&writer, plan);
+    return decode(workload, error);
+}
+
+static void encode_weights(struct cody_writer *writer, const struct cody_workload *workload,
+                           size_t *offsets)
+{
+    const struct cody_plan *plan = &workload->plan;
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < plan->buffer_count; i++)
+        count += plan->buffers[i].binding.role == CODY_ROLE_WEIGHT;
+    cody_weights_encode_header(writer, workload->digest, count);
+    for (uint32_t i = 0; i < plan->buffer_count; i++)
+        if (plan->buffers[i].binding.role == CODY_ROLE_WEIGHT)
+            offsets[i] = cody_weights_encode_entry(writer, &plan->buffers[i].binding);
+}
+
+void cody_workload_reserve_weights(struct cody_workload *workload, size_t *offsets)
+{
+    struct cody_writer measure = {0};
+
+    encode_weights(&measure, workload, offsets);
+    struct cody_writer writer = {cody_alloc(measure.used + 1, 1), measure.used, 0};
+
+    encode_weights(&writer, workload, offsets);
+    workload->weights = (struct cody_buffer){writer.data, writer.used, writer.used + 1};
+}
+
+void cody_workload_free(struct cody_workload *workload)
+{
+    cody_buffer_free(&workload->bytes);
+    cody_buffer_free(&workload->weights);
+    free(workload->memory);
+    *workload = (struct cody_workload){0};
+}
+
+/* A plan's shapes are fixed, so --shape can only repeat them. */
+static bool check_shapes(const struct cody_plan *plan, const struct cody_workload_options *options,
+                         struct cody_error *error)
+{
+    for (size_t i = 0; i < options->shape_count; i++) {
+        const struct cody_binding *given = &options->shapes[i];
+        bool found = false;
+
+        for (uint32_t j = 0; j < plan->buffer_count && !found; j++) {
+            const struct cody_binding *input = &plan->buffers[j].binding;
+
+            found = input->role == CODY_ROLE_INPUT && input->rank == given->rank &&
+                    (!given->name || !strcmp(given->name, input->name)) &&
+                    !memcmp(input->dims, given->dims, given->rank * sizeof(*given->dims));
+        }
+        if (!found)
+            return cody_fail(error, "a plan's shapes are fixed; pack the model with that --shape");
+    }
+    return true;
+}
+
+static bool pack(struct cody_workload *workload, const char *path, const struct cody_mapping *file,
+                 const struct cody_workload_options *options, struct cody_error *error)
+{
+    struct cody_onnx onnx;
+    bool packed;
+
+    if (cody_onnx_parse(&onnx, &onnx__model_proto__descriptor, path, file->data, file->size) &&
+        ((Onnx__ModelProto *)onnx.message)->graph)
+        packed = cody_compile(&onnx, options, workload, error);
+    else if (memmem(file->data, file->size < 64 ? file->size : 64, "git-lfs", 7))
+        packed = cody_fail(error, "this is a Git LFS pointer; fetch the model with `git lfs pull`");
+    else
+        packed = cody_fail(error, "this is not an ONNX model, or it is damaged or cut short");
+    cody_onnx_free(&onnx);
+    return packed;
+}
+
+bool cody_workload_load(struct cody_workload *workload, const char *path,
+                        const struct cody_workload_options *options, struct cody_error *error)
+{
+    struct cody_mapping file;
+    bool loaded;
+
+    *workload = (struct cody_workload){0};
+    if (!cody_mapping_open(&file, path, error))
+        return false;
+    if (cody_is_plan(file.data, file.size)) {
+        /* One byte past the limit is enough for the decoder to refuse it. */
+        cody_buffer_add(&workload->bytes, file.data,
+                        file.size > CODY_PLAN_MAX_SIZE ? CODY_PLAN_MAX_SIZE + 1 : file.size);
+        loaded = decode(workload, error) && check_shapes(&workload->plan, options, error);
+    } else if (cody_is_weights(file.data, file.size)) {
+        loaded = cody_fail(error, "this is a weights file; give the plan or the ONNX model");
+    } else {
+        loaded = pack(workload, path, &file, options, error);
+    }
+    cody_mapping_close(&file);
+    if (!loaded)
+        cody_workload_free(workload);
+    return loaded || cody_fail_within(error, "%s", path);
+}
+
+static bool copy_weights(const struct cody_mapping *file, const uint8_t *plan_digest,
+                         struct cody_buffer *weights, struct cody_error *error)
+{
+    struct cody_weights opened;
+    const char *problem = cody_weights_open(&opened, file->data, file->size);
+
+    if (problem)
+        return cody_fail(error, "%s", problem);
+    if (memcmp(opened.plan_digest, plan_digest, CODY_DIGEST_SIZE) != 0)
+        return cody_fail(error, "these weights were packed for a model of another structure; pack "
+                                "them from the model that was recorded");
+    cody_buffer_add(weights, file->data, file->size);
+    return true;
+}
+
+static bool pack_weights(const char *path, const struct cody_mapping *file,
+                         const uint8_t *plan_digest, const struct cody_binding *bindings,
+                         size_t count, struct cody_buffer *weights, struct cody_error *error)
+{
+    struct cody_binding *inputs = cody_alloc(count, sizeof(*inputs));
+    struct cody_workload_options options = {
+        .shapes = inputs, .with_weights = true, .expected_digest = plan_digest};
+    struct cody_workload workload = {0};
+
+    for (size_t i = 0; i < count; i++)
+        if (bindings[i].role == CODY_ROLE_INPUT)
+            inputs[options.shape_count++] = bindings[i];
+    bool packed = pack(&workload, path, file, &options, error);
+
+    *weights = workload.weights;
+    workload.weights = (struct cody_buffer){0};
+    cody_workload_free(&workload);
+    free(inputs);
+    return packed;
+}
+
+bool cody_workload_weights(const char *path, const uint8_t plan_digest[CODY_DIGEST_SIZE],
+                           const struct cody_binding *bindings, size_t binding_count,
+                           struct cody_buffer *weights, struct cody_error *error)
+{
+    struct cody_mapping file;
+    bool done;
+
+    if (!cody_mapping_open(&file, path, error))
+        return false;
+    if (cody_is_weights(file.data, file.size))
+        done = copy_weights(&file, plan_digest, weights, error);
+    else if (cody_is_plan(file.data, file.size))
+        done = cody_fail(error, "a plan holds no weights; give the ONNX model, or the file from "
+                                "`cody pack --weights-out`");
+    else
+        done = pack_weights(path, &file, plan_digest, bindings, binding_count, weights, error);
+    cody_mapping_close(&file);
+    return done || cody_fail_within(error, "%s", path);
+}
+
+bool cody_shape_parse(char *text, struct cody_binding *shape, struct cody_error *error)
+{
+    char *equals = strrchr(text, '='), *at = equals ? equals + 1 : text;
+
+    *shape = (struct cody_binding){.name = equals ? text : NULL, .role = CODY_ROLE_INPUT};
+    while (isdigit((unsigned char)*at) && shape->rank < CODY_MAX_RANK) {
+        unsigned long long dim = strtoull(at, &at, 10);
+
+        if (!dim || dim > CODY_MAX_ELEMENTS)
+            break;
+        shape->dims[shape->rank++] = (uint32_t)dim;
+        if (!*at) {
+            if (equals)
+                *equals = 0;
+            return true;
+        }
+        at += strchr("xX,", *at) != NULL;
+    }
+    return cody_fail(error, "--shape %s: expected up to 8 positive sizes, as in NAME=1x3x224x224",
+                     text);
+}
