@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "client/host/describe.h"
-#include "proto/core/weights.h"
 
 /* The latest of the layers before the last that has an input or an output of that name. */
 static struct cody_model_buffer find_earlier(const struct cody_model *model, const char *name)
@@ -92,53 +91,36 @@ bool cody_model_add(struct cody_model *model, const struct cody_replay_config *c
     return true;
 }
 
-static bool bind_one(struct cody_replay *replay, uint32_t index, const void *data,
-                     struct cody_error *error)
-{
-    const struct cody_binding *binding = &cody_replay_info(replay)->bindings[index];
-    enum cody_status status =
-        data ? cody_replay_bind(replay, index, data, cody_binding_size(binding)) : CODY_UNBOUND;
-
-    if (status)
-        return cody_fail(error, "cannot bind %s: %s", binding->name, cody_status_text(status));
-    return true;
-}
-
 bool cody_model_bind_weights(struct cody_model *model, const void *file, size_t size,
                              struct cody_error *error)
 {
-    struct cody_weights weights;
-    const char *wrong = cody_weights_open(&weights, file, size);
     bool used = false;
 
-    if (wrong)
-        return cody_fail(error, "the weights cannot be used: %s", wrong);
     for (size_t layer = 0; layer < model->layer_count; layer++) {
-        struct cody_replay *replay = model->layers[layer].replay;
-        const struct cody_replay_info *info = cody_replay_info(replay);
+        enum cody_status status = cody_replay_bind_weights(model->layers[layer].replay, file, size);
 
-        if (memcmp(weights.plan_digest, info->header.plan_digest, CODY_DIGEST_SIZE) != 0)
-            continue;
-        used = true;
-        for (uint32_t i = 0; i < info->binding_count; i++) {
-            const struct cody_binding *binding = &info->bindings[i];
-
-            if ((binding->role == CODY_ROLE_WEIGHT || binding->role == CODY_ROLE_STATE) &&
-                !bind_one(replay, i, cody_weights_find(&weights, binding), error))
-                return false;
-        }
+        if (status && status != CODY_OTHER_WEIGHTS)
+            return cody_fail(error, "cannot bind the weights: %s", cody_status_text(status));
+        used |= status == CODY_OK;
     }
-    return used || cody_fail(error, "the weights are for a model of another structure");
+    return used || cody_fail(error, "%s", cody_status_text(CODY_OTHER_WEIGHTS));
 }
 
 bool cody_model_bind_inputs(struct cody_model *model, void *const *data, struct cody_error *error)
 {
     model->interrupted = false;
     model->next_layer = 0;
-    for (size_t i = 0; i < model->count; i++)
-        if (model->bindings[i].role == CODY_ROLE_INPUT &&
-            !bind_one(model->buffers[i].replay, model->buffers[i].index, data[i], error))
-            return false;
+    for (size_t i = 0; i < model->count; i++) {
+        const struct cody_binding *input = &model->bindings[i];
+
+        if (input->role != CODY_ROLE_INPUT)
+            continue;
+        enum cody_status status = cody_replay_bind(
+            model->buffers[i].replay, model->buffers[i].index, data[i], cody_binding_size(input));
+
+        if (status)
+            return cody_fail(error, "cannot bind %s: %s", input->name, cody_status_text(status));
+    }
     return true;
 }
 

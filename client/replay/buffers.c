@@ -1,5 +1,6 @@
 /* The caller's side of the bound buffers, from their first use to the end of the replay. */
 #include "client/replay/replayer.h"
+#include "proto/core/weights.h"
 
 #define ROLE(name) (1u << CODY_ROLE_##name)
 #define GIVEN (ROLE(INPUT) | ROLE(WEIGHT) | ROLE(STATE))
@@ -66,6 +67,26 @@ enum cody_status cody_replay_bind(struct cody_replay *replay, uint32_t buffer, c
     storage->filled = true;
     replay->checkpoint = 0;
     return CODY_OK;
+}
+
+enum cody_status cody_replay_bind_weights(struct cody_replay *replay, const void *file, size_t size)
+{
+    struct cody_weights weights;
+    enum cody_status status = CODY_OK;
+
+    if (cody_weights_open(&weights, file, size) ||
+        __builtin_memcmp(weights.plan_digest, replay->info.header.plan_digest, CODY_DIGEST_SIZE) !=
+            0)
+        return CODY_OTHER_WEIGHTS;
+    for (uint32_t i = 0; i < replay->info.binding_count && !status; i++) {
+        if (!has_role(replay, i, ROLE(WEIGHT) | ROLE(STATE)))
+            continue;
+        const uint8_t *data = cody_weights_find(&weights, &replay->bindings[i]);
+
+        status = data ? cody_replay_bind(replay, i, data, cody_binding_size(&replay->bindings[i]))
+                      : CODY_OTHER_WEIGHTS;
+    }
+    return status;
 }
 
 enum cody_status cody_replay_read(struct cody_replay *replay, uint32_t buffer, void *data,

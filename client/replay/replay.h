@@ -89,6 +89,9 @@ uint32_t cody_replay_find(const struct cody_replay *replay, enum cody_role role,
 /* By value: copies an input, a weight or a state, of exactly its size. It serves all later runs. */
 enum cody_status cody_replay_bind(struct cody_replay *replay, uint32_t buffer, const void *data,
                                   size_t size);
+/* Binds every weight and state from a weights file (`cody pack`) for the recording's plan. */
+enum cody_status cody_replay_bind_weights(struct cody_replay *replay, const void *file,
+                                          size_t size);
 /* By value: copies out an output or a state, of exactly its size, after a run that succeeded. */
 enum cody_status cody_replay_read(struct cody_replay *replay, uint32_t buffer, void *data,
                                   size_t size);

@@ -51,6 +51,7 @@
     X(OVER_LIMIT, "more memory is needed than is allowed") \
     X(NO_MEMORY, "there is not enough memory") \
     X(UNBOUND, "an input or a weight has no value") \
+    X(OTHER_WEIGHTS, "the weights are damaged, or for a model of another structure") \
     X(MISUSE, "a call's arguments or order are wrong")
 
 #define CODY_STATUSES(X) \

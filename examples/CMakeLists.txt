@@ -1,0 +1,13 @@
+cody_use(png libpng)
+add_executable(classify classify.c)
+target_link_libraries(classify PRIVATE cody-host cody-gpu cody-net PkgConfig::png)
+set_target_properties(classify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+
+# A cross build, made only on request: cmake --build build --target baremetal
+include(ExternalProject)
+ExternalProject_Add(baremetal
+  SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/baremetal
+  BINARY_DIR ${PROJECT_BINARY_DIR}/lint/baremetal
+  CMAKE_ARGS -DCMAKE_RUNTIME_OUTPUT_DIRECTORY=${PROJECT_BINARY_DIR}/examples
+             -DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}
+  INSTALL_COMMAND "" BUILD_ALWAYS ON EXCLUDE_FROM_ALL ON)
