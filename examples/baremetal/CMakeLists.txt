@@ -21,7 +21,7 @@ execute_process(COMMAND ${root}/scripts/debian-root.sh --only libsodium-dev trix
 
 file(GLOB replayer CONFIGURE_DEPENDS ${root}/client/replay/*.c ${root}/proto/core/*.c)
 file(GLOB_RECURSE softmali CONFIGURE_DEPENDS ${root}/softmali/*.c)
-add_executable(baremetal.elf main.c machine.c port.c ${replayer} ${softmali})
+add_executable(baremetal.elf main.c machine.c port.c sodium.c ${replayer} ${softmali})
 target_include_directories(baremetal.elf PRIVATE ${root})
 target_include_directories(baremetal.elf SYSTEM PRIVATE ${picolibc}/include ${sodium}/usr/include)
 target_compile_options(baremetal.elf PRIVATE -O2 -Wall -Wextra -Werror -ffreestanding -fno-pie

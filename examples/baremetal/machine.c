@@ -1,6 +1,5 @@
 /* What the machine needs before main, beyond picolibc's start-up code. */
 #include <stdint.h>
-#include <stdlib.h>
 
 #define RAM_BASE 0x40000000ull
 #define BLOCK_OF_NORMAL_MEMORY (1u | 3u << 8 | 1u << 10) /* attribute 0, inner shared, accessed */

@@ -1,0 +1,298 @@
+/* cody replay: runs a recording, or one for each layer, on the user's weights and inputs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/signals.h"
+#include "cli/files.h"
+#include "cli/model.h"
+#include "cli/target.h"
+#include "cli/tensors.h"
+#include "workload/layers.h"
+
+#define MIB_SHIFT 20u
+#define US_PER_SECOND 1000000u
+#define MAX_JOB_TIMEOUT_S 3600u
+
+struct request {
+    struct cli_target target;
+    struct cli_tensors tensors;
+    const char *weights;
+    struct cli_shapes shapes;
+    const char *local_option; /* the last that only a GPU of this process takes */
+    bool timing;
+    struct cli_files recordings;
+};
+
+/* Of a file that the target has accepted. */
+static void read_plan_digest(const struct cody_buffer *file, uint8_t digest[CODY_DIGEST_SIZE])
+{
+    const struct cody_crypto *crypto = &cody_process_host.crypto;
+    struct cody_recording_parts parts = {0};
+    struct cody_recording_header header = {0};
+    struct cody_certificate signer;
+
+    cody_recording_split(file->data, file->size, crypto, &parts);
+    cody_recording_header_open(parts.header, parts.header_size, crypto, (struct cody_roots){0},
+                               &header, &signer);
+    memcpy(digest, header.plan_digest, CODY_DIGEST_SIZE);
+}
+
+static bool bind_whole(struct request *request, struct cody_error *error)
+{
+    struct cli_target *target = &request->target;
+    struct cody_buffer weights = {0};
+    uint8_t digest[CODY_DIGEST_SIZE];
+
+    read_plan_digest(&request->recordings.contents[0], digest);
+    bool bound = cody_workload_weights(request->weights, digest, target->bindings, target->count,
+                                       &weights, error) &&
+                 cli_target_bind_weights(target, &weights, error);
+
+    cody_buffer_free(&weights);
+    return bound;
+}
+
+static bool bind_layer(struct request *request, const struct cody_workload *whole, uint32_t index,
+                       struct cody_error *error)
+{
+    struct cody_workload layer;
+    uint8_t digest[CODY_DIGEST_SIZE];
+
+    if (!cody_layer_extract(whole, index, &layer, error))
+        return false;
+    read_plan_digest(&request->recordings.contents[index], digest);
+    bool bound =
+        !memcmp(digest, layer.digest, sizeof(digest))
+            ? cli_target_bind_weights(&request->target, &layer.weights, error)
+            : cody_fail(error, "%s is a model of another structure: %s is not its layer %u",
+                        request->weights, request->recordings.paths[index], index);
+
+    cody_workload_free(&layer);
+    return bound;
+}
+
+/* The files have to be the model's layers, all of them and in order. */
+static bool bind_layers(struct request *request, struct cody_error *error)
+{
+    const struct cli_target *target = &request->target;
+    struct cody_binding *shapes = cody_alloc(target->count + 1, sizeof(*shapes));
+    struct cody_workload_options options = {.shapes = shapes, .with_weights = true};
+    struct cody_workload whole;
+
+    for (size_t i = 0; i < target->count; i++)
+        if (target->bindings[i].role == CODY_ROLE_INPUT)
+            shapes[options.shape_count++] = target->bindings[i];
+    bool loaded = cody_workload_load(&whole, request->weights, &options, error);
+
+    free(shapes);
+    if (!loaded)
+        return cody_fail_within(error, "layers take their weights from the ONNX model or a folder");
+    uint32_t count = cody_layer_count(&whole.plan);
+    bool bound = count == request->recordings.count ||
+                 cody_fail(error, "%s has %u layers, and %zu recordings were given",
+                           request->weights, count, request->recordings.count);
+
+    if (bound && !whole.weights.size)
+        bound = cody_fail(error, "%s holds no weights; give the ONNX model", request->weights);
+    for (uint32_t i = 0; bound && i < count; i++)
+        bound = bind_layer(request, &whole, i, error);
+    cody_workload_free(&whole);
+    return bound;
+}
+
+/* As `cody pack --layers` leaves them. */
+static bool bind_folder(struct request *request, struct cody_error *error)
+{
+    struct cli_files files = {0};
+    bool bound =
+        cli_files_add_folder(&files, request->weights, ".weights", CODY_PLAN_MAX_MEMORY, error);
+
+    for (size_t i = 0; bound && i < files.count; i++)
+        bound = cli_target_bind_weights(&request->target, &files.contents[i], error) ||
+                cody_fail_within(error, "%s", files.paths[i]);
+    cli_files_free(&files);
+    return bound;
+}
+
+static bool load_files(struct request *request, struct cody_error *error)
+{
+    if (!cli_target_load(&request->target, request->recordings.contents, request->recordings.paths,
+                         request->recordings.count, error))
+        return false;
+    if (!request->weights)
+        return true;
+    if (cli_is_folder(request->weights))
+        return bind_folder(request, error);
+    return request->recordings.count == 1 ? bind_whole(request, error)
+                                          : bind_layers(request, error);
+}
+
+/* gpushimd finds the model's recording, or makes it. Only the plan is sent for that. */
+static bool load_model(struct request *request, struct cody_error *error)
+{
+    struct cody_workload workload;
+    bool recorded;
+
+    cody_buffer_free(&request->recordings.contents[0]);
+    if (!cli_model_load(&workload, request->recordings.paths[0], &request->shapes,
+                        !request->weights, error))
+        return false;
+    bool loaded = cody_daemon_record(&request->target.daemon, &workload.bytes, false,
+                                     &request->recordings.contents[0], &recorded, error) &&
+                  load_files(request, error) &&
+                  (!workload.weights.size ||
+                   cli_target_bind_weights(&request->target, &workload.weights, error));
+
+    if (loaded && recorded)
+        cli_progress("Recorded %s on its first use", request->recordings.paths[0]);
+    cody_workload_free(&workload);
+    return loaded;
+}
+
+static bool is_model(const struct request *request)
+{
+    struct cody_recording_parts parts;
+
+    return request->target.socket && request->recordings.count == 1 &&
+           cody_recording_split(request->recordings.contents[0].data,
+                                request->recordings.contents[0].size, &cody_process_host.crypto,
+                                &parts) == CODY_NOT_A_RECORDING;
+}
+
+static bool replay(struct request *request, char **arguments, struct cody_error *error)
+{
+    struct cli_target *target = &request->target;
+
+    if (request->timing)
+        return cody_fail(error, "--sim timing runs no shader, so its outputs would be wrong; "
+                                "replay without it");
+    for (; *arguments; arguments++)
+        if (!(cli_is_folder(*arguments)
+                  ? cli_files_add_folder(&request->recordings, *arguments, ".cody",
+                                         CODY_MAX_RECORDING_SIZE, error)
+                  : cli_files_add(&request->recordings, cody_format("%s", *arguments),
+                                  CODY_MAX_RECORDING_SIZE, error)))
+            return false;
+    if (!cli_target_open(target, error) ||
+        !(is_model(request) ? load_model(request, error) : load_files(request, error)))
+        return false;
+    if (cli_tensors_run(&request->tensors, target->bindings, target->count, cli_target_run, target,
+                        error))
+        return true;
+    if (!request->weights && strstr(error->text, cody_status_text(CODY_UNBOUND)))
+        cody_error_set(error, "%s; give the model or its weights file with --weights", error->text);
+    return false;
+}
+
+static bool take_local_option(struct request *request, int option, struct cody_error *error)
+{
+    struct cody_replay_config *config = &request->target.replayer.config;
+    unsigned number;
+
+    switch (option) {
+    case 'g':
+        request->local_option = "--gpu";
+        request->target.gpu = optarg;
+        return true;
+    case 'a':
+        request->local_option = "--allow-simulated";
+        return config->allow_simulated = true;
+    case 'm':
+        if (!cli_number(request->local_option = "--max-memory", optarg, 1, ~0u, &number, error))
+            return false;
+        config->max_gpu_bytes = (uint64_t)number << MIB_SHIFT;
+        return true;
+    default:
+        if (!cli_number(request->local_option = "--job-timeout", optarg, 1, MAX_JOB_TIMEOUT_S,
+                        &number, error))
+            return false;
+        config->job_timeout_us = number * US_PER_SECOND;
+        return true;
+    }
+}
+
+static bool take_option(struct request *request, int option, struct cody_error *error)
+{
+    switch (option) {
+    case 'w':
+        request->weights = optarg;
+        return true;
+    case 'd':
+        request->target.socket = optarg;
+        return true;
+    case 's':
+        request->timing = !strcmp(optarg, "timing");
+        return request->timing || !strcmp(optarg, "full") ||
+               cody_fail(error, "--sim is full or timing, not %s", optarg);
+    case 'h':
+        return cli_shapes_add(&request->shapes, optarg, error) == CLI_DONE;
+    case 'g':
+    case 'a':
+    case 'm':
+    case 't':
+        return take_local_option(request, option, error);
+    default:
+        return cli_tensors_option(&request->tensors, option, optarg, error) == CLI_DONE;
+    }
+}
+
+static enum cli_status parse(struct request *request, int argc, char **argv,
+                             struct cody_error *error)
+{
+    static const struct option options[] = {
+        {"weights", required_argument, NULL, 'w'},
+        {"gpu", required_argument, NULL, 'g'},
+        {"sim", required_argument, NULL, 's'},
+        {"allow-simulated", no_argument, NULL, 'a'},
+        {"max-memory", required_argument, NULL, 'm'},
+        {"job-timeout", required_argument, NULL, 't'},
+        {"daemon", required_argument, NULL, 'd'},
+        {"shape", required_argument, NULL, 'h'},
+        CLI_TENSOR_OPTIONS,
+        {0},
+    };
+
+    for (int option; (option = cli_option(argc, argv, "", options, error)) != -1;)
+        if (!take_option(request, option, error))
+            return CLI_USAGE;
+    if (optind == argc)
+        return cli_usage(error, "no recording given");
+    if (request->target.socket && request->local_option)
+        return cli_usage(error, "%s is for gpushimd to decide; leave it out with --daemon",
+                         request->local_option);
+    if (!request->target.socket && request->shapes.count)
+        return cli_usage(error, "a recording's shapes are fixed; --shape is for `cody record`");
+    return cli_tensors_check(&request->tensors, error);
+}
+
+static enum cli_status run(int argc, char **argv, struct cody_error *error)
+{
+    struct request request = {0};
+    enum cli_status status = parse(&request, argc, argv, error);
+
+    if (status == CLI_DONE && !replay(&request, argv + optind, error))
+        status = CLI_FAILED;
+    cli_target_close(&request.target);
+    cli_shapes_free(&request.shapes);
+    cli_tensors_free(&request.tensors);
+    cli_files_free(&request.recordings);
+    cody_signals_deliver();
+    return status;
+}
+
+static const struct cli_command command = {
+    .name = "replay",
+    .summary = "run a recording on your weights and inputs, offline",
+    .usage = "FILE.cody [--weights MODEL.onnx|FILE] --input [NAME=]FILE ... --output-dir DIR\n\n"
+             "Several recordings, or a folder of them, are a model's layers and run in turn.\n\n"
+             "  --weights FILE       the ONNX model, its weights file, or a folder of its layers' "
+             "own\n" CLI_TENSOR_USAGE "  --gpu NAME           by default " CODY_GPU_DEFAULT "\n"
+             "  --allow-simulated    runs a recording made on a simulation on a physical GPU\n"
+             "  --max-memory MIB     refuses a recording that needs more GPU memory\n"
+             "  --job-timeout S      the seconds that one job may take; by default 5\n"
+             "  --daemon SOCKET      runs through gpushimd. FILE may then be the model itself,\n"
+             "                       which is recorded on first use\n"
+             "  --shape [NAME=]AxB   such a model's input shape, as for `cody record`\n",
+    .run = run,
+};
+CLI_REGISTER(command);
