@@ -19,6 +19,8 @@ def outside_data(name):
 
 
 class Cody:
+    program = CODY
+
     def __init__(self, folder):
         self.folder = Path(folder)
         self.home = self.folder / "home"
@@ -26,8 +28,9 @@ class Cody:
 
     def run(self, *args, timeout=900, **env):
         """Runs a subcommand; keywords are environment variables."""
-        return subprocess.run([CODY, *map(str, args)], cwd=self.folder, env={**self.env, **env},
-                              capture_output=True, text=True, errors="replace", timeout=timeout)
+        return subprocess.run([self.program, *map(str, args)], cwd=self.folder, timeout=timeout,
+                              env={**self.env, **env}, capture_output=True, text=True,
+                              errors="replace")
 
     def __call__(self, *args, **env):
         """Runs a subcommand that must succeed, and returns its standard output."""

@@ -1,0 +1,205 @@
+/* cody record: lends the GPU to a cloud for a dry run, and keeps the signed recording. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/signals.h"
+#include "cli/model.h"
+#include "cli/record_report.h"
+
+#define MAX_MISPREDICT 16u
+
+struct arguments {
+    const char *source, *output, *gpu, *stats, *trace;
+    struct cli_shapes shapes;
+    uint32_t mispredict[MAX_MISPREDICT];
+    struct cody_address cloud;
+    struct cody_gpu_options gpu_options;
+    struct cody_record_options options;
+};
+
+static bool parse_mode(const char *text, Cody__Mode *mode, struct cody_error *error)
+{
+    for (unsigned i = 0; i < cody__mode__descriptor.n_values; i++) {
+        if (!strcasecmp(text, cody__mode__descriptor.values[i].name)) {
+            *mode = (Cody__Mode)cody__mode__descriptor.values[i].value;
+            return true;
+        }
+    }
+    return cody_fail(error, "--mode is naive, m, md, mds or stream, not \"%s\"", text);
+}
+
+static bool parse_option(int option, char *value, struct arguments *args, struct cody_error *error)
+{
+    struct cody_order *order = &args->options.order;
+
+    switch (option) {
+    case 'o':
+        args->output = value;
+        return true;
+    case 'g':
+        args->gpu = value;
+        return true;
+    case 'S':
+        args->stats = value;
+        return true;
+    case 'T':
+        args->trace = value;
+        return true;
+    case 'f':
+        order->fresh = true;
+        return true;
+    case 'c':
+        args->options.cloud = &args->cloud;
+        return cody_address_parse(value, &args->cloud, error);
+    case 'm':
+        return parse_mode(value, &order->mode, error);
+    case 'l':
+        return cody_link_parse(value, &args->options.link, error);
+    case 'k':
+        return cli_number("--confidence", value, 1, 255, &order->confidence, error);
+    case 'p':
+        return cli_number("--spool", value, CODY_ACTION_MAX_SIZE, CODY_GPUSHIM_MAX_BODY,
+                          &order->spool, error);
+    case 't':
+        return cli_number("--timeout", value, 1, 86400, &args->options.timeout_s, error);
+    case 'i':
+        args->gpu_options.timing = !strcasecmp(value, "timing");
+        return args->gpu_options.timing || !strcasecmp(value, "full") ||
+               cody_fail(error, "--sim is full or timing, not \"%s\"", value);
+    case 's':
+        return cli_shapes_add(&args->shapes, value, error) == CLI_DONE;
+    case 'w':
+        if (order->mispredict_count == MAX_MISPREDICT)
+            return cody_fail(error, "--mispredict can be given %u times", MAX_MISPREDICT);
+        order->mispredict = args->mispredict;
+        order->fresh = true;
+        return cli_number("--mispredict", value, 1, ~0u,
+                          &args->mispredict[order->mispredict_count++], error);
+    default:
+        return false;
+    }
+}
+
+static bool parse(int argc, char **argv, struct arguments *args, struct cody_error *error)
+{
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"gpu", required_argument, NULL, 'g'},
+        {"cloud", required_argument, NULL, 'c'},
+        {"shape", required_argument, NULL, 's'},
+        {"mode", required_argument, NULL, 'm'},
+        {"link", required_argument, NULL, 'l'},
+        {"sim", required_argument, NULL, 'i'},
+        {"fresh", no_argument, NULL, 'f'},
+        {"stats", required_argument, NULL, 'S'},
+        {"trace", required_argument, NULL, 'T'},
+        {"timeout", required_argument, NULL, 't'},
+        {"spool", required_argument, NULL, 'p'},
+        {"confidence", required_argument, NULL, 'k'},
+        {"mispredict", required_argument, NULL, 'w'},
+        {0},
+    };
+
+    for (int option; (option = cli_option(argc, argv, "o:", options, error)) != -1;)
+        if (!parse_option(option, optarg, args, error))
+            return false;
+    if (optind != argc - 1)
+        return cody_fail(error, "give one model or plan");
+    args->source = argv[optind];
+    return args->output || cody_fail(error, "give the recording's file with -o");
+}
+
+/* Found out before the dry run rather than after it. */
+static bool check_outputs(const struct arguments *args, struct cody_error *error)
+{
+    const char *const paths[] = {args->source, args->output, args->stats, args->trace};
+
+    return cli_check_outputs(paths, CODY_COUNT(paths), 1, error);
+}
+
+static void on_progress(void *user, const char *step)
+{
+    (void)user;
+    cli_progress("%s", step);
+}
+
+static bool record(struct arguments *args, struct cody_error *error)
+{
+    struct cody_record_options *options = &args->options;
+    struct cody_buffer recording = {0}, log = {0};
+    struct cody_record_stats stats;
+    struct cody_error later;
+
+    options->user = &log;
+    options->cancelled = cody_signalled;
+    options->progress = on_progress;
+    options->executed = args->trace ? cli_trace_action : NULL;
+    bool ok = cody_record(options, &recording, &stats, error) &&
+              cody_file_write(args->output, recording.data, recording.size, 0666, error) &&
+              (!args->stats || cli_write_stats(args->stats, &stats, recording.size, error));
+
+    /* A failed run's trace is the one most wanted. */
+    if (args->trace && !cli_write_trace(args->trace, &log, &recording, ok ? error : &later))
+        ok = false;
+    if (ok)
+        cli_progress("Recorded %llu jobs on %s in %.1f s, blocking for %llu round trips",
+                     (unsigned long long)stats.counts.jobs, cody_gpu_name(options->gpu),
+                     stats.seconds, (unsigned long long)stats.counts.blocking_round_trips);
+    cody_buffer_free(&recording);
+    cody_buffer_free(&log);
+    return ok;
+}
+
+static bool record_model(struct arguments *args, struct cody_error *error)
+{
+    struct cody_workload workload;
+
+    if (!check_outputs(args, error) ||
+        !cli_model_load(&workload, args->source, &args->shapes, false, error))
+        return false;
+    args->options.order.plan = workload.bytes.data;
+    args->options.order.plan_size = workload.bytes.size;
+    cody_signals_defer();
+    args->options.gpu = cody_gpu_open(args->gpu, &args->gpu_options, error);
+    bool ok = args->options.gpu && record(args, error);
+
+    cody_gpu_close(args->options.gpu);
+    cody_workload_free(&workload);
+    cody_signals_deliver();
+    return ok;
+}
+
+static enum cli_status run(int argc, char **argv, struct cody_error *error)
+{
+    struct arguments args = {0};
+    enum cli_status status = CLI_USAGE;
+
+    if (parse(argc, argv, &args, error))
+        status = record_model(&args, error) ? CLI_DONE : CLI_FAILED;
+    cli_shapes_free(&args.shapes);
+    return status;
+}
+
+static const struct cli_command command = {
+    .name = "record",
+    .summary = "lend the GPU to a cloud for a dry run, and get a signed recording",
+    .usage = "MODEL.onnx|PLAN -o FILE.cody [OPTIONS]\n\n"
+             "The cloud gets the model's structure, never its weights.\n\n"
+             "  --gpu NAME           see `cody gpus` (default " CODY_GPU_DEFAULT ", a simulation)\n"
+             "  --cloud HOST:PORT    default: a private cloud on this machine\n" CLI_SHAPE_USAGE
+             "  --fresh              bypass the cloud's store of finished recordings\n"
+             "  --timeout SECONDS    for a silent or busy cloud (default 300)\n"
+             "  --spool BYTES        actions kept before the GPU is taken (default 16 MiB)\n\n"
+             "For measurements:\n"
+             "  --mode MODE          naive, m, md, mds or stream (default)\n"
+             "  --link LINK          simulates wifi, cellular or RTT_MS,MBIT\n"
+             "  --sim full|timing    with timing, the simulated GPU runs no shader\n"
+             "  --stats FILE.json    round trips, bytes and times\n"
+             "  --trace FILE         each action as it ran, with its commit\n"
+             "  --confidence K       mds predicts after K equal results (default 3)\n"
+             "  --mispredict N       predicts the trace's result N wrongly, to force a rollback\n",
+    .run = run,
+};
+CLI_REGISTER(command);

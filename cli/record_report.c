@@ -1,0 +1,118 @@
+#include "cli/record_report.h"
+
+#include <cjson/cJSON.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "client/host/describe.h"
+#include "client/host/host.h"
+#include "proto/net/canonical.h"
+
+bool cli_write_stats(const char *path, const struct cody_record_stats *stats, size_t recording_size,
+                     struct cody_error *error)
+{
+    const struct {
+        const char *name;
+        double value;
+    } figures[] = {
+        {"version", 1},
+        {"jobs", (double)stats->counts.jobs},
+        {"register_accesses", (double)stats->counts.register_accesses},
+        {"commits", (double)stats->counts.commits},
+        {"blocking_round_trips", (double)stats->counts.blocking_round_trips},
+        {"mispredictions", (double)stats->counts.mispredictions},
+        {"bytes_to_client", (double)stats->bytes_to_client},
+        {"bytes_to_cloud", (double)stats->bytes_to_cloud},
+        {"recording_bytes", (double)recording_size},
+        {"attempts", stats->attempts},
+        {"seconds", stats->seconds},
+        {"client_cpu_seconds", stats->cpu_seconds},
+        {"gpu_locked_seconds", stats->gpu_locked_seconds},
+        {"gpu_busy_seconds", stats->gpu_busy_seconds},
+    };
+    cJSON *object = cJSON_CreateObject();
+
+    for (size_t i = 0; i < CODY_COUNT(figures); i++)
+        cJSON_AddNumberToObject(object, figures[i].name, figures[i].value);
+    char *json = cJSON_Print(object);
+    char *text = json ? cody_format("%s\n", json) : NULL;
+    bool ok = text ? cody_file_write(path, text, strlen(text), 0666, error)
+                   : cody_fail(error, "out of memory");
+
+    free(text);
+    free(json);
+    cJSON_Delete(object);
+    return ok;
+}
+
+/* An entry is the action and its result. An upload is kept without its bytes, of any number. */
+void cli_trace_action(void *log, const struct cody_action *action, uint32_t result)
+{
+    if (!action) {
+        cody_buffer_free(log);
+        return;
+    }
+    struct cody_action kept = *action;
+
+    if (action->op == CODY_OP_UPLOAD) {
+        result = action->length;
+        kept.length = 0;
+    }
+    cody_action_append(log, &kept);
+    cody_buffer_add(log, &result, sizeof(result));
+}
+
+static const char *sources_of(const struct cody_buffer *recording)
+{
+    const struct cody_crypto *crypto = &cody_process_host.crypto;
+    struct cody_recording_parts parts;
+    struct cody_recording_header header = {.sources = ""};
+    struct cody_certificate signer;
+
+    if (cody_recording_split(recording->data, recording->size, crypto, &parts) == CODY_OK)
+        cody_recording_header_open(parts.header, parts.header_size, crypto, (struct cody_roots){0},
+                                   &header, &signer);
+    return header.sources;
+}
+
+bool cli_write_trace(const char *path, const struct cody_buffer *log,
+                     const struct cody_buffer *recording, struct cody_error *error)
+{
+    struct cody_reader reader = cody_reader_of(log->data, log->size);
+    const char *sources = sources_of(recording);
+    struct cody_buffer text = {0};
+    struct cody_action action;
+    unsigned commit = 1, results = 0;
+
+    while (reader.left && cody_action_decode(&reader, &action)) {
+        uint32_t result = (uint32_t)cody_read_fixed(&reader, sizeof(result));
+        bool asked = action.flags & CODY_LIVE_ASKS;
+        bool wrong = result != cody_action_expected(&action);
+
+        if (action.op == CODY_OP_UPLOAD)
+            action.length = result;
+        if (cody_action_has_result(&action) && action.op != CODY_OP_POLL)
+            action.value = result;
+        cody_buffer_printf(&text, "commit %u\t", commit);
+        cody_describe_action(&text, &action, sources);
+        if (cody_action_has_result(&action)) {
+            bool retried = (action.flags & CODY_LIVE_ONCE) && !result;
+
+            cody_buffer_printf(&text, "\tresult %u %s", results + 1,
+                               retried ? "not yet"
+                               : asked ? "asked"
+                               : wrong ? "mispredicted"
+                                       : "predicted");
+            results += !retried;
+            if (retried)
+                action.flags = 0;
+        }
+        cody_buffer_add(&text, "\n", 1);
+        commit += !!(action.flags & CODY_LIVE_END_COMMIT);
+    }
+    bool ok = cody_file_write(path, text.data, text.size, 0666, error);
+
+    cody_buffer_free(&text);
+    return ok;
+}
