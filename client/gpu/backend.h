@@ -24,5 +24,6 @@ struct cody_gpu_backend {
 };
 
 extern const struct cody_gpu_backend cody_sim_backend;
+extern const struct cody_gpu_backend cody_dev_backend;
 
 #endif

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "client/gpu/backend.h"
 
-static const struct cody_gpu_backend *const backends[] = {&cody_sim_backend};
+static const struct cody_gpu_backend *const backends[] = {&cody_sim_backend, &cody_dev_backend};
 
 struct cody_gpu *cody_gpu_open(const char *name, const struct cody_gpu_options *options,
                                struct cody_error *error)

@@ -1,6 +1,7 @@
 /*
  * Opens a GPU by name and gives the port through which the replayer and GPUShim drive it.
  * "sim:PROFILE" is softmali, the simulated GPU (docs/softmali.md).
+ * "dev:PATH" is a board's GPU, behind the kernel module (docs/boards.md).
  */
 #ifndef CODY_CLIENT_GPU_GPU_H
 #define CODY_CLIENT_GPU_GPU_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* The commands and bit fields of a job-manager Mali that the verifier and the nano driver name. */
 #ifndef CODY_CLIENT_REPLAY_HARDWARE_H
 #define CODY_CLIENT_REPLAY_HARDWARE_H

@@ -49,19 +49,6 @@ build_runner() {
     cloud/image/runner.sh "$1/runner"
 }
 
-# add_module FOLDER NAME: adds a stock module after those that it needs, numbered in that order.
-add_module() {
-    local folder=$1 name=$2 packed needed
-    [[ -z $(find "$folder" -name "*-$name.ko") ]] || return 0
-    packed=$(find "$kernel/modules" -name "${name//[-_]/[-_]}.ko.xz")
-    [[ $packed ]] || die "Debian's kernel has no module $name"
-    for needed in $(xz -dc "$packed" | tr '\0' '\n' | sed -n 's/^depends=//p' | tr , ' '); do
-        add_module "$folder" "$needed"
-    done
-    needed=$(find "$folder" -type f | wc -l)
-    xz -dc "$packed" >"$folder/$((10 + needed))-$name.ko"
-}
-
 make_initrd() {
     local tree=$1/tree name
     mkdir -p "$tree"/{bin,dev,modules,proc,sys,usr}

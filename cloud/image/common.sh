@@ -54,6 +54,20 @@ cached() {
     echo "$folder"
 }
 
+# add_module FOLDER NAME: adds a stock module after those that it needs, numbered in that order.
+# shellcheck disable=SC2154 # the caller sets $kernel, from kernel.sh
+add_module() {
+    local folder=$1 name=$2 packed needed
+    [[ -z $(find "$folder" -name "*-$name.ko") ]] || return 0
+    packed=$(find "$kernel/modules" -name "${name//[-_]/[-_]}.ko.xz")
+    [[ $packed ]] || die "Debian's kernel has no module $name"
+    for needed in $(xz -dc "$packed" | tr '\0' '\n' | sed -n 's/^depends=//p' | tr , ' '); do
+        add_module "$folder" "$needed"
+    done
+    needed=$(find "$folder" -type f | wc -l)
+    xz -dc "$packed" >"$folder/$((10 + needed))-$name.ko"
+}
+
 # What the GLES guest's file system is made from, and what our parts of the image are made from.
 # shellcheck disable=SC2034
 {

@@ -1,0 +1,254 @@
+/* The "dev:" back end: a board's GPU, through the kernel module in client/module/. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "client/gpu/backend.h"
+#include "client/gpu/soc.h"
+#include "client/module/abi.h"
+
+/* A shorter wait is spun, since the scheduler would stretch a sleep to about this. */
+#define SHORTEST_SLEEP_US 60u
+#define US_PER_SECOND 1000000u
+
+struct device {
+    struct cody_gpu gpu;
+    int file;
+    volatile uint32_t *registers;
+    struct cody_gpu_usage usage;
+};
+
+/* A cody_dma's handle. */
+struct buffer {
+    uint64_t name;
+    size_t mapped;        /* rounded up to the CPU's pages */
+    uint64_t addresses[]; /* one for each of the GPU's pages */
+};
+
+/* Orders register accesses and memory accesses as the GPU sees them, outside the CPUs' domain. */
+static void barrier(void)
+{
+#ifdef __aarch64__
+    __asm__ volatile("dmb osh" ::: "memory");
+#else
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+static uint32_t port_read(void *context, uint32_t reg)
+{
+    uint32_t value = ((struct device *)context)->registers[reg / sizeof(uint32_t)];
+
+    barrier();
+    return value;
+}
+
+static void port_write(void *context, uint32_t reg, uint32_t value)
+{
+    barrier();
+    ((struct device *)context)->registers[reg / sizeof(uint32_t)] = value;
+}
+
+static uint64_t port_now_us(void *context)
+{
+    (void)context;
+    return (uint64_t)(cody_seconds() * US_PER_SECOND);
+}
+
+static void port_delay(void *context, uint32_t time_us)
+{
+    struct timespec left = {time_us / US_PER_SECOND, time_us % US_PER_SECOND * 1000L};
+
+    if (time_us < SHORTEST_SLEEP_US) {
+        for (uint64_t end = port_now_us(context) + time_us; port_now_us(context) <= end;)
+            continue;
+        return;
+    }
+    while (nanosleep(&left, &left) && errno == EINTR)
+        continue;
+}
+
+static void port_wait_irq(void *context, uint32_t time_us)
+{
+    ioctl(((struct device *)context)->file, CODY_MODULE_WAIT, &time_us);
+}
+
+static bool port_alloc(void *context, struct cody_dma *dma)
+{
+    struct device *device = context;
+    size_t page = getpagesize(), size = (dma->size + page - 1) / page * page;
+
+    if (dma->size > CODY_MODULE_MAX_BUFFER)
+        return false;
+    struct buffer *buffer = malloc(sizeof(*buffer) + size / CODY_PAGE_SIZE * sizeof(uint64_t));
+    struct cody_module_alloc request = {size, buffer ? (uintptr_t)buffer->addresses : 0, 0};
+
+    if (!buffer || ioctl(device->file, CODY_MODULE_ALLOC, &request)) {
+        free(buffer);
+        return false;
+    }
+    dma->cpu = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, device->file, request.buffer);
+    if (dma->cpu == MAP_FAILED) {
+        ioctl(device->file, CODY_MODULE_FREE, &request.buffer);
+        free(buffer);
+        return false;
+    }
+    buffer->name = request.buffer;
+    buffer->mapped = size;
+    dma->handle = buffer;
+    device->usage.memory += size;
+    if (device->usage.memory > device->usage.peak_memory)
+        device->usage.peak_memory = device->usage.memory;
+    return true;
+}
+
+static void port_free(void *context, const struct cody_dma *dma)
+{
+    struct device *device = context;
+    struct buffer *buffer = dma->handle;
+
+    munmap(dma->cpu, buffer->mapped);
+    ioctl(device->file, CODY_MODULE_FREE, &buffer->name);
+    device->usage.memory -= buffer->mapped;
+    free(buffer);
+}
+
+static uint64_t port_physical(void *context, const struct cody_dma *dma, size_t offset)
+{
+    (void)context;
+    return ((const struct buffer *)dma->handle)->addresses[offset / CODY_PAGE_SIZE];
+}
+
+/* The module refuses only a range outside the buffer, and going on would give wrong answers. */
+static void sync_range(const struct device *device, unsigned long request,
+                       const struct cody_dma *dma, size_t offset, size_t size)
+{
+    struct cody_module_range range = {((const struct buffer *)dma->handle)->name, offset, size};
+
+    if (ioctl(device->file, request, &range))
+        abort();
+}
+
+static void port_clean(void *context, const struct cody_dma *dma, size_t offset, size_t size)
+{
+    sync_range(context, CODY_MODULE_CLEAN, dma, offset, size);
+}
+
+static void port_invalidate(void *context, const struct cody_dma *dma, size_t offset, size_t size)
+{
+    sync_range(context, CODY_MODULE_INVALIDATE, dma, offset, size);
+}
+
+static bool explain_open(const char *path, struct cody_error *error)
+{
+    if (errno == ENOENT)
+        return cody_fail(error, "there is no GPU at %s; `cody doctor` says what is missing", path);
+    if (errno == EBUSY)
+        return cody_fail(error, "another program has the GPU at %s; wait for it to end", path);
+    if (errno == EACCES || errno == EPERM)
+        return cody_fail(error, "the GPU at %s needs privilege; run as root, or use gpushimd",
+                         path);
+    return cody_fail(error, "cannot open the GPU at %s: %s", path, strerror(errno));
+}
+
+static bool attach(struct device *device, const char *path, struct cody_error *error)
+{
+    struct cody_port *port = &device->gpu.port;
+    struct cody_module_info info;
+
+    device->file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (device->file < 0)
+        return explain_open(path, error);
+    if (ioctl(device->file, CODY_MODULE_INFO, &info))
+        return cody_fail(error, "%s is not a device of the cody-gpu module, such as /dev/cody-gpu0",
+                         path);
+    if (info.abi != CODY_MODULE_ABI)
+        return cody_fail(error,
+                         "the cody-gpu module has interface %u and this cody needs %u; install "
+                         "both from one release",
+                         info.abi, CODY_MODULE_ABI);
+    port->simulated = info.simulated;
+    port->soc = cody_board_soc(error);
+    if (!port->soc)
+        return false;
+    void *mapped = mmap(NULL, MALI_REGS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, device->file, 0);
+
+    if (mapped == MAP_FAILED)
+        return cody_fail(error, "cannot map the registers of %s: %s", path, strerror(errno));
+    device->registers = mapped;
+    return true;
+}
+
+static void dev_close(struct cody_gpu *gpu)
+{
+    struct device *device = (struct device *)gpu;
+
+    if (device->registers)
+        munmap((void *)device->registers, MALI_REGS_SIZE);
+    if (device->file >= 0)
+        close(device->file);
+    free(device);
+}
+
+static bool dev_configure(struct cody_gpu *gpu, const char *settings, struct cody_error *error)
+{
+    (void)gpu;
+    return !settings || cody_fail(error, "the simulator's settings apply only to a sim: GPU");
+}
+
+static struct cody_gpu *dev_open(const char *path, const struct cody_gpu_options *options,
+                                 struct cody_error *error)
+{
+    if (options->timing) {
+        cody_error_set(error, "--sim timing applies only to a sim: GPU");
+        return NULL;
+    }
+    struct device *device = cody_alloc(1, sizeof(*device));
+    struct cody_gpu_identity *identity = &device->gpu.identity;
+
+    device->gpu.port = (struct cody_port){
+        .context = device,
+        .read = port_read,
+        .write = port_write,
+        .now_us = port_now_us,
+        .delay = port_delay,
+        .wait_irq = port_wait_irq,
+        .alloc = port_alloc,
+        .free = port_free,
+        .physical = port_physical,
+        .clean = port_clean,
+        .invalidate = port_invalidate,
+    };
+    if (!attach(device, path, error) || !dev_configure(&device->gpu, options->settings, error)) {
+        dev_close(&device->gpu);
+        return NULL;
+    }
+    /* The module has reset the GPU, so TILER_CONFIG is as an identity wants it. */
+    for (unsigned i = 0; i < CODY_FEATURES; i++)
+        identity->features[i] = port_read(device, cody_feature_regs[i]);
+    snprintf(identity->soc, sizeof(identity->soc), "%s", device->gpu.port.soc);
+    identity->simulated = device->gpu.port.simulated;
+    return &device->gpu;
+}
+
+static const char *dev_last_fault(const struct cody_gpu *gpu)
+{
+    (void)gpu;
+    return "";
+}
+
+static struct cody_gpu_usage dev_usage(const struct cody_gpu *gpu)
+{
+    return ((const struct device *)gpu)->usage;
+}
+
+const struct cody_gpu_backend cody_dev_backend = {"dev:",         dev_open,      dev_close,
+                                                  dev_last_fault, dev_configure, dev_usage};

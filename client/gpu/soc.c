@@ -1,0 +1,74 @@
+#include "client/gpu/soc.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "proto/core/identity.h"
+
+#define ROOT_NODE "/sys/firmware/devicetree/base"
+#define MAX_PROPERTY 4096u
+
+/* What Linux's device trees call each SoC, or another that has the same die. */
+static const struct {
+    const char *compatible, *soc;
+} socs[] = {
+    {"mediatek,mt8192", "mt8192"},     {"mediatek,mt8195", "mt8395"},
+    {"mediatek,mt8188", "mt8390"},     {"mediatek,mt8183", "mt8183"},
+    {"allwinner,sun55i-a523", "a523"}, {"allwinner,sun55i-a527", "a523"},
+    {"allwinner,sun55i-t527", "a523"}, {"amlogic,g12b", "a311d"},
+    {"amlogic,sm1", "s905x3"},         {"rockchip,rk3566", "rk3566"},
+    {"rockchip,rk3568", "rk3566"},     {"hisilicon,hi3660", "hikey960"},
+};
+
+static bool is_compatible(const char *node, const char *name)
+{
+    char *path = cody_format("%s/compatible", node);
+    struct cody_buffer list = {0};
+    struct cody_error ignored;
+    bool found = false;
+
+    cody_file_read(path, MAX_PROPERTY, &list, &ignored);
+    for (size_t at = 0; at < list.size && !found; at += strlen((char *)list.data + at) + 1)
+        found = !strcmp((char *)list.data + at, name);
+    cody_buffer_free(&list);
+    free(path);
+    return found;
+}
+
+const char *cody_board_soc(struct cody_error *error)
+{
+    const char *chosen = getenv(CODY_SOC_VARIABLE);
+
+    if (chosen && *chosen) {
+        for (size_t i = 0; i < CODY_COUNT(socs); i++)
+            if (!strcasecmp(chosen, socs[i].soc))
+                return socs[i].soc;
+        cody_error_set(error,
+                       "$" CODY_SOC_VARIABLE " names no known SoC; docs/boards.md lists them");
+        return NULL;
+    }
+    for (size_t i = 0; i < CODY_COUNT(socs); i++)
+        if (is_compatible(ROOT_NODE, socs[i].compatible))
+            return socs[i].soc;
+    cody_error_set(error, "this board's SoC is not a known one; set $" CODY_SOC_VARIABLE
+                          " to the nearest in docs/boards.md");
+    return NULL;
+}
+
+char *cody_board_find_mali(void)
+{
+    char *device = NULL;
+    glob_t nodes = {0};
+
+    glob("/sys/bus/platform/devices/*/of_node", 0, NULL, &nodes);
+    for (size_t i = 0; i < nodes.gl_pathc && !device; i++) {
+        const char *node = nodes.gl_pathv[i];
+
+        if (is_compatible(node, "arm,mali-bifrost") || is_compatible(node, "arm,mali-valhall-jm"))
+            device = cody_format("%.*s", (int)(strrchr(node, '/') - node), node);
+    }
+    globfree(&nodes);
+    return device;
+}

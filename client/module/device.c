@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* The platform driver: binding to the GPU's node, its interrupts, and its reset. */
+#include <linux/dma-mapping.h>
+#include <linux/interrupt.h>
+#include <linux/iopoll.h>
+#include <linux/module.h>
+#include <linux/of.h>
+#include <linux/platform_device.h>
+
+#include "client/module/module.h"
+#include "client/replay/hardware.h"
+
+#define RESET_PAUSE_US 10
+#define RESET_TIMEOUT_US 100000
+
+static DEFINE_IDA(numbers);
+
+static bool try_reset(struct cody_device *gpu, u32 command)
+{
+    u32 status;
+
+    writel(MALI_GPU_IRQ_RESET_COMPLETED, gpu->registers + MALI_GPU_INT_CLEAR);
+    writel(command, gpu->registers + MALI_GPU_CMD);
+    return !readl_poll_timeout(gpu->registers + MALI_GPU_INT_RAWSTAT, status,
+                               status & MALI_GPU_IRQ_RESET_COMPLETED, RESET_PAUSE_US,
+                               RESET_TIMEOUT_US);
+}
+
+bool cody_device_reset(struct cody_device *gpu)
+{
+    bool stopped = try_reset(gpu, MALI_GPU_SOFT_RESET) || try_reset(gpu, MALI_GPU_HARD_RESET);
+
+    /* The next driver finds no line up. */
+    writel(0, gpu->registers + MALI_GPU_INT_MASK);
+    writel(0, gpu->registers + MALI_JOB_INT_MASK);
+    writel(0, gpu->registers + MALI_MMU_INT_MASK);
+    writel(~0u, gpu->registers + MALI_GPU_INT_CLEAR);
+    return stopped;
+}
+
+static void disarm(struct cody_device *gpu)
+{
+    for (int i = 0; i < gpu->irq_count; i++)
+        if (test_and_clear_bit(i, &gpu->armed))
+            disable_irq_nosync(gpu->irqs[i]);
+}
+
+/* Only the process can lower a line, so the lines are enabled only while it waits for one. */
+static irqreturn_t interrupt(int irq, void *context)
+{
+    struct cody_device *gpu = context;
+
+    disarm(gpu);
+    wake_up(&gpu->changed);
+    return IRQ_HANDLED;
+}
+
+int cody_device_wait(struct cody_device *gpu, u32 time_us)
+{
+    unsigned long all = BIT(gpu->irq_count) - 1;
+    int result;
+
+    if (mutex_lock_interruptible(&gpu->waiter))
+        return -EINTR;
+    for (int i = 0; i < gpu->irq_count; i++) {
+        set_bit(i, &gpu->armed);
+        enable_irq(gpu->irqs[i]);
+    }
+    result = wait_event_interruptible_hrtimeout(gpu->changed, READ_ONCE(gpu->armed) != all,
+                                                ns_to_ktime((u64)time_us * NSEC_PER_USEC));
+    disarm(gpu);
+    mutex_unlock(&gpu->waiter);
+    return result == -ERESTARTSYS ? -EINTR : result;
+}
+
+static int request_lines(struct cody_device *gpu, struct platform_device *pdev)
+{
+    static const char *const names[CODY_LINES] = {"job", "mmu", "gpu"};
+
+    for (int i = 0; i < CODY_LINES; i++) {
+        int irq = platform_get_irq_byname(pdev, names[i]), known = 0, error;
+
+        if (irq < 0)
+            return irq;
+        while (known < gpu->irq_count && gpu->irqs[known] != irq)
+            known++;
+        if (known < gpu->irq_count)
+            continue;
+        error = devm_request_irq(gpu->dev, irq, interrupt, IRQF_NO_AUTOEN, KBUILD_MODNAME, gpu);
+        if (error)
+            return dev_err_probe(gpu->dev, error, "cannot take the %s interrupt\n", names[i]);
+        gpu->irqs[gpu->irq_count++] = irq;
+    }
+    return 0;
+}
+
+/* Powers the GPU for a moment, to stop whatever it was left doing and learn its address width. */
+static int set_up_dma(struct cody_device *gpu)
+{
+    int error = cody_power_on(&gpu->power, gpu->dev);
+    bool stopped;
+    u32 id, bits;
+
+    if (error)
+        return dev_err_probe(gpu->dev, error, "cannot power the GPU\n");
+    stopped = cody_device_reset(gpu);
+    id = readl(gpu->registers + MALI_GPU_ID);
+    bits = MALI_PHYSICAL_BITS(readl(gpu->registers + MALI_MMU_FEATURES));
+    cody_power_off(&gpu->power, gpu->dev);
+    if (!stopped || bits < 32 || bits >= 64)
+        return dev_err_probe(gpu->dev, -EIO, "the GPU does not answer\n");
+    dev_info(gpu->dev, "GPU_ID %08x, %u address bits\n", id, bits);
+    /* The replayer never turns the GPU's snooping on, so caches need care on every SoC. */
+    gpu->dev->dma_coherent = false;
+    return dma_set_mask_and_coherent(gpu->dev, DMA_BIT_MASK(bits));
+}
+
+/* The module cannot be removed while its file is open, but a clock's or a supply's driver can. */
+static void remove_file(void *context)
+{
+    struct cody_device *gpu = context;
+
+    misc_deregister(&gpu->node);
+    wait_event(gpu->changed, !atomic_read(&gpu->opened));
+    spin_lock_irq(&gpu->changed.lock);
+    spin_unlock_irq(&gpu->changed.lock);
+}
+
+static void free_number(void *number)
+{
+    ida_free(&numbers, (unsigned long)number);
+}
+
+static int add_file(struct cody_device *gpu)
+{
+    long number = ida_alloc(&numbers, GFP_KERNEL);
+    int error =
+        number < 0 ? number : devm_add_action_or_reset(gpu->dev, free_number, (void *)number);
+
+    if (error)
+        return error;
+    gpu->node = (struct miscdevice){
+        .minor = MISC_DYNAMIC_MINOR,
+        .name = devm_kasprintf(gpu->dev, GFP_KERNEL, "cody-gpu%ld", number),
+        .fops = &cody_file_operations,
+        .parent = gpu->dev,
+        .mode = 0600,
+    };
+    if (!gpu->node.name)
+        return -ENOMEM;
+    return misc_register(&gpu->node) ?: devm_add_action_or_reset(gpu->dev, remove_file, gpu);
+}
+
+static int probe(struct platform_device *pdev)
+{
+    struct cody_device *gpu = devm_kzalloc(&pdev->dev, sizeof(*gpu), GFP_KERNEL);
+
+    if (!gpu)
+        return -ENOMEM;
+    gpu->dev = &pdev->dev;
+    platform_set_drvdata(pdev, gpu);
+    mutex_init(&gpu->waiter);
+    init_waitqueue_head(&gpu->changed);
+    xa_init_flags(&gpu->buffers, XA_FLAGS_ALLOC1);
+    gpu->registers = devm_platform_get_and_ioremap_resource(pdev, 0, &gpu->place);
+    if (IS_ERR(gpu->registers))
+        return PTR_ERR(gpu->registers);
+    /* A mapping is whole pages, and must not take in a neighbour's registers. */
+    if (!PAGE_ALIGNED(gpu->place->start) || !PAGE_ALIGNED(resource_size(gpu->place)))
+        return dev_err_probe(gpu->dev, -EINVAL, "the registers are not whole pages\n");
+    return cody_power_init(&gpu->power, gpu->dev)
+               ?: set_up_dma(gpu) ?: request_lines(gpu, pdev) ?: add_file(gpu);
+}
+
+/* The kernel cannot save what the process has set up in the GPU. */
+static int prepare_to_sleep(struct device *dev)
+{
+    struct cody_device *gpu = dev_get_drvdata(dev);
+
+    return atomic_read(&gpu->opened) ? -EBUSY : 0;
+}
+
+/* Without MODULE_DEVICE_TABLE, so that it loads only when asked and never races panfrost. */
+static const struct of_device_id gpus[] = {
+    {.compatible = "arm,mali-bifrost"},
+    {.compatible = "arm,mali-valhall-jm"},
+    {},
+};
+
+static const struct dev_pm_ops sleep_operations = {.prepare = prepare_to_sleep};
+
+static struct platform_driver cody_driver = {
+    .probe = probe,
+    .driver = {.name = "cody-gpu",
+               .of_match_table = gpus,
+               .pm = &sleep_operations,
+               .suppress_bind_attrs = true},
+};
+module_platform_driver(cody_driver);
+
+MODULE_DESCRIPTION("Lends a Mali GPU to one process, for cody");
+MODULE_LICENSE("Dual MIT/GPL");
