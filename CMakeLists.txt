@@ -3,7 +3,7 @@ project(cody VERSION 0.1.0 LANGUAGES C)
 
 include(cmake/Cody.cmake)
 
-foreach(folder base proto speculation softmali workload client cloud instrument cli examples bench)
+foreach(folder base proto speculation softmali workload client cloud instrument cli simboard examples bench)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

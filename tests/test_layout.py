@@ -15,6 +15,7 @@ MAY_USE = {
     "client/replay/": ["proto/core/"],
     "client/gpu/sim.c": ["base/", "proto/", "client/", "softmali/"],
     "softmali/": [],
+    "simboard/": ["base/", "softmali/", "client/gpu/threads.h"],
     "workload/": ["base/", "proto/core/"],
     "cli/": ["base/", "client/", "workload/", "proto/"],
 }

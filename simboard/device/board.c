@@ -1,0 +1,179 @@
+#include "simboard/device/board.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "client/gpu/threads.h"
+#include "simboard/soc/control.h"
+
+/*
+ * The GPU's time follows the host's, so that no driver's timeout passes before a reset or a flush
+ * has. The bound keeps a stalled host from making one access run many jobs.
+ */
+#define LONGEST_ADVANCE_NS 2e6
+#define GPU_COMMAND 0x30u
+#define HARD_RESET 2u
+#define L2_READY 0x160u
+
+struct bank {
+    uint64_t address, size;
+    uint8_t *memory;
+};
+
+static size_t bank_count(const struct board *board)
+{
+    return board->banks.size / sizeof(struct bank);
+}
+
+static void *model_alloc(void *context, size_t size)
+{
+    (void)context;
+    return malloc(size);
+}
+
+static void model_free(void *context, void *memory)
+{
+    (void)context;
+    free(memory);
+}
+
+static uint8_t *find_page(void *context, uint64_t physical)
+{
+    const struct board *board = context;
+    const struct bank *banks = (const struct bank *)board->banks.data;
+
+    for (size_t i = 0; i < bank_count(board); i++)
+        if (physical - banks[i].address < banks[i].size)
+            return banks[i].memory + (physical - banks[i].address);
+    return NULL;
+}
+
+static void run_parallel(void *context, void (*work)(void *argument, unsigned index),
+                         void *argument, unsigned count)
+{
+    cody_threads_run(((struct board *)context)->threads, work, argument, count);
+}
+
+bool board_open(struct board *board, const char *profile, const char *settings,
+                struct cody_error *error)
+{
+    const struct softmali_profile *model = softmali_profile_find(profile);
+    const struct softmali_host host = {board,     model_alloc,  model_free,
+                                       find_page, run_parallel, cody_processors()};
+
+    *board = (struct board){.threads = cody_threads_create(), .last_access = cody_seconds()};
+    if (!model)
+        return cody_fail(error, "unknown GPU %s; `cody gpus` lists the names", profile);
+    board->gpu = softmali_create(model, SOFTMALI_FULL, &host);
+    if (!board->gpu)
+        return cody_fail(error, "out of memory for the simulated GPU");
+    const char *bad = settings ? softmali_configure(board->gpu, settings) : NULL;
+
+    return !bad || cody_fail(error, "cannot use the simulator settings from %s on", bad);
+}
+
+void board_close(struct board *board)
+{
+    if (board->gpu) {
+        board_unmap(board, 0, UINT64_MAX);
+        softmali_destroy(board->gpu);
+    }
+    cody_threads_destroy(board->threads);
+    cody_buffer_free(&board->banks);
+}
+
+static void advance(struct board *board, uint64_t ns)
+{
+    softmali_advance(board->gpu, ns, 0);
+    if (softmali_counters(board->gpu)->faults != board->faults_told)
+        fprintf(stderr, "softmali: %s\n", softmali_last_fault(board->gpu));
+    board->faults_told = softmali_counters(board->gpu)->faults;
+    board->last_access = cody_seconds();
+}
+
+/* On silicon, an access to a GPU without its clocks or power hangs the bus. */
+static bool reach_gpu(struct board *board, uint32_t offset)
+{
+    double ns = (cody_seconds() - board->last_access) * 1e9;
+
+    if (offset >= SOFTMALI_REGS_SIZE)
+        return false;
+    if (board->control != SIMBOARD_ALL_ON) {
+        fprintf(stderr, "simboard: register %#x was accessed without power (control %#x)\n", offset,
+                board->control);
+        return false;
+    }
+    advance(board, (uint64_t)(ns < LONGEST_ADVANCE_NS ? ns : LONGEST_ADVANCE_NS));
+    return true;
+}
+
+uint32_t board_read(struct board *board, uint32_t offset)
+{
+    if (offset == SIMBOARD_CONTROL)
+        return board->control;
+    return reach_gpu(board, offset) ? softmali_read(board->gpu, offset) : 0;
+}
+
+static void switch_power(struct board *board, uint32_t control)
+{
+    bool lost = board->control == SIMBOARD_ALL_ON && control != SIMBOARD_ALL_ON;
+
+    board->control = control;
+    if (!lost)
+        return;
+    if (softmali_read(board->gpu, L2_READY))
+        fputs("simboard: the GPU lost its power without being stopped or reset\n", stderr);
+    softmali_write(board->gpu, GPU_COMMAND, HARD_RESET);
+    while (board_is_busy(board))
+        board_step(board);
+}
+
+void board_write(struct board *board, uint32_t offset, uint32_t value)
+{
+    if (offset == SIMBOARD_CONTROL)
+        switch_power(board, value & SIMBOARD_ALL_ON);
+    else if (reach_gpu(board, offset))
+        softmali_write(board->gpu, offset, value);
+}
+
+bool board_interrupts(const struct board *board)
+{
+    return board->control == SIMBOARD_ALL_ON && softmali_irq_lines(board->gpu);
+}
+
+bool board_is_busy(const struct board *board)
+{
+    return softmali_next_event(board->gpu) != SOFTMALI_NEVER;
+}
+
+void board_step(struct board *board)
+{
+    advance(board, softmali_next_event(board->gpu));
+}
+
+bool board_map(struct board *board, uint64_t address, uint64_t size, int file, uint64_t offset)
+{
+    struct bank bank = {address, size,
+                        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset)};
+
+    if (bank.memory == MAP_FAILED)
+        return false;
+    cody_buffer_add(&board->banks, &bank, sizeof(bank));
+    return true;
+}
+
+void board_unmap(struct board *board, uint64_t address, uint64_t size)
+{
+    struct bank *banks = (struct bank *)board->banks.data;
+
+    for (size_t i = bank_count(board); i-- > 0;) {
+        if (banks[i].address - address >= size)
+            continue;
+        softmali_forget_memory(board->gpu);
+        munmap(banks[i].memory, banks[i].size);
+        banks[i] = banks[bank_count(board) - 1];
+        board->banks.size -= sizeof(*banks);
+    }
+}

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Usage: image.sh
+#
+# Prints the cached folder with the simulated board's kernel and initrd, making it first if need be.
+# shellcheck source=cloud/image/common.sh
+source "$(dirname "$0")/../cloud/image/common.sh"
+cd "$root"
+
+boot_modules=(virtio_mmio virtio_blk virtio_net crc32c_generic erofs 9pnet_virtio 9p)
+
+# build_module FOLDER WORK FILE: builds a copy of one of the tree's modules into FILE.
+build_module() {
+    mkdir -p "$2/$1"
+    cp "$1"/{Kbuild,*.c} "$2/$1"
+    cloud/image/module.sh build "$2/$1"
+    mv "$2/$1"/*.ko "$3"
+}
+
+make_image() {
+    local tree=$1/tree name
+    mkdir -p "$tree"/{bin,cody,dev,etc,modules,opt,proc,share,sys,tmp,usr}
+    ln -s usr/lib "$tree/lib"
+    scripts/debian-root.sh "$suite" arm64 "$cache/simboard/busybox" busybox-static
+    cp "$cache/simboard/busybox/usr/bin/busybox" "$tree/bin"
+    ln -s busybox "$tree/bin/sh"
+    cp simboard/init "$tree"
+    for name in "${boot_modules[@]}" panfrost; do add_module "$tree/modules" "$name"; done
+    # The user loads one of these two.
+    mv "$tree"/modules/*-panfrost.ko "$tree/panfrost.ko"
+    build_module client/module "$1/work" "$tree/cody-gpu.ko"
+    build_module simboard/soc "$1/work" "$tree/modules/99-soc.ko"
+    echo '127.0.0.1 localhost' >"$tree/etc/hosts"
+    printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$tree/etc/passwd"
+    (cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$1/initrd"
+    ln "$kernel/vmlinuz" "$1"
+    rm -r "$tree" "$1/work"
+}
+
+kernel=$(cloud/image/kernel.sh)
+mapfile -t sources < <(with_headers client/module/*.c simboard/soc/*.c)
+key=$(key_of simboard/{image.sh,init} client/module/Kbuild "${sources[@]}")
+cached "simboard/image-$(basename "$kernel")-$key" make_image

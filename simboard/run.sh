@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# Usage: run.sh [--gpu PROFILE] [--forward PORT] [--opt IMAGE] [--package NAME]... [--memory MiB] FOLDER
+#
+# Boots the simulated board, an arm64 VM whose Mali is softmali, with a shell on this terminal.
+# It has Debian's kernel and Mesa, FOLDER on /share, and the arm64 cody on its PATH. There,
+# `insmod /panfrost.ko` or `insmod /cody-gpu.ko` binds a driver, and `exit` powers off.
+#   --forward   the one connection out: the board's localhost:PORT is this host's
+#   --opt       an erofs image, to be mounted on /opt
+#   --package   one more Debian package in /usr
+# shellcheck source=cloud/image/common.sh
+source "$(dirname "$0")/../cloud/image/common.sh"
+
+usage() {
+    sed -n '2s/^# U/u/p' "$0" >&2
+    exit 2
+}
+
+profile=g57-mt8192 memory=1024 cmdline='console=ttyAMA0 quiet panic=-1 oops=panic mitigations=off'
+packages=("${gles_packages[@]}" libcjson1 libgl1 libjpeg62-turbo libpng16-16t64 libprotobuf-c1
+    libssl3t64 libuv1t64 libwaffle-1-0 libxcb-dri2-0 libxkbcommon0)
+devices=()
+
+# add_disk IMAGE: QEMU fills the virtio slots from the top, so the last disk added is /dev/vda.
+add_disk() {
+    devices+=(-drive "if=none,id=disk${#devices[@]},format=raw,readonly=on,file=${1//,/,,}"
+        -device "virtio-blk-device,drive=disk${#devices[@]}")
+}
+
+# add_folder TAG FOLDER [OPTION]
+add_folder() {
+    devices+=(-fsdev "local,id=$1,security_model=none,multidevs=remap,path=${2//,/,,}${3:+,$3}"
+        -device "virtio-9p-device,fsdev=$1,mount_tag=$1")
+}
+
+add_forward() {
+    [[ $1 =~ ^[0-9]{1,5}$ ]] || die "--forward takes a port number, not $1"
+    cmdline+=" forward=$1"
+    devices+=(-netdev "user,id=net,restrict=on,guestfwd=tcp:10.0.2.100:$1-cmd:socat - TCP:127.0.0.1:$1"
+        -device 'virtio-net-device,netdev=net')
+}
+
+# What Linux's device trees say of the profile's SoC: its name, its GPU's, and its power domains.
+describe_soc() {
+    case ${profile#*-} in
+    mt8192) echo mediatek,mt8192 mediatek,mt8192-mali 5 ;;
+    mt8395) echo mediatek,mt8195 mediatek,mt8192-mali 5 ;;
+    mt8390) echo mediatek,mt8188 mediatek,mt8188-mali 3 ;;
+    mt8183) echo mediatek,mt8183 mediatek,mt8183b-mali 3 ;;
+    a523) echo allwinner,sun55i-a523 allwinner,sun55i-a523-mali 1 ;;
+    a311d) echo amlogic,g12b amlogic,meson-g12a-mali 1 ;;
+    s905x3) echo amlogic,sm1 amlogic,meson-g12a-mali 1 ;;
+    rk3566) echo rockchip,rk3566 rockchip,rk3568-mali 1 ;;
+    *) die "no simulated board has the GPU $profile; \`cody gpus\` lists the names" ;;
+    esac
+}
+
+make_device_tree() {
+    local soc gpu domains family=arm,mali-bifrost
+    read -r soc gpu domains <<<"$description"
+    [[ $profile != g57-* ]] || family=arm,mali-valhall-jm
+    "${qemu[@]}" -machine "dumpdtb=$1/virt.dtb" 2>/dev/null
+    cpp -nostdinc -undef -x assembler-with-cpp "-DSOC=\"$soc\"" "-DGPU=\"$gpu\", \"$family\"" \
+        "-DDOMAINS=$domains" "$root/simboard/board.dtso" | dtc -q -I dts -O dtb -o "$1/board.dtbo"
+    fdtoverlay -i "$1/virt.dtb" -o "$1/board.dtb" "$1/board.dtbo"
+}
+
+while (($# > 2)); do
+    case $1 in
+    --gpu) profile=${2#sim:} ;;
+    --forward) add_forward "$2" ;;
+    --opt) add_disk "$2" ;;
+    --package) packages+=("$2") ;;
+    --memory) memory=$2 ;;
+    *) usage ;;
+    esac
+    shift 2
+done
+[[ $# == 1 && -d $1 ]] || usage
+[[ $memory =~ ^[0-9]+$ ]] || die "--memory takes a number of MiB, not $memory"
+description=$(describe_soc)
+device=${CODY_BUILD:-$root/build}/bin/softmali-device
+[[ -x $device ]] || die "$device is missing: run ./dev build"
+
+# Debian 12's QEMU has no vfio-user. This one needs a newer C library, so its own loader starts it.
+usr=$cache/simboard/qemu/usr
+"$root/scripts/debian-root.sh" "$suite-backports" "$(dpkg --print-architecture)" "${usr%/usr}" \
+    qemu-system-arm
+loader=("$usr"/lib/*-linux-gnu/ld-linux-*)
+qemu=("${loader[0]}" --library-path "${loader[0]%/*}" "$usr/bin/qemu-system-aarch64" -nodefaults
+    -display none -no-reboot -cpu cortex-a72 -m "$memory"
+    -machine 'virt-10.0,gic-version=3,its=off,acpi=off,highmem-ecam=off,dtb-randomness=off')
+
+image=$("$root/simboard/image.sh")
+rootfs=$("$root/cloud/image/rootfs.sh" "${packages[@]}")
+programs=$("$root/scripts/arm64-build.sh")
+tree=$(cached "simboard/tree-$profile-$memory-$(key_of simboard/{run.sh,board.dtso})" make_device_tree)
+add_disk "$rootfs/usr.erofs"
+add_folder share "$1"
+add_folder cody "$programs/bin" readonly=on
+
+# A register access waits while softmali works, so it has an hour to be answered.
+exec "$device" "$profile" "${qemu[@]}" -serial stdio "${devices[@]}" \
+    -object "memory-backend-memfd,id=ram,size=${memory}M,share=on" -machine memory-backend=ram \
+    -device '{"driver": "vfio-user-pci", "addr": "1", "x-msg-timeout": 3600000,
+        "socket": {"type": "unix", "path": "/proc/self/fd/9"}}' \
+    -kernel "$image/vmlinuz" -initrd "$image/initrd" -dtb "$tree/board.dtb" -append "$cmdline"
