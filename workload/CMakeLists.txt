@@ -1,6 +1,6 @@
 cody_use(png libpng)
 cody_use(jpeg libjpeg)
-find_file(CODY_ONNX_PROTO onnx/onnx.proto REQUIRED)
+find_file(CODY_ONNX_PROTO onnx/onnx.proto REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 cody_protobuf(cody-onnx ${CODY_ONNX_PROTO} workload/files)
 
 # Each kernels/NAME.glsl becomes the string CODY_GLSL_NAME. Kernels travel in every plan, so they
