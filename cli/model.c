@@ -1,6 +1,5 @@
 #include "cli/model.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum cli_status cli_shapes_add(struct cli_shapes *shapes, char *text, struct cody_error *error)
@@ -15,11 +14,6 @@ void cli_shapes_free(struct cli_shapes *shapes)
     *shapes = (struct cli_shapes){0};
 }
 
-static void print_notice(const char *line)
-{
-    fprintf(stderr, "cody: %s\n", line);
-}
-
 bool cli_model_load(struct cody_workload *workload, const char *path,
                     const struct cli_shapes *shapes, bool with_weights, struct cody_error *error)
 {
@@ -27,7 +21,7 @@ bool cli_model_load(struct cody_workload *workload, const char *path,
         .shapes = shapes->list,
         .shape_count = shapes->count,
         .with_weights = with_weights,
-        .notice = print_notice,
+        .notice = cli_notice,
     };
 
     return cody_workload_load(workload, path, &options, error);

@@ -1,7 +1,5 @@
 /* cody pack: compiles an ONNX model to a plan, which may travel, and weights, which stay. */
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "cli/model.h"
@@ -24,27 +22,30 @@ static bool save(const struct cody_workload *workload, const char *plan, const c
 static bool save_layers(const struct cody_workload *whole, const char *folder,
                         struct cody_error *error)
 {
-    bool done = cody_folder_make(folder, 0777, error);
+    struct cody_workload *layers;
+    size_t count;
+    bool done =
+        cody_workload_split(whole, &layers, &count, error) && cody_folder_make(folder, 0777, error);
 
-    for (uint32_t i = 0; done && i < cody_layer_count(&whole->plan); i++) {
-        char *plan = cody_format("%s/%05u.plan", folder, i);
-        char *weights = cody_format("%s/%05u.weights", folder, i);
-        struct cody_workload layer;
+    for (size_t i = 0; done && i < count; i++) {
+        char *plan = cody_format("%s/%05zu.plan", folder, i);
+        char *weights = cody_format("%s/%05zu.weights", folder, i);
 
-        done = cody_layer_extract(whole, i, &layer, error) &&
-               save(&layer, plan, layer.weights.size ? weights : NULL, error);
-        cody_workload_free(&layer);
+        done = save(&layers[i], plan, layers[i].weights.size ? weights : NULL, error);
         free(plan);
         free(weights);
     }
+    cody_layers_free(layers, count);
     return done;
 }
 
 static bool pack(const struct arguments *arguments, struct cody_error *error)
 {
+    const char *paths[] = {arguments->model, arguments->plan, arguments->weights};
     struct cody_workload workload;
 
-    if (!cli_model_load(&workload, arguments->model, &arguments->shapes,
+    if (!cli_check_outputs(paths, CODY_COUNT(paths), 1, error) ||
+        !cli_model_load(&workload, arguments->model, &arguments->shapes,
                         arguments->weights || arguments->layers, error))
         return false;
     bool done = arguments->weights && !workload.weights.size
@@ -58,17 +59,6 @@ static bool pack(const struct arguments *arguments, struct cody_error *error)
                      workload.plan.dispatch_count, workload.plan.kernel_count, workload.bytes.size);
     cody_workload_free(&workload);
     return done;
-}
-
-static bool same_file(const char *one, const char *other)
-{
-    struct stat first, second;
-
-    if (!one || !other)
-        return false;
-    if (stat(one, &first) || stat(other, &second))
-        return !strcmp(one, other);
-    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
@@ -97,10 +87,6 @@ static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
     arguments->model = argv[optind];
     if (!arguments->plan && !arguments->weights && !arguments->layers)
         return cli_usage(error, "give the plan's file with -o");
-    if (same_file(arguments->model, arguments->plan) ||
-        same_file(arguments->model, arguments->weights) ||
-        same_file(arguments->plan, arguments->weights))
-        return cli_usage(error, "the model, the plan and the weights need a file each");
     return CLI_DONE;
 }
 

@@ -93,7 +93,7 @@ static bool send_workload(struct runner *runner, const struct cody_workload *wor
     for (size_t i = 0; i < runner->count; i++) {
         const struct cody_binding *binding = &runner->bindings[i];
 
-        if (binding->role != CODY_ROLE_WEIGHT)
+        if (!cody_weights_cover(binding))
             continue;
         const uint8_t *contents = cody_weights_find(&weights, binding);
 

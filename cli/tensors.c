@@ -54,8 +54,6 @@ static enum cli_status parse_channels(const char *option, const char *text, bool
 enum cli_status cli_tensors_option(struct cli_tensors *tensors, int option, const char *value,
                                    struct cody_error *error)
 {
-    char *end;
-
     switch (option) {
     case CLI_OPTION_INPUT:
         tensors->inputs = cody_resize(tensors->inputs, tensors->input_count + 1, sizeof(value));
@@ -67,13 +65,9 @@ enum cli_status cli_tensors_option(struct cli_tensors *tensors, int option, cons
     case CLI_OPTION_LABELS:
         tensors->labels = value;
         return CLI_DONE;
-    case CLI_OPTION_TOP: {
-        long top = strtol(value, &end, 10);
-
-        tensors->top = top > INT32_MAX ? INT32_MAX : (unsigned)top;
-        return top > 0 && !*end ? CLI_DONE
-                                : cli_usage(error, "--top %s: expected a positive number", value);
-    }
+    case CLI_OPTION_TOP:
+        return cli_number("--top", value, 1, INT32_MAX, &tensors->top, error) ? CLI_DONE
+                                                                              : CLI_USAGE;
     case CLI_OPTION_MEAN:
         return parse_channels("--mean", value, false, &tensors->normalisation.mean, error);
     case CLI_OPTION_STD:

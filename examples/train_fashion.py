@@ -32,7 +32,7 @@ CLASSES = ["T-shirt", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt",
 SHAPES = {"conv1": (8, 1, 5, 5), "conv2": (16, 8, 3, 3), "dense": (10, 16 * 5 * 5)}
 STRIDE = 2
 BATCH = 64
-EPOCHS = 2
+EPOCHS = 1
 RATE = 0.01
 
 

@@ -10,27 +10,6 @@ struct span {
     uint32_t first, end;
 };
 
-uint32_t cody_layer_count(const struct cody_plan *plan)
-{
-    uint32_t count = 1;
-
-    for (uint32_t i = 1; i < plan->dispatch_count; i++)
-        count += plan->dispatches[i].layer != NULL;
-    return count;
-}
-
-static struct span layer_span(const struct cody_plan *plan, uint32_t index)
-{
-    struct span span = {0, 0};
-
-    for (uint32_t layer = 0; layer <= index; layer++) {
-        span.first = span.end++;
-        while (span.end < plan->dispatch_count && !plan->dispatches[span.end].layer)
-            span.end++;
-    }
-    return span;
-}
-
 /* The enum cody_slice_use of a buffer over a span: in its first dispatch to use it, or in all. */
 static unsigned use_in(const struct cody_plan *plan, struct span span, uint32_t buffer, bool first)
 {
@@ -52,7 +31,7 @@ static bool choose_role(const struct cody_plan *plan, struct span span, uint32_t
     bool leaves =
         binding->role == CODY_ROLE_OUTPUT || use_in(plan, later, buffer, true) & CODY_SLICE_READ;
 
-    if (written && (arrives || plan->buffers[buffer].flags & CODY_BUFFER_PERSISTS))
+    if ((written && arrives) || binding->role == CODY_ROLE_STATE)
         return cody_fail(error, "the plan cannot be split: a layer changes buffer %s in place",
                          binding->name);
     if (binding->role != CODY_ROLE_WEIGHT && binding->role != CODY_ROLE_CONSTANT)
@@ -120,18 +99,16 @@ static bool take_weights(const struct cody_workload *whole, struct cody_workload
     return complete;
 }
 
-bool cody_layer_extract(const struct cody_workload *whole, uint32_t index,
-                        struct cody_workload *layer, struct cody_error *error)
+/* `plan` is the whole's, with its scratch buffers renamed. */
+static bool extract(const struct cody_workload *whole, const struct cody_plan *plan,
+                    struct span span, struct cody_workload *layer, struct cody_error *error)
 {
-    const struct cody_plan *plan = &whole->plan;
-    struct span span = layer_span(plan, index);
     struct cody_plan part = {
         .buffers = cody_alloc(plan->buffer_count, sizeof(*part.buffers)),
         .kernels = cody_alloc(plan->kernel_count, sizeof(*part.kernels)),
         .dispatches = cody_alloc(span.end - span.first, sizeof(*part.dispatches)),
     };
 
-    *layer = (struct cody_workload){0};
     take_dispatches(plan, span, &part);
     bool done = take_buffers(plan, span, &part, error) &&
                 cody_workload_encode(layer, &part, error) &&
@@ -140,7 +117,58 @@ bool cody_layer_extract(const struct cody_workload *whole, uint32_t index,
     free(part.buffers);
     free(part.kernels);
     free(part.dispatches);
-    if (!done)
-        cody_workload_free(layer);
     return done;
+}
+
+static bool mark_scratch(struct cody_plan *plan, char **names, struct cody_error *error)
+{
+    for (uint32_t i = 0; i < plan->buffer_count; i++) {
+        struct cody_binding *binding = &plan->buffers[i].binding;
+
+        if (binding->role == CODY_ROLE_SCRATCH)
+            binding->name = names[i] = cody_format(CODY_LAYER_TENSOR_MARK "%s", binding->name);
+        else if (*binding->name == *CODY_LAYER_TENSOR_MARK)
+            return cody_fail(error,
+                             "the plan cannot be split: rename %s, since a leading %s marks "
+                             "tensors between layers",
+                             binding->name, CODY_LAYER_TENSOR_MARK);
+    }
+    return true;
+}
+
+bool cody_workload_split(const struct cody_workload *whole, struct cody_workload **layers,
+                         size_t *count, struct cody_error *error)
+{
+    struct cody_plan plan = whole->plan;
+    size_t size = plan.buffer_count * sizeof(*plan.buffers);
+    char **names = cody_alloc(plan.buffer_count, sizeof(*names));
+
+    plan.buffers = memcpy(cody_alloc(size, 1), whole->plan.buffers, size);
+    *layers = cody_alloc(plan.dispatch_count, sizeof(**layers));
+    *count = 0;
+    bool done = mark_scratch(&plan, names, error);
+
+    for (struct span span = {0, 1}; done && span.first < plan.dispatch_count; span.end++) {
+        if (span.end < plan.dispatch_count && !plan.dispatches[span.end].layer)
+            continue;
+        done = extract(whole, &plan, span, &(*layers)[(*count)++], error);
+        span.first = span.end;
+    }
+    for (uint32_t i = 0; i < plan.buffer_count; i++)
+        free(names[i]);
+    free(names);
+    free(plan.buffers);
+    if (!done) {
+        cody_layers_free(*layers, *count);
+        *layers = NULL;
+        *count = 0;
+    }
+    return done;
+}
+
+void cody_layers_free(struct cody_workload *layers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        cody_workload_free(&layers[i]);
+    free(layers);
 }

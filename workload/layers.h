@@ -1,18 +1,18 @@
 /*
  * Splits a plan at its layer boundaries, for recordings per layer that chain through their buffers.
  *
- * A layer's plan keeps the names of the buffers that it uses. One that an earlier layer wrote
- * becomes an input, and one that a later layer reads becomes an output. So a caller runs the layers
- * in order, and gives each input the latest output of that name, or else the model's input.
+ * A buffer that an earlier layer wrote becomes an input, and one that a later layer reads becomes
+ * an output. They chain by name: an input is the latest output of that name, or else the model's
+ * input. The name of a tensor that only passes between layers starts with CODY_LAYER_TENSOR_MARK.
  */
 #ifndef CODY_WORKLOAD_LAYERS_H
 #define CODY_WORKLOAD_LAYERS_H
 
 #include "workload/workload.h"
 
-uint32_t cody_layer_count(const struct cody_plan *plan);
-/* Makes the workload of layer `index`, with weights if the whole has them. */
-bool cody_layer_extract(const struct cody_workload *whole, uint32_t index,
-                        struct cody_workload *layer, struct cody_error *error);
+/* Makes an array of workloads, with weights if the whole has them. It is NULL after a failure. */
+bool cody_workload_split(const struct cody_workload *whole, struct cody_workload **layers,
+                         size_t *count, struct cody_error *error);
+void cody_layers_free(struct cody_workload *layers, size_t count);
 
 #endif

@@ -41,10 +41,10 @@ static void encode_weights(struct cody_writer *writer, const struct cody_workloa
     uint32_t count = 0;
 
     for (uint32_t i = 0; i < plan->buffer_count; i++)
-        count += plan->buffers[i].binding.role == CODY_ROLE_WEIGHT;
+        count += cody_weights_cover(&plan->buffers[i].binding);
     cody_weights_encode_header(writer, workload->digest, count);
     for (uint32_t i = 0; i < plan->buffer_count; i++)
-        if (plan->buffers[i].binding.role == CODY_ROLE_WEIGHT)
+        if (cody_weights_cover(&plan->buffers[i].binding))
             offsets[i] = cody_weights_encode_entry(writer, &plan->buffers[i].binding);
 }
 

@@ -3,7 +3,7 @@
  * through standard input and output. Buffers travel bare, in the plan's order.
  *
  *   in:  the plan's size (4 bytes), the plan     out: a status
- *   in:  the weights
+ *   in:  the weights and states
  *   then, until the input ends:
  *   in:  one byte, the inputs                    out: a status, the outputs
  *
@@ -14,6 +14,7 @@
 
 #include "base/memory.h"
 #include "cloud/runner/runner.h"
+#include "proto/core/weights.h"
 
 static const char cut_short[] = "cody-runner's input ended early; `cody run --host` starts it";
 
@@ -26,7 +27,8 @@ static bool transfer(struct cody_runner *runner, const struct cody_plan *plan, e
     for (uint32_t i = 0; i < plan->buffer_count; i++) {
         size_t size = cody_binding_size(&plan->buffers[i].binding);
 
-        if (plan->buffers[i].binding.role != role)
+        if (cody_weights_cover(&plan->buffers[i].binding) ? role != CODY_ROLE_WEIGHT
+                                                          : plan->buffers[i].binding.role != role)
             continue;
         void *data = cody_runner_map(runner, i, fill, error);
 

@@ -60,7 +60,6 @@ static const char *decode_buffers(struct cody_reader *reader, struct cody_plan *
             return damaged;
         uint64_t size = cody_binding_size(&buffer->binding);
 
-        buffer->flags = (uint32_t)cody_read_varint(reader, CODY_BUFFER_FLAGS);
         buffer->bytes =
             buffer->binding.role == CODY_ROLE_CONSTANT ? cody_read_bytes(reader, size) : NULL;
         if (!size)
@@ -97,6 +96,10 @@ static const char *decode_slice(struct cody_reader *reader, const struct cody_pl
     if ((uint64_t)slice->offset + slice->size >
         cody_plan_buffer_size(&plan->buffers[slice->buffer]))
         return "a slice in the plan lies outside its buffer";
+    unsigned role = plan->buffers[slice->buffer].binding.role;
+
+    if (slice->use & CODY_SLICE_WRITTEN && (role == CODY_ROLE_INPUT || role == CODY_ROLE_WEIGHT))
+        return "a dispatch in the plan writes an input or a weight, which are read-only";
     return NULL;
 }
 
@@ -170,7 +173,6 @@ void cody_plan_encode(struct cody_writer *writer, const struct cody_plan *plan)
         const struct cody_plan_buffer *buffer = &plan->buffers[i];
 
         cody_binding_encode(writer, &buffer->binding);
-        cody_write_varint(writer, buffer->flags);
         if (buffer->binding.role == CODY_ROLE_CONSTANT)
             cody_write_bytes(writer, buffer->bytes, cody_binding_size(&buffer->binding));
     }

@@ -24,14 +24,8 @@
 /* Slices start at multiples of this, and buffers are allocated in them, so that vec4s fit. */
 #define CODY_SLICE_ALIGNMENT 16u
 
-enum cody_buffer_flag {
-    CODY_BUFFER_PERSISTS = 1 << 0, /* dispatches change it, and the next run sees the change */
-    CODY_BUFFER_FLAGS = CODY_BUFFER_PERSISTS,
-};
-
 struct cody_plan_buffer {
     struct cody_binding binding;
-    uint32_t flags;
     const uint8_t *bytes; /* a constant's; otherwise NULL */
 };
 

@@ -18,6 +18,12 @@ struct cody_weights {
     size_t size;
 };
 
+/* Whether a weights file gives a buffer its contents: a weight's, or a state's first. */
+static inline bool cody_weights_cover(const struct cody_binding *binding)
+{
+    return binding->role == CODY_ROLE_WEIGHT || binding->role == CODY_ROLE_STATE;
+}
+
 /* Whether the bytes start as a weights file of any version does. */
 bool cody_is_weights(const void *data, size_t size);
 /* Checks the whole file's form. Returns NULL, or what is wrong. */
