@@ -24,9 +24,11 @@ make_sysroot
 mkdir -p "$build"
 exec 9>"$build/lock"
 flock 9
-if [[ ! -f $build/build.ninja ]] || ! grep -qF "=$sysroot" "$build/CMakeCache.txt"; then
+if [[ ! $build/sysroot -ef $sysroot ]]; then
+    rm -f "$build/sysroot"
     cmake --fresh -S . -B "$build" -G Ninja --toolchain "$PWD/cmake/arm64.cmake" \
         "-DCODY_SYSROOT=$sysroot" -DCODY_CLOUD=OFF -DCODY_TESTS=OFF >&2
+    ln -s "$sysroot" "$build/sysroot"
 fi
 cmake --build "$build" --target "${@:-all}" >&2
 echo "$build"
