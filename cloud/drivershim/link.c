@@ -71,7 +71,10 @@ void cody_link_fail(const char *format, ...)
 
 static bool has_reply(void)
 {
-    return smp_load_acquire(&ring->replied);
+    bool replied = READ_ONCE(ring->replied);
+
+    rmb();
+    return replied;
 }
 
 /* The driver may hold a spinlock, so this halts the CPU until a bell or a tick without sleeping. */

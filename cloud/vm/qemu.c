@@ -55,7 +55,10 @@ static bool can_use_kvm(void)
                                     .flags = KVM_CREATE_DEVICE_TEST};
     int kvm = open(KVM_DEVICE, O_RDWR | O_CLOEXEC);
     int vm = kvm < 0 ? -1 : ioctl(kvm, KVM_CREATE_VM, KVM_VM_TYPE_ARM_IPA_SIZE(32));
-    bool can = vm >= 0 && !ioctl(vm, KVM_CREATE_DEVICE, &gic);
+    struct stat device;
+    /* Where the daemon is root, QEMU is not, and gets at the device through its group. */
+    bool can = vm >= 0 && !ioctl(vm, KVM_CREATE_DEVICE, &gic) && !fstat(kvm, &device) &&
+               (geteuid() || (device.st_mode & (device.st_gid ? S_IWGRP : S_IWOTH)));
 
     cody_fd_close(&vm);
     cody_fd_close(&kvm);

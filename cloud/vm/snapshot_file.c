@@ -145,10 +145,13 @@ static bool remove_oldest(DIR *folder, unsigned limit)
     int64_t oldest_use = INT64_MAX;
     unsigned count = 0;
     struct stat status;
+    int fd = dirfd(folder);
 
+    if (fd < 0)
+        return false;
     rewinddir(folder);
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (entry->d_name[0] == '.' || fstatat(dirfd(folder), entry->d_name, &status, 0))
+        if (entry->d_name[0] == '.' || fstatat(fd, entry->d_name, &status, 0))
             continue;
         int64_t use = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
 
@@ -158,7 +161,7 @@ static bool remove_oldest(DIR *folder, unsigned limit)
             snprintf(oldest, sizeof(oldest), "%s", entry->d_name);
         }
     }
-    return count > limit && !unlinkat(dirfd(folder), oldest, 0);
+    return count > limit && !unlinkat(fd, oldest, 0);
 }
 
 void cody_snapshot_file_store(const char *folder, const char *name, const int *parts,

@@ -19,7 +19,8 @@ def snapshots(cache):
 def test_qemu_is_confined():
     with paused("warm") as (_, pid):
         process = Path("/proc", str(pid))
-        status = dict(line.split(":\t", 1) for line in (process / "status").read_text().splitlines())
+        lines = (process / "status").read_text().splitlines()
+        status = dict(line.split(":\t", 1) for line in lines)
         assert "0" not in status["Uid"].split() and int(status["CapEff"], 16) == 0
         assert (status["Seccomp"], status["NoNewPrivs"]) == ("2", "1")
         unix = Path("/proc/net/unix").read_text().split()
