@@ -1,0 +1,5 @@
+if(CODY_TESTS)
+  add_executable(replay-cost replay_cost.c)
+  target_link_libraries(replay-cost PRIVATE replay-spy)
+  set_target_properties(replay-cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endif()

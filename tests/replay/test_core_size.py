@@ -1,0 +1,50 @@
+"""The trusted core, built alone for arm64: its size, what it needs from outside, and its length."""
+import re
+import subprocess
+
+import pytest
+
+from harness import ROOT
+
+FORMATS = ("action", "binding", "cursor", "identity", "recording", "status", "weights")
+SOURCES = [*sorted((ROOT / "client" / "replay").glob("*.c")),
+           *(ROOT / "proto" / "core" / f"{name}.c" for name in FORMATS)]
+
+
+def tool(name, *args):
+    return subprocess.run([f"aarch64-linux-gnu-{name}", *args], check=True, text=True,
+                          stdout=subprocess.PIPE).stdout
+
+
+@pytest.fixture(scope="module")
+def core(tmp_path_factory):
+    """One object of all the sources, with nothing left out and no C library's headers in reach."""
+    path = tmp_path_factory.mktemp("core") / "core.o"
+    tool("gcc", "-std=c17", "-Os", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdinc",
+         "-isystem", tool("gcc", "-print-file-name=include").strip(), "-fno-pie", "-no-pie",
+         "-mgeneral-regs-only", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
+         "-Wstack-usage=2048", "-I", ROOT, "-nostdlib", "-r", "-o", path, *SOURCES)
+    return path
+
+
+def test_it_fits_in_32_kb_and_has_no_global_state(core):
+    code, data, zeroed = map(int, tool("size", core).splitlines()[1].split()[:3])
+    print(f"{code} bytes of code and constants")
+    assert 0 < code <= 32_000
+    assert data == zeroed == 0
+
+
+def test_it_needs_only_what_a_freestanding_compiler_may_call(core):
+    needed = set(tool("nm", "--undefined-only", "--just-symbols", core).split())
+    assert needed <= {"memcmp", "memcpy", "memmove", "memset"}
+
+
+def test_it_is_about_2000_lines():
+    headers = {ROOT / name for source in SOURCES
+               for name in tool("gcc", "-MM", "-I", ROOT, source).split() if name.endswith(".h")}
+    text = re.sub(r"/\*.*?\*/|//.*?$", "", "".join(p.read_text() for p in {*SOURCES, *headers}),
+                  flags=re.S | re.M)
+    lines = [line for line in text.splitlines() if line.strip()]
+    braces = sum(line.strip() in ("{", "}", "};") for line in lines)
+    print(f"{len(lines)} lines of code, of which {braces} hold only a brace")
+    assert 1000 < len(lines) - braces <= 2100
