@@ -96,9 +96,10 @@ static double cpu_ms(void)
 /* One inference: the input is copied in, the recording runs, and the output is copied out. */
 static void infer(struct subject *subject)
 {
-    subject_check(subject, cody_replay_bind(subject->replay,
-                                            cody_replay_find(subject->replay, CODY_ROLE_INPUT, NULL),
-                                            subject->input, subject->input_size));
+    subject_check(subject,
+                  cody_replay_bind(subject->replay,
+                                   cody_replay_find(subject->replay, CODY_ROLE_INPUT, NULL),
+                                   subject->input, subject->input_size));
     subject_check(subject, cody_replay_run(subject->replay));
     subject_read(subject);
 }

@@ -2,16 +2,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/signals.h"
 #include "cli/model.h"
 #include "cli/record_report.h"
+#include "client/daemon/call.h"
+#include "workload/layers.h"
 
 #define MAX_MISPREDICT 16u
 
 struct arguments {
-    const char *source, *output, *gpu, *stats, *trace;
+    const char *source, *output, *gpu, *stats, *trace, *daemon;
+    bool per_layer;
+    bool chose_how; /* by an option that gpushimd would not follow */
     struct cli_shapes shapes;
     uint32_t mispredict[MAX_MISPREDICT];
     struct cody_address cloud;
@@ -34,7 +39,14 @@ static bool parse_option(int option, char *value, struct arguments *args, struct
 {
     struct cody_order *order = &args->options.order;
 
+    args->chose_how |= !strchr("ofsDL", option);
     switch (option) {
+    case 'D':
+        args->daemon = value;
+        return true;
+    case 'L':
+        args->per_layer = true;
+        return true;
     case 'o':
         args->output = value;
         return true;
@@ -99,6 +111,8 @@ static bool parse(int argc, char **argv, struct arguments *args, struct cody_err
         {"spool", required_argument, NULL, 'p'},
         {"confidence", required_argument, NULL, 'k'},
         {"mispredict", required_argument, NULL, 'w'},
+        {"per-layer", no_argument, NULL, 'L'},
+        {"daemon", required_argument, NULL, 'D'},
         {0},
     };
 
@@ -107,6 +121,10 @@ static bool parse(int argc, char **argv, struct arguments *args, struct cody_err
             return false;
     if (optind != argc - 1)
         return cody_fail(error, "give one model or plan");
+    if (args->daemon && args->chose_how)
+        return cody_fail(error, "--daemon goes with --shape, --fresh and --per-layer alone");
+    if (args->per_layer && (args->stats || args->trace))
+        return cody_fail(error, "--stats and --trace are for one recording, not --per-layer");
     args->source = argv[optind];
     return args->output || cody_fail(error, "give the recording's file with -o");
 }
@@ -125,10 +143,10 @@ static void on_progress(void *user, const char *step)
     cli_progress("%s", step);
 }
 
-static bool record(struct arguments *args, struct cody_error *error)
+static bool record(struct arguments *args, struct cody_buffer *recording, struct cody_error *error)
 {
     struct cody_record_options *options = &args->options;
-    struct cody_buffer recording = {0}, log = {0};
+    struct cody_buffer log = {0};
     struct cody_record_stats stats;
     struct cody_error later;
 
@@ -136,19 +154,82 @@ static bool record(struct arguments *args, struct cody_error *error)
     options->cancelled = cody_signalled;
     options->progress = on_progress;
     options->executed = args->trace ? cli_trace_action : NULL;
-    bool ok = cody_record(options, &recording, &stats, error) &&
-              cody_file_write(args->output, recording.data, recording.size, 0666, error) &&
-              (!args->stats || cli_write_stats(args->stats, &stats, recording.size, error));
+    bool ok = cody_record(options, recording, &stats, error) &&
+              (!args->stats || cli_write_stats(args->stats, &stats, recording->size, error));
 
     /* A failed run's trace is the one most wanted. */
-    if (args->trace && !cli_write_trace(args->trace, &log, &recording, ok ? error : &later))
+    if (args->trace && !cli_write_trace(args->trace, &log, recording, ok ? error : &later))
         ok = false;
     if (ok)
         cli_progress("Recorded %llu jobs on %s in %.1f s, blocking for %llu round trips",
                      (unsigned long long)stats.counts.jobs, cody_gpu_name(options->gpu),
                      stats.seconds, (unsigned long long)stats.counts.blocking_round_trips);
-    cody_buffer_free(&recording);
     cody_buffer_free(&log);
+    return ok;
+}
+
+/* Records one plan, on a GPU of this process or through gpushimd. */
+static bool record_plan(struct arguments *args, const struct cody_buffer *plan,
+                        struct cody_buffer *recording, struct cody_error *error)
+{
+    struct cody_daemon daemon;
+    bool recorded;
+
+    if (!args->daemon) {
+        args->options.order.plan = plan->data;
+        args->options.order.plan_size = plan->size;
+        return record(args, recording, error);
+    }
+    bool ok =
+        cody_daemon_connect(&daemon, args->daemon, error) &&
+        cody_daemon_record(&daemon, plan, args->options.order.fresh, recording, &recorded, error);
+
+    cody_daemon_close(&daemon);
+    return ok;
+}
+
+static bool record_whole(struct arguments *args, const struct cody_workload *workload,
+                         struct cody_error *error)
+{
+    struct cody_buffer recording = {0};
+    bool ok = record_plan(args, &workload->bytes, &recording, error) &&
+              cody_file_write(args->output, recording.data, recording.size, 0666, error);
+
+    cody_buffer_free(&recording);
+    return ok;
+}
+
+static char *layer_path(const struct arguments *args, size_t layer)
+{
+    return cody_format("%s/%05zu.cody", args->output, layer);
+}
+
+/* No file is written until every layer is recorded. */
+static bool record_layers(struct arguments *args, const struct cody_workload *workload,
+                          struct cody_error *error)
+{
+    struct cody_workload *layers;
+    size_t count;
+
+    if (!cody_workload_split(workload, &layers, &count, error))
+        return false;
+    struct cody_buffer *recordings = cody_alloc(count, sizeof(*recordings));
+    char *path = layer_path(args, count);
+    bool ok = access(path, F_OK) != 0 ||
+              cody_fail(error, "%s is a layer of a longer model; give another folder", path);
+
+    free(path);
+    ok = ok && cody_folder_make(args->output, 0777, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = record_plan(args, &layers[i].bytes, &recordings[i], error);
+    for (size_t i = 0; i < count; i++) {
+        path = layer_path(args, i);
+        ok = ok && cody_file_write(path, recordings[i].data, recordings[i].size, 0666, error);
+        free(path);
+        cody_buffer_free(&recordings[i]);
+    }
+    free(recordings);
+    cody_layers_free(layers, count);
     return ok;
 }
 
@@ -156,14 +237,15 @@ static bool record_model(struct arguments *args, struct cody_error *error)
 {
     struct cody_workload workload;
 
-    if (!check_outputs(args, error) ||
+    if ((!args->per_layer && !check_outputs(args, error)) ||
         !cli_model_load(&workload, args->source, &args->shapes, false, error))
         return false;
-    args->options.order.plan = workload.bytes.data;
-    args->options.order.plan_size = workload.bytes.size;
-    cody_signals_defer();
-    args->options.gpu = cody_gpu_open(args->gpu, &args->gpu_options, error);
-    bool ok = args->options.gpu && record(args, error);
+    if (!args->daemon) {
+        cody_signals_defer();
+        args->options.gpu = cody_gpu_open(args->gpu, &args->gpu_options, error);
+    }
+    bool ok = (args->daemon || args->options.gpu) &&
+              (args->per_layer ? record_layers : record_whole)(args, &workload, error);
 
     cody_gpu_close(args->options.gpu);
     cody_workload_free(&workload);
@@ -190,6 +272,8 @@ static const struct cli_command command = {
              "  --gpu NAME           see `cody gpus` (default " CODY_GPU_DEFAULT ", a simulation)\n"
              "  --cloud HOST:PORT    default: a private cloud on this machine\n" CLI_SHAPE_USAGE
              "  --fresh              bypass the cloud's store of finished recordings\n"
+             "  --per-layer          -o names a folder, for one recording of each layer\n"
+             "  --daemon SOCKET      records through gpushimd, or takes the one that it keeps\n"
              "  --timeout SECONDS    for a silent or busy cloud (default 300)\n"
              "  --spool BYTES        actions kept before the GPU is taken (default 16 MiB)\n\n"
              "For measurements:\n"

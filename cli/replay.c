@@ -52,32 +52,35 @@ static bool bind_whole(struct request *request, struct cody_error *error)
     return bound;
 }
 
-static bool bind_layer(struct request *request, const struct cody_workload *whole, uint32_t index,
-                       struct cody_error *error)
+/* The files have to be the model's layers, all of them and in order. */
+static bool bind_each(struct request *request, const struct cody_workload *layers, size_t count,
+                      struct cody_error *error)
 {
-    struct cody_workload layer;
+    const struct cli_files *recordings = &request->recordings;
     uint8_t digest[CODY_DIGEST_SIZE];
 
-    if (!cody_layer_extract(whole, index, &layer, error))
-        return false;
-    read_plan_digest(&request->recordings.contents[index], digest);
-    bool bound =
-        !memcmp(digest, layer.digest, sizeof(digest))
-            ? cli_target_bind_weights(&request->target, &layer.weights, error)
-            : cody_fail(error, "%s is a model of another structure: %s is not its layer %u",
-                        request->weights, request->recordings.paths[index], index);
-
-    cody_workload_free(&layer);
-    return bound;
+    if (count != recordings->count)
+        return cody_fail(error, "%s has %zu layers, and %zu recordings were given",
+                         request->weights, count, recordings->count);
+    for (size_t i = 0; i < count; i++) {
+        read_plan_digest(&recordings->contents[i], digest);
+        if (memcmp(digest, layers[i].digest, sizeof(digest)) != 0)
+            return cody_fail(error, "%s is a model of another structure: %s is not its layer %zu",
+                             request->weights, recordings->paths[i], i);
+        if (layers[i].weights.size &&
+            !cli_target_bind_weights(&request->target, &layers[i].weights, error))
+            return false;
+    }
+    return true;
 }
 
-/* The files have to be the model's layers, all of them and in order. */
 static bool bind_layers(struct request *request, struct cody_error *error)
 {
     const struct cli_target *target = &request->target;
     struct cody_binding *shapes = cody_alloc(target->count + 1, sizeof(*shapes));
     struct cody_workload_options options = {.shapes = shapes, .with_weights = true};
-    struct cody_workload whole;
+    struct cody_workload whole, *layers;
+    size_t count = 0;
 
     for (size_t i = 0; i < target->count; i++)
         if (target->bindings[i].role == CODY_ROLE_INPUT)
@@ -87,15 +90,10 @@ static bool bind_layers(struct request *request, struct cody_error *error)
     free(shapes);
     if (!loaded)
         return cody_fail_within(error, "layers take their weights from the ONNX model or a folder");
-    uint32_t count = cody_layer_count(&whole.plan);
-    bool bound = count == request->recordings.count ||
-                 cody_fail(error, "%s has %u layers, and %zu recordings were given",
-                           request->weights, count, request->recordings.count);
+    bool bound = cody_workload_split(&whole, &layers, &count, error) &&
+                 bind_each(request, layers, count, error);
 
-    if (bound && !whole.weights.size)
-        bound = cody_fail(error, "%s holds no weights; give the ONNX model", request->weights);
-    for (uint32_t i = 0; bound && i < count; i++)
-        bound = bind_layer(request, &whole, i, error);
+    cody_layers_free(layers, count);
     cody_workload_free(&whole);
     return bound;
 }

@@ -31,7 +31,7 @@ enum cody_type {
 };
 
 /* Begins the name of a tensor that only passes from one layer's plan to another's. */
-#define CODY_LAYER_TENSOR_MARK "scratch."
+#define CODY_LAYER_TENSOR_MARK "~"
 
 #define CODY_MAX_RANK 8u
 #define CODY_MAX_NAME 1024u

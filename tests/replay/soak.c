@@ -21,8 +21,8 @@ struct counts {
 
 static void arm_fault(struct subject *subject, unsigned *seed)
 {
-    static const char *const faults[] = {
-        "hang", "lost-irq", "offline", "bad-pte", "slow=300", "slow=3", "wrong-read=0x1000"};
+    static const char *const faults[] = {"hang",     "lost-irq", "offline",          "bad-pte",
+                                         "slow=300", "slow=3",   "wrong-read=0x1000"};
     unsigned kind = rand_r(seed) % (CODY_COUNT(faults) + 1);
     unsigned job = 1 + rand_r(seed) % cody_replay_info(subject->replay)->jobs;
     char settings[64];

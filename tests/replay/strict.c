@@ -15,7 +15,8 @@ static void workload(struct script *script)
     script_workload(script, STEPS);
 }
 
-/* Two jobs from one page, with no MMU flush between or after to do the jobs' own flushes for them. */
+/* Two jobs from one page, with no MMU flush between or after to do the jobs' own flushes for them.
+ */
 static void jobs_back_to_back(struct script *script)
 {
     script_buffers(script);
