@@ -47,19 +47,12 @@ static bool polls_again(struct cody_session *session, const struct cody_action *
     return true;
 }
 
-static bool is_possible(const struct cody_action *action, uint32_t result)
-{
-    if (action->op == CODY_OP_READ)
-        return !(result & ~action->mask);
-    return result <= (action->op == CODY_OP_POLL ? 1 : CODY_IRQ_JOB | CODY_IRQ_MMU | CODY_IRQ_GPU);
-}
-
 static bool accept_result(struct cody_session *session, const struct cody_log_entry *entry,
                           const struct cody_action *action)
 {
     uint32_t known;
 
-    if (!is_possible(action, entry->result))
+    if (!cody_result_is_possible(action, entry->result))
         return malformed(session);
     if (cody_session_feature(session, action, &known)) {
         if (known != entry->result)

@@ -92,6 +92,13 @@ void cody_log_truncate(struct cody_log *log, size_t count)
     }
 }
 
+bool cody_result_is_possible(const struct cody_action *action, uint32_t result)
+{
+    if (action->op == CODY_OP_READ)
+        return !(result & ~action->mask);
+    return result <= (action->op == CODY_OP_POLL ? 1 : CODY_IRQ_JOB | CODY_IRQ_MMU | CODY_IRQ_GPU);
+}
+
 /* A driver may carry on after these, but a replay would have to meet the same trouble again. */
 static const char *trouble(const struct cody_action *action, uint32_t result)
 {

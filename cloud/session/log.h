@@ -39,4 +39,7 @@ bool cody_log_conclude(const struct cody_log *log, struct cody_outcome *outcome,
                        struct cody_error *error);
 void cody_log_free(struct cody_log *log);
 
+/* Whether any GPU could give this result for this action. */
+bool cody_result_is_possible(const struct cody_action *action, uint32_t result);
+
 #endif

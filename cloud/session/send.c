@@ -53,6 +53,13 @@ static void block(struct cody_session *session, Cody__Due due)
     session->finishing = due == CODY__DUE__FINISH;
 }
 
+static bool recall(const struct cody_session *session, const struct cody_action *action,
+                   uint64_t key, unsigned confidence, uint32_t *value)
+{
+    return cody_history_predict(&session->history, key, confidence, value) &&
+           cody_result_is_possible(action, *value);
+}
+
 /* The paper predicts a commit whole or not at all. */
 static bool commit_is_known(const struct cody_session *session)
 {
@@ -61,8 +68,8 @@ static bool commit_is_known(const struct cody_session *session)
         uint32_t value;
 
         if (cody_action_has_result(&action) &&
-            !cody_history_predict(&session->history, session->log.entries[i].key,
-                                  session->setup.request->confidence, &value))
+            !recall(session, &action, session->log.entries[i].key,
+                    session->setup.request->confidence, &value))
             return false;
     }
     return true;
@@ -75,14 +82,14 @@ static bool predict(const struct cody_session *session, const struct cody_action
     case CODY_SPECULATE_STALLING:
         /* It waits for each interrupt: it only predicts reads. */
         return action->op != CODY_OP_WAIT_IRQ && commit_is_known(session) &&
-               cody_history_predict(&session->history, key, 1, value);
+               recall(session, action, key, 1, value);
     case CODY_SPECULATE_CHECKED:
         if (action->op != CODY_OP_READ) {
             *value = cody_action_expected(action);
             return true;
         }
         return cody_session_feature(session, action, value) ||
-               cody_history_predict(&session->history, key, 1, value);
+               recall(session, action, key, 1, value);
     default:
         return false;
     }
