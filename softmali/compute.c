@@ -1,34 +1,132 @@
-/* Runs a compute job, or in timing mode only says how long it takes. */
-#include "softmali/compute.h"
+/* Runs a compute job in slices, or in timing mode only says how long it takes. */
+#include "softmali/shader/builder.h"
+#include "softmali/shader/worker.h"
 
-/* Timing mode: a core takes this long for each thread, up to a limit for the job. */
-#define MODELLED_THREAD_NS 50u
+/* A core takes this long for one operation on a batch. */
+#define OPERATION_NS 16u
+/* What each worker does in a slice: about a millisecond of the host's time. */
+#define SLICE_OPERATIONS 250000
+/* Timing mode: each thread takes this long, up to a limit for the job. */
+#define MODELLED_THREAD_NS 10u
 #define MODELLED_MAX_NS 250000000u
+#define MAX_GROUPS (1ull << 48)
+
+static softmali_interpreter *choose_interpreter(unsigned most_bits)
+{
+#ifdef SOFTMALI_X86_VECTORS
+    if (most_bits >= 512 && __builtin_cpu_supports("avx512dq"))
+        return softmali_interpret_512;
+    if (most_bits >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return softmali_interpret_256;
+#endif
+    (void)most_bits;
+    return softmali_interpret_128;
+}
+
+static bool measure(const struct softmali_job *job, const struct softmali_grid *grid,
+                    uint64_t *threads, uint64_t *groups)
+{
+    uint32_t most = softmali_max_workgroup(job->gpu->profile);
+
+    *threads = (uint64_t)grid->size[0] * grid->size[1] * grid->size[2];
+    if (!*threads || *threads > SOFTMALI_MIN(most, SOFTMALI_MAX_GANG))
+        return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
+                             "a workgroup of %u by %u by %u threads is beyond this GPU's %u",
+                             grid->size[0], grid->size[1], grid->size[2], most);
+    if (__builtin_mul_overflow((uint64_t)grid->count[0] * grid->count[1], grid->count[2], groups) ||
+        *groups > MAX_GROUPS)
+        return softmali_fail(job->fault, EXCEPTION_DATA_INVALID, "it has too many workgroups");
+    return true;
+}
+
+static bool prepare(struct softmali_compute *compute, const struct softmali_job *job)
+{
+    const struct softmali_architecture *architecture = softmali_architecture(job->gpu->profile);
+    struct softmali_builder builder = {.program = &compute->program, .host = &job->gpu->host};
+
+    if (!architecture->read_shader)
+        return softmali_fail(job->fault, EXCEPTION_JOB_CONFIG, "this GPU runs in timing mode only");
+    bool read = architecture->read_shader(job, &compute->environment, &builder);
+
+    if (!softmali_build_finish(&builder, job->fault) || !read)
+        return false;
+    compute->interpret = choose_interpreter(job->gpu->settings.vector_bits);
+    softmali_plan_gangs(compute);
+    return softmali_create_workers(compute, job);
+}
 
 bool softmali_compute_start(const struct softmali_job *job, uint64_t *ns)
 {
+    struct softmali *gpu = job->gpu;
     struct softmali_grid grid = {0};
-    uint64_t time = MODELLED_THREAD_NS;
+    uint64_t threads, groups = 0;
 
-    if (!softmali_architecture(job->gpu->profile)->read_grid(job, &grid))
+    if (!softmali_architecture(gpu->profile)->read_grid(job, &grid) ||
+        !measure(job, &grid, &threads, &groups))
         return false;
-    if (job->gpu->mode != SOFTMALI_TIMING)
-        return softmali_fail(job->fault, EXCEPTION_JOB_CONFIG, "this GPU runs in timing mode only");
-    for (unsigned axis = 0; axis < 3; axis++) {
-        time = SOFTMALI_MIN(time * grid.size[axis], MODELLED_MAX_NS);
-        time = SOFTMALI_MIN(time * grid.count[axis], MODELLED_MAX_NS);
+    if (gpu->mode == SOFTMALI_TIMING || !groups) {
+        *ns += SOFTMALI_MIN(threads * groups * MODELLED_THREAD_NS, MODELLED_MAX_NS);
+        return true;
     }
-    *ns += time;
-    return true;
+    struct softmali_compute *compute = gpu->host.alloc(gpu->host.context, sizeof(*compute));
+
+    if (!compute)
+        return softmali_fail(job->fault, EXCEPTION_OUT_OF_MEMORY,
+                             "the simulator has no room for it");
+    __builtin_memset(compute, 0, sizeof(*compute));
+    compute->gpu = gpu;
+    compute->space = job->space;
+    compute->grid = grid;
+    compute->group_threads = threads;
+    compute->group_count = groups;
+    gpu->compute = compute;
+    if (prepare(compute, job))
+        return true;
+    softmali_compute_stop(gpu);
+    return false;
 }
 
 bool softmali_compute_slice(struct softmali *gpu, uint64_t *ns, struct softmali_fault *fault)
 {
-    (void)gpu, (void)ns, (void)fault;
+    struct softmali_compute *compute = gpu->compute;
+    uint64_t operations = 0;
+    bool finished = true;
+
+    for (unsigned i = 0; i < compute->worker_count; i++) {
+        compute->workers[i]->budget = SLICE_OPERATIONS;
+        compute->workers[i]->fault.exception = EXCEPTION_NONE;
+    }
+    if (compute->worker_count > 1)
+        gpu->host.parallel(gpu->host.context, softmali_work, compute, compute->worker_count);
+    else
+        softmali_work(compute, 0);
+    for (unsigned i = 0; i < compute->worker_count; i++) {
+        const struct softmali_worker *worker = compute->workers[i];
+
+        if (worker->fault.exception) {
+            *fault = worker->fault;
+            return false;
+        }
+        operations += SLICE_OPERATIONS - worker->budget;
+        finished &= worker->finished;
+    }
+    gpu->counters.instructions += operations;
+    *ns = operations * OPERATION_NS / compute->busy_cores;
+    if (finished)
+        softmali_compute_stop(gpu);
     return true;
 }
 
 void softmali_compute_stop(struct softmali *gpu)
 {
+    struct softmali_compute *compute = gpu->compute;
+
+    if (!compute)
+        return;
+    for (unsigned i = 0; i < compute->worker_count; i++)
+        gpu->host.free(gpu->host.context, compute->workers[i]);
+    if (compute->program.ops)
+        gpu->host.free(gpu->host.context, compute->program.ops);
+    gpu->host.free(gpu->host.context, compute);
     gpu->compute = NULL;
 }

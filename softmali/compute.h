@@ -4,8 +4,6 @@
 
 #include "softmali/device.h"
 
-#define SOFTMALI_MAX_BUFFERS 128u
-
 /* A job that is being fetched. */
 struct softmali_job {
     struct softmali *gpu;
@@ -25,14 +23,6 @@ struct softmali_grid {
     uint32_t size[3];  /* of a workgroup */
     uint32_t count[3]; /* of workgroups */
     uint32_t first[3]; /* the id of the first workgroup */
-    bool may_share_warps;
-};
-
-/* Memory that a shader names by a handle, and whose bounds the GPU checks. */
-struct softmali_buffer {
-    uint32_t handle;
-    uint32_t size;
-    uint64_t address;
 };
 
 /* What a shader's threads find around them. */
@@ -44,8 +34,6 @@ struct softmali_environment {
     uint64_t workgroup_storage;
     uint64_t workgroup_bytes;
     uint32_t workgroup_instances; /* on each core */
-    unsigned buffer_count;
-    struct softmali_buffer buffers[SOFTMALI_MAX_BUFFERS];
 };
 
 struct softmali_builder;

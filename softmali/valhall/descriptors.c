@@ -1,5 +1,6 @@
 /* The descriptors of a compute job on Valhall (v9). */
-#include "softmali/compute.h"
+#include "softmali/shader/builder.h"
+#include "softmali/valhall/decode.h"
 
 /* Words of the Compute Payload. */
 enum {
@@ -7,7 +8,28 @@ enum {
     PAYLOAD_COUNT = 2,
     PAYLOAD_FIRST = 5,
     PAYLOAD_GRID_WORDS = 8,
+    PAYLOAD_UNIFORM_PAIRS = 9,
+    PAYLOAD_RESOURCES = 16,
+    PAYLOAD_SHADER = 18,
+    PAYLOAD_STORAGE = 20,
+    PAYLOAD_UNIFORMS = 22,
+    PAYLOAD_WORDS = 24,
 };
+
+enum {
+    DESCRIPTOR_WORDS = 8,
+    DESCRIPTOR_SHADER = 8,
+    DESCRIPTOR_BUFFER = 9,
+    STAGE_COMPUTE = 1,
+    TABLE_WORDS = 4,
+    TABLE_ALIGNMENT = 64, /* the number of tables is in the low bits of their address */
+    TABLE_SHIFT = 24,     /* in a handle */
+    MAX_TABLE_ENTRIES = 1024,
+};
+
+#define WARP_SIZE 16u
+#define HALF_THE_REGISTERS 0xffff00000000ffffull
+#define NO_WORKGROUP_STORAGE 31u
 
 static bool read_grid(const struct softmali_job *job, struct softmali_grid *grid)
 {
@@ -20,8 +42,111 @@ static bool read_grid(const struct softmali_job *job, struct softmali_grid *grid
         grid->count[axis] = payload[PAYLOAD_COUNT + axis];
         grid->first[axis] = payload[PAYLOAD_FIRST + axis];
     }
-    grid->may_share_warps = softmali_bits(payload[PAYLOAD_SIZE], 31, 1);
     return true;
 }
 
-const struct softmali_architecture softmali_valhall = {read_grid, NULL};
+/* Collects a table's buffers. Its other descriptors serve instructions that are not simulated. */
+static bool read_table(const struct softmali_job *job, unsigned table, const uint32_t *entry,
+                       struct softmali_program *program)
+{
+    uint64_t address = softmali_pair(entry) << 8 >> 8;
+    uint32_t words[DESCRIPTOR_WORDS], count = entry[2] / sizeof(words);
+
+    for (uint32_t i = 0; i < SOFTMALI_MIN(count, MAX_TABLE_ENTRIES); i++) {
+        if (!softmali_job_read(job, address + i * sizeof(words), words, sizeof(words)))
+            return false;
+        if (softmali_bits(words[0], 0, 4) != DESCRIPTOR_BUFFER)
+            continue;
+        if (program->buffer_count == SOFTMALI_MAX_BUFFERS)
+            return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
+                                 "more than %u Buffer descriptors are not simulated",
+                                 SOFTMALI_MAX_BUFFERS);
+        program->buffers[program->buffer_count++] =
+            (struct softmali_buffer){table << TABLE_SHIFT | i, words[1], softmali_pair(&words[2])};
+    }
+    return true;
+}
+
+static bool read_resources(const struct softmali_job *job, uint64_t tables,
+                           struct softmali_program *program)
+{
+    uint64_t address = tables - tables % TABLE_ALIGNMENT;
+    uint32_t entry[TABLE_WORDS];
+
+    for (unsigned table = 0; table < tables % TABLE_ALIGNMENT; table++)
+        if (!softmali_job_read(job, address + table * sizeof(entry), entry, sizeof(entry)) ||
+            !read_table(job, table, entry, program))
+            return false;
+    return true;
+}
+
+static bool read_storage(const struct softmali_job *job, uint64_t address,
+                         struct softmali_environment *environment)
+{
+    uint32_t words[DESCRIPTOR_WORDS];
+
+    if (!softmali_job_read(job, address, words, sizeof(words)))
+        return false;
+    unsigned instances = softmali_bits(words[1], 0, 5), scale = softmali_bits(words[1], 8, 5);
+
+    environment->thread_bytes = 16ull << softmali_bits(words[0], 0, 5);
+    environment->thread_storage = softmali_pair(&words[2]) << 16 >> 8;
+    if (instances == NO_WORKGROUP_STORAGE || !scale)
+        return true;
+    if (softmali_bits(words[1], 5, 2))
+        return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
+                             "a Local Storage descriptor with a size base is not simulated");
+    environment->workgroup_instances = 1u << instances;
+    environment->workgroup_bytes = 1ull << (scale - 1);
+    environment->workgroup_storage = softmali_pair(&words[4]);
+    return true;
+}
+
+static bool read_program(const struct softmali_job *job, uint64_t address,
+                         struct softmali_environment *environment, struct valhall_shader *shader,
+                         struct softmali_builder *builder)
+{
+    enum {
+        FLUSH_FLOATS = 1,
+        FLUSH_ALL = 2
+    };
+    uint32_t words[DESCRIPTOR_WORDS];
+
+    if (!softmali_job_read(job, address, words, sizeof(words)))
+        return false;
+    unsigned type = softmali_bits(words[0], 0, 4), stage = softmali_bits(words[0], 4, 4);
+
+    if (type != DESCRIPTOR_SHADER || stage != STAGE_COMPUTE)
+        return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
+                             "the Shader Program descriptor at 0x%lx has type %u and stage %u, "
+                             "not those of a compute shader",
+                             address, type, stage);
+    builder->flush_floats = softmali_bits(words[0], 17, 2) >= FLUSH_FLOATS;
+    builder->flush_halves = softmali_bits(words[0], 17, 2) >= FLUSH_ALL;
+    shader->registers = softmali_bits(words[0], 30, 2) ? HALF_THE_REGISTERS : UINT64_MAX;
+    shader->address = softmali_pair(&words[2]);
+    environment->preload = (uint64_t)softmali_bits(words[1], 0, 16) << 48;
+    environment->warp_size = WARP_SIZE;
+    return true;
+}
+
+static bool read_shader(const struct softmali_job *job, struct softmali_environment *environment,
+                        struct softmali_builder *builder)
+{
+    struct valhall_shader shader = {0};
+    uint32_t payload[PAYLOAD_WORDS];
+
+    if (!softmali_job_read(job, job->payload, payload, sizeof(payload)))
+        return false;
+    size_t uniform_bytes = softmali_bits(payload[PAYLOAD_UNIFORM_PAIRS], 0, 8) * sizeof(uint64_t);
+
+    return softmali_job_read(job, softmali_pair(&payload[PAYLOAD_UNIFORMS]), shader.uniforms,
+                             SOFTMALI_MIN(uniform_bytes, sizeof(shader.uniforms))) &&
+           read_resources(job, softmali_pair(&payload[PAYLOAD_RESOURCES]), builder->program) &&
+           read_storage(job, softmali_pair(&payload[PAYLOAD_STORAGE]), environment) &&
+           read_program(job, softmali_pair(&payload[PAYLOAD_SHADER]), environment, &shader,
+                        builder) &&
+           softmali_valhall_decode(job, &shader, builder);
+}
+
+const struct softmali_architecture softmali_valhall = {read_grid, read_shader};

@@ -1,0 +1,239 @@
+/* Memory operations in full generality, and the windows that let later ones skip all this. */
+#include "softmali/shader/worker.h"
+
+/* A miss loads what one page table maps. */
+#define SHADER_REACH (2ull << 20)
+#define MAX_WINDOW 0x7fff0000ull
+/* A window keeps this far from a multiple of 4 GB, where an offset carries into the high word. */
+#define CARRY_MARGIN 0x8000u
+
+/* One thread's bytes, which may lie on two pages. */
+struct place {
+    uint8_t *first, *second;
+    unsigned first_size, size;
+};
+
+static bool ask_mmu(struct softmali_worker *worker, uint64_t address, enum softmali_access access,
+                    struct softmali_extent *extent)
+{
+    struct softmali_compute *compute = worker->compute;
+
+    while (__atomic_test_and_set(&compute->mmu_lock, __ATOMIC_ACQUIRE))
+        continue;
+    bool found = softmali_translate(compute->gpu, compute->space, address, access, SHADER_REACH,
+                                    extent, &worker->fault);
+
+    if (found)
+        softmali_cache_hold(compute->gpu, extent, access != SOFTMALI_READ);
+    __atomic_clear(&compute->mmu_lock, __ATOMIC_RELEASE);
+    if (!found && address >> 32 == SOFTMALI_OUT_OF_BOUNDS)
+        softmali_fail(&worker->fault, worker->fault.exception,
+                      "a shader wrote beyond the end of a buffer");
+    return found;
+}
+
+static const struct softmali_extent *extent_at(struct softmali_worker *worker, uint64_t address,
+                                               enum softmali_access access)
+{
+    struct softmali_extent *known =
+        &worker->known.pages[access][address / SOFTMALI_PAGE_SIZE % SOFTMALI_WINDOWS];
+    struct softmali_extent extent;
+
+    if (address >= known->start && address < known->end)
+        return known;
+    if (!ask_mmu(worker, address, access, &extent))
+        return NULL;
+    *known = extent;
+    return known;
+}
+
+static bool locate(struct softmali_worker *worker, uint64_t address, enum softmali_access access,
+                   struct place *place)
+{
+    const struct softmali_extent *extent = extent_at(worker, address, access);
+
+    if (!extent)
+        return false;
+    place->first = extent->memory + (address - extent->start);
+    place->first_size = SOFTMALI_MIN(place->size, extent->end - address);
+    if (place->first_size == place->size)
+        return true;
+    address = extent->end;
+    if (!(extent = extent_at(worker, address, access)))
+        return false;
+    place->second = extent->memory + (address - extent->start);
+    return true;
+}
+
+static uint8_t *byte_of(const struct place *place, unsigned at)
+{
+    return at < place->first_size ? place->first + at : place->second + (at - place->first_size);
+}
+
+/* A thread's address. *size shrinks to the words that lie within its buffer, if it names one. */
+static uint64_t address_of(const struct softmali_worker *worker, const struct softmali_batch *batch,
+                           const struct softmali_op *op, unsigned lane, unsigned *size)
+{
+    uint32_t low = softmali_words(batch, op->a)[lane], high = softmali_words(batch, op->b)[lane];
+
+    *size = op->code == OP_ATOMIC ? sizeof(uint32_t) : op->size;
+    if (op->code != OP_LOAD_BUFFER)
+        return ((uint64_t)high << 32 | low) + (int32_t)op->immediate;
+    const struct softmali_buffer *buffer = softmali_find_buffer(&worker->compute->program, high);
+    uint32_t offset = low + op->immediate, room = buffer->size - SOFTMALI_MIN(offset, buffer->size);
+
+    if (room < *size)
+        *size = room - room % sizeof(uint32_t);
+    return buffer->address + offset;
+}
+
+/* Points the operation's window at all that the TLB has around an address. */
+static void open_window(struct softmali_worker *worker, const struct softmali_op *op,
+                        uint64_t address, enum softmali_access access)
+{
+    uint64_t base = address & ~0xffffffffull;
+    uint64_t first = base + CARRY_MARGIN, end = base + (1ull << 32) - CARRY_MARGIN;
+    struct softmali_extent extent;
+
+    if (op->code == OP_LOAD_BUFFER) {
+        const struct softmali_buffer *buffer = &worker->compute->program.buffers[op->e];
+
+        base = first = buffer->address;
+        end = first + buffer->size;
+    }
+    if (!ask_mmu(worker, address, access, &extent))
+        return;
+    first = SOFTMALI_MAX(first, extent.start);
+    end = SOFTMALI_MIN(end, extent.end);
+    if (first < end)
+        *softmali_window_of(worker, op) =
+            (struct softmali_window){extent.memory + (first - extent.start), first - base,
+                                     SOFTMALI_MIN(end - first, MAX_WINDOW), base >> 32};
+}
+
+static uint32_t combine(enum softmali_atomic kind, uint32_t old, uint32_t value, uint32_t compared)
+{
+    switch (kind) {
+    case SOFTMALI_ATOMIC_ADD:
+        return old + value;
+    case SOFTMALI_ATOMIC_MIN_SIGNED:
+        return SOFTMALI_MIN((int32_t)old, (int32_t)value);
+    case SOFTMALI_ATOMIC_MAX_SIGNED:
+        return SOFTMALI_MAX((int32_t)old, (int32_t)value);
+    case SOFTMALI_ATOMIC_MIN:
+        return SOFTMALI_MIN(old, value);
+    case SOFTMALI_ATOMIC_MAX:
+        return SOFTMALI_MAX(old, value);
+    case SOFTMALI_ATOMIC_AND:
+        return old & value;
+    case SOFTMALI_ATOMIC_OR:
+        return old | value;
+    case SOFTMALI_ATOMIC_XOR:
+        return old ^ value;
+    case SOFTMALI_ATOMIC_EXCHANGE:
+        return value;
+    default:
+        return old == compared ? value : old;
+    }
+}
+
+static void update(struct softmali_batch *batch, const struct softmali_op *op, unsigned lane,
+                   const struct place *place)
+{
+    uint32_t *word = (uint32_t *)place->first, old = __atomic_load_n(word, __ATOMIC_RELAXED);
+    uint32_t value = softmali_words(batch, op->c)[lane];
+    uint32_t compared = softmali_words(batch, op->e)[lane];
+
+    while (!__atomic_compare_exchange_n(word, &old, combine(op->size, old, value, compared), true,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
+    softmali_words(batch, op->d)[lane] = old;
+}
+
+static void load(struct softmali_batch *batch, const struct softmali_op *op, unsigned lane,
+                 const struct place *place)
+{
+    uint32_t *word = softmali_words(batch, op->d) + lane;
+
+    for (unsigned at = 0; at < op->size; at += sizeof(*word), word += SOFTMALI_LANES) {
+        *word = 0;
+        if (at + sizeof(*word) <= place->first_size)
+            __builtin_memcpy(word, place->first + at, sizeof(*word));
+        else
+            for (unsigned i = 0; i < sizeof(*word) && at + i < place->size; i++)
+                *word |= (uint32_t)*byte_of(place, at + i) << 8 * i;
+    }
+}
+
+static void store(const struct softmali_batch *batch, const struct softmali_op *op, unsigned lane,
+                  const struct place *place)
+{
+    const uint32_t *word = softmali_words(batch, op->c) + lane;
+
+    for (unsigned at = 0; at < op->size; at += sizeof(*word), word += SOFTMALI_LANES) {
+        if (at + sizeof(*word) <= place->first_size)
+            __builtin_memcpy(place->first + at, word, sizeof(*word));
+        else
+            for (unsigned i = 0; i < sizeof(*word) && at + i < place->size; i++)
+                *byte_of(place, at + i) = (uint8_t)(*word >> 8 * i);
+    }
+}
+
+static void read_fields(const struct softmali_worker *worker, struct softmali_batch *batch,
+                        const struct softmali_op *op)
+{
+    SOFTMALI_EACH_LANE (lane, batch->active)
+        softmali_words(batch, op->d)[lane] = softmali_buffer_field(
+            softmali_find_buffer(&worker->compute->program, softmali_words(batch, op->a)[lane]),
+            op->immediate);
+}
+
+/* Finds every thread's bytes before any is touched, and gives one address among them. */
+static bool locate_all(struct softmali_worker *worker, const struct softmali_batch *batch,
+                       const struct softmali_op *op, enum softmali_access access,
+                       struct place *places, uint64_t *example)
+{
+    SOFTMALI_EACH_LANE (lane, batch->active) {
+        struct place *place = &places[lane];
+        uint64_t address = address_of(worker, batch, op, lane, &place->size);
+
+        place->first_size = 0;
+        if (access == SOFTMALI_ATOMIC && address % sizeof(uint32_t))
+            return softmali_fail(&worker->fault, EXCEPTION_ALIGNMENT,
+                                 "atomic access to address 0x%lx, which is not aligned", address);
+        if (!place->size)
+            continue;
+        if (!locate(worker, address, access, place))
+            return false;
+        *example = address;
+    }
+    return true;
+}
+
+bool softmali_access_slowly(struct softmali_worker *worker, struct softmali_batch *batch,
+                            const struct softmali_op *op)
+{
+    enum softmali_access access = op->code == OP_STORE    ? SOFTMALI_WRITE
+                                  : op->code == OP_ATOMIC ? SOFTMALI_ATOMIC
+                                                          : SOFTMALI_READ;
+    struct place places[SOFTMALI_LANES];
+    uint64_t example = 0;
+
+    if (op->code == OP_BUFFER_FIELD) {
+        read_fields(worker, batch, op);
+        return true;
+    }
+    if (!locate_all(worker, batch, op, access, places, &example))
+        return false;
+    SOFTMALI_EACH_LANE (lane, batch->active) {
+        if (access == SOFTMALI_ATOMIC)
+            update(batch, op, lane, &places[lane]);
+        else if (access == SOFTMALI_WRITE)
+            store(batch, op, lane, &places[lane]);
+        else
+            load(batch, op, lane, &places[lane]);
+    }
+    if (example && access != SOFTMALI_ATOMIC && op->e != SOFTMALI_ANY_BUFFER)
+        open_window(worker, op, example, access);
+    return true;
+}

@@ -1,0 +1,121 @@
+/* Sets workers up: their files, and their share of the cores' thread and workgroup storage. */
+#include "softmali/shader/worker.h"
+
+#define FILE_ALIGNMENT 64u
+
+/* Storage is laid out by core id, holes included. Workers take the highest ids first. */
+static unsigned core_id(uint32_t cores, unsigned rank)
+{
+    for (unsigned id = 31;; id--)
+        if (cores >> id & 1 && !rank--)
+            return id;
+}
+
+static unsigned core_count(uint32_t cores)
+{
+    return cores ? 1 + core_count(cores & (cores - 1)) : 0;
+}
+
+/* Ordinary floats, since subnormal ones in idle lanes would slow the host. */
+static uint32_t garbage(struct softmali *gpu)
+{
+    return ((uint32_t)softmali_random(gpu) & 0x87ffffffu) | 0x40000000u;
+}
+
+static void set_address(const struct softmali_batch *batch, unsigned row, unsigned lane,
+                        uint64_t address)
+{
+    softmali_words(batch, row * SOFTMALI_ROW_SIZE)[lane] = (uint32_t)address;
+    softmali_words(batch, (row + 1) * SOFTMALI_ROW_SIZE)[lane] = address >> 32;
+}
+
+/* `storage` has the addresses of the gang's first thread and first workgroup. */
+static void fill_file(const struct softmali_compute *compute, const struct softmali_batch *batch,
+                      unsigned first_thread, const uint64_t storage[2])
+{
+    const struct softmali_environment *environment = &compute->environment;
+    uint32_t *words = softmali_words(batch, 0), leftover = garbage(compute->gpu);
+
+    for (unsigned i = 0; i < SOFTMALI_REGISTERS * SOFTMALI_LANES; i++)
+        words[i] = leftover ^ i;
+    for (unsigned lane = 0; lane < SOFTMALI_LANES; lane++) {
+        unsigned thread = first_thread + lane;
+
+        set_address(batch, SOFTMALI_ROW_THREAD_STORAGE, lane,
+                    storage[0] + thread * environment->thread_bytes);
+        set_address(batch, SOFTMALI_ROW_WORKGROUP_STORAGE, lane,
+                    storage[1] + thread / compute->group_threads * environment->workgroup_bytes);
+        words[SOFTMALI_ROW_LANE_ID * SOFTMALI_LANES + lane] = lane % environment->warp_size;
+    }
+    words += SOFTMALI_ROW_CONSTANTS * SOFTMALI_LANES;
+    for (unsigned i = 0; i < compute->program.constant_count * SOFTMALI_LANES; i++)
+        words[i] = compute->program.constants[i / SOFTMALI_LANES];
+}
+
+static bool litter(const struct softmali_job *job, uint64_t address, uint64_t size)
+{
+    uint32_t words[32];
+
+    for (unsigned i = 0; i < SOFTMALI_COUNT(words); i++)
+        words[i] = garbage(job->gpu);
+    for (uint64_t at = 0; at < size; at += sizeof(words))
+        if (!softmali_copy(job->gpu, job->space, address + at, words,
+                           SOFTMALI_MIN(sizeof(words), size - at), SOFTMALI_WRITE, job->fault))
+            return false;
+    return true;
+}
+
+static bool add_worker(struct softmali_compute *compute, const struct softmali_job *job)
+{
+    const struct softmali_environment *environment = &compute->environment;
+    const struct softmali_host *host = &job->gpu->host;
+    unsigned cores = core_count(job->cores), place = compute->worker_count / cores;
+    uint64_t core = core_id(job->cores, compute->worker_count % cores);
+    uint64_t thread =
+        core * job->gpu->profile->max_threads + place * compute->gang_batches * SOFTMALI_LANES;
+    uint64_t group = core * environment->workgroup_instances + place * compute->gang_groups;
+    const uint64_t storage[] = {environment->thread_storage + thread * environment->thread_bytes,
+                                environment->workgroup_storage +
+                                    group * environment->workgroup_bytes};
+    size_t file_size =
+        (SOFTMALI_ROW_CONSTANTS + compute->program.constant_count) * SOFTMALI_ROW_SIZE;
+    size_t own =
+        sizeof(struct softmali_worker) + compute->gang_batches * sizeof(struct softmali_batch);
+    struct softmali_worker *worker =
+        host->alloc(host->context, own + FILE_ALIGNMENT + compute->gang_batches * file_size);
+
+    if (!worker)
+        return softmali_fail(job->fault, EXCEPTION_OUT_OF_MEMORY,
+                             "the simulator has no room for its threads");
+    __builtin_memset(worker, 0, own);
+    compute->workers[compute->worker_count++] = worker;
+    worker->compute = compute;
+    worker->batches = (struct softmali_batch *)(worker + 1);
+    uint8_t *files = (uint8_t *)worker + own;
+
+    files += -(uintptr_t)files % FILE_ALIGNMENT;
+    for (unsigned i = 0; i < compute->gang_batches; i++) {
+        worker->batches[i].file = files + i * file_size;
+        fill_file(compute, &worker->batches[i], i * SOFTMALI_LANES, storage);
+    }
+    return litter(job, storage[1], compute->gang_groups * environment->workgroup_bytes);
+}
+
+bool softmali_create_workers(struct softmali_compute *compute, const struct softmali_job *job)
+{
+    const struct softmali *gpu = job->gpu;
+    const struct softmali_environment *environment = &compute->environment;
+    uint64_t count = SOFTMALI_MIN(SOFTMALI_MAX(gpu->host.workers, 1), gpu->settings.workers);
+    uint64_t cores = core_count(job->cores);
+    uint64_t on_each_core = gpu->profile->max_threads / (compute->gang_batches * SOFTMALI_LANES);
+
+    if (environment->workgroup_bytes)
+        on_each_core =
+            SOFTMALI_MIN(on_each_core, environment->workgroup_instances / compute->gang_groups);
+    count = SOFTMALI_MIN(count, SOFTMALI_MIN(cores * on_each_core, compute->gang_count));
+    compute->busy_cores = SOFTMALI_MIN(cores, compute->gang_count);
+    while (compute->worker_count < count)
+        if (!add_worker(compute, job))
+            return false;
+    return true;
+}

@@ -1,0 +1,122 @@
+/*
+ * A compute job while it runs.
+ *
+ * Workgroups are handed out in gangs: one large workgroup, or as many small ones as fill a batch.
+ * Each worker, which is a host thread, runs one gang at a time. Within a batch, the threads whose
+ * next operation comes first are the active ones; the others are parked on paths until those
+ * catch up, which is how branches reconverge.
+ */
+#ifndef SOFTMALI_SHADER_WORKER_H
+#define SOFTMALI_SHADER_WORKER_H
+
+#include "softmali/compute.h"
+#include "softmali/shader/program.h"
+
+#define SOFTMALI_MAX_GANG 512u
+#define SOFTMALI_WINDOWS 32u
+
+struct softmali_path {
+    uint64_t lanes;
+    uint32_t pc;
+    bool at_barrier;
+};
+
+struct softmali_batch {
+    uint8_t *file;
+    uint64_t active;
+    uint32_t pc;
+    uint32_t meeting; /* where the nearest parked threads wait */
+    unsigned path_count;
+    struct softmali_path paths[SOFTMALI_LANES];
+};
+
+/* `size` bytes that need no further check, from the address high:start or a buffer's offset. */
+struct softmali_window {
+    uint8_t *memory;
+    uint32_t start, size;
+    uint32_t high;
+};
+
+struct softmali_worker {
+    struct softmali_compute *compute;
+    int64_t budget; /* operations left in this slice */
+    bool finished;
+    struct softmali_fault fault;
+    struct softmali_batch *batches;
+    unsigned current; /* batch */
+    /* What it remembers of the TLB, while the GPU's epoch is this one. */
+    uint64_t epoch;
+    struct softmali_translations {
+        struct softmali_window buffers[SOFTMALI_MAX_BUFFERS + 1];
+        struct softmali_window loads[SOFTMALI_WINDOWS], stores[SOFTMALI_WINDOWS];
+        struct softmali_extent pages[SOFTMALI_WRITE + 1][SOFTMALI_WINDOWS];
+    } known;
+};
+
+/* Runs a batch until no thread is active. Returns false if the budget ends or a fault comes first.
+ */
+typedef bool softmali_interpreter(struct softmali_worker *worker, struct softmali_batch *batch);
+softmali_interpreter softmali_interpret_128, softmali_interpret_256, softmali_interpret_512;
+
+struct softmali_compute {
+    struct softmali *gpu;
+    unsigned space;
+    struct softmali_grid grid;
+    struct softmali_environment environment;
+    struct softmali_program program;
+    softmali_interpreter *interpret;
+
+    uint32_t group_threads;
+    unsigned gang_groups, gang_batches;
+    uint32_t local_ids[3][SOFTMALI_MAX_GANG]; /* of a gang's threads */
+    uint64_t group_count, gang_count;
+    uint64_t shuffle;
+    unsigned busy_cores;
+    unsigned worker_count;
+    struct softmali_worker *workers[SOFTMALI_MAX_WORKERS];
+
+    /* Shared between the workers. */
+    uint64_t next_gang;
+    bool mmu_lock;
+};
+
+static inline uint32_t *softmali_words(const struct softmali_batch *batch, unsigned offset)
+{
+    return (uint32_t *)(batch->file + offset);
+}
+
+static inline struct softmali_window *softmali_window_of(struct softmali_worker *worker,
+                                                         const struct softmali_op *op)
+{
+    if (op->code == OP_LOAD_BUFFER)
+        return &worker->known.buffers[op->e];
+    unsigned slot = (uintptr_t)op / sizeof(*op) % SOFTMALI_WINDOWS;
+
+    return op->code == OP_LOAD ? &worker->known.loads[slot] : &worker->known.stores[slot];
+}
+
+#define SOFTMALI_EACH_LANE(lane, lanes)                                                            \
+    for (uint64_t rest_ = (lanes), (lane); rest_ && ((lane) = __builtin_ctzll(rest_), true);       \
+         rest_ &= rest_ - 1)
+
+/* paths.c */
+void softmali_park(struct softmali_batch *batch, uint64_t lanes, uint32_t pc, bool at_barrier);
+/* Makes the earliest path active, if any is not at a barrier. */
+void softmali_resume(struct softmali_batch *batch);
+void softmali_pass_barrier(struct softmali_batch *batch);
+
+/* memory.c: any memory operation, a thread at a time. After a fault it can be done again. */
+bool softmali_access_slowly(struct softmali_worker *worker, struct softmali_batch *batch,
+                            const struct softmali_op *op);
+
+/* gang.c */
+/* Sets the sizes and ids of the job's gangs. */
+void softmali_plan_gangs(struct softmali_compute *compute);
+/* Runs a worker for a slice. The argument is the job. */
+void softmali_work(void *argument, unsigned index);
+
+/* worker.c */
+/* Creates as many workers as the host and the job's storage allow. */
+bool softmali_create_workers(struct softmali_compute *compute, const struct softmali_job *job);
+
+#endif

@@ -1,0 +1,242 @@
+/* Takes an instruction's word apart. */
+#include "softmali/valhall/instruction.h"
+
+#define FLOW_END 15u
+#define ATOMIC_32_BITS 3u
+
+/* The constants that any source can name. */
+static const uint32_t constants[32] = {
+    0x00000000, 0xffffffff, 0x7fffffff, 0xfafcfdfe, 0x01000000, 0x80002000, 0x70605030, 0xc0b0a090,
+    0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c, 0x13121110, 0x17161514, 0x1b1a1918, 0x1f1e1d1c,
+    0x3f800000, 0x3dcccccd, 0x3ea2f983, 0x3f317218, 0x40490fdb, 0x00000000, 0x477fff00, 0x5c005bf8,
+    0x2e660000, 0x34000000, 0x38000000, 0x3c000000, 0x40000000, 0x44000000, 0x48000000, 0x42480000,
+};
+
+/* A swizzle is written as its element's size, b or h, and the element that each position takes. */
+typedef const char swizzles[16][6];
+static swizzles widen_to_8 = {"b0123", "b3210", "b0101", "b2323", "b0000", "b1111",
+                              "b2222", "b3333", "b2301", "b1032", "b0011", "b2233"};
+static swizzles widen_to_16 = {"h00", "h10", "h01", "h11", "b00", "b20", "b02",
+                               "b22", "b11", "b31", "b13", "b33", "b01", "b23"};
+static swizzles widen_to_32 = {"w0", "", "h0", "h1", "b0", "b1", "b2", "b3"};
+static swizzles word_or_half = {"w0", "h0", "h1"};
+static swizzles one_byte = {"b0000", "b1111", "b2222", "b3333"};
+
+static bool swizzle(struct valhall_source *source, const char *text)
+{
+    source->type.bits = text[0] == 'b' ? 8 : text[0] == 'h' ? 16 : 32;
+    for (unsigned i = 0; text[0] && text[i + 1]; i++)
+        source->elements[i] = text[i + 1] - '0';
+    return text[0];
+}
+
+static bool parse_swizzle(uint64_t word, unsigned index, char letter, struct valhall_source *source)
+{
+    unsigned bits = source->type.bits, wide = softmali_bits(word, index ? 26 : 36, 4);
+
+    switch (letter) {
+    case 's':
+    case 'f':
+        return swizzle(source, (bits == 32 ? word_or_half
+                                           : widen_to_16)[softmali_bits(word, 28 - 2 * index, 2)]);
+    case 'w':
+        return swizzle(source, (bits == 32   ? widen_to_32
+                                : bits == 16 ? widen_to_16
+                                             : widen_to_8)[wide]);
+    case 'l':
+        return swizzle(source, one_byte[wide ^ 4]);
+    case 'b':
+        return swizzle(source, one_byte[softmali_bits(word, 28, 2)]);
+    case 'p':
+        return swizzle(source, one_byte[softmali_bits(word, 38 - 2 * index, 2)]);
+    case 'c':
+        return swizzle(source, word_or_half[softmali_bits(word, 37, 3)]);
+    case 'd':
+        source->elements[0] = wide % 4;
+        source->elements[1] = wide / 4;
+        return true;
+    default:
+        return true;
+    }
+}
+
+static void parse_origin(unsigned byte, unsigned page, struct valhall_source *source)
+{
+    unsigned number = byte % 64;
+
+    if (byte < 0x80) {
+        /* Bit 6 only says that this is the register's last use. */
+        source->origin = VALHALL_REGISTER;
+        source->value = number;
+    } else if (byte < 0xc0) {
+        source->origin = VALHALL_UNIFORM;
+        source->value = page * 64 + number;
+    } else if (number < SOFTMALI_COUNT(constants)) {
+        source->origin = VALHALL_CONSTANT;
+        source->value = constants[number];
+    } else {
+        source->origin = VALHALL_SPECIAL;
+        source->value = page * 32 + number % 32;
+    }
+}
+
+static bool parse_source(uint64_t word, unsigned index, struct valhall_instruction *instruction)
+{
+    struct valhall_source *source = &instruction->sources[index];
+    char letter = instruction->opcode->sources[index];
+
+    *source = (struct valhall_source){.type = instruction->opcode->from, .elements = {0, 1, 2, 3}};
+    parse_origin(softmali_bits(word, 8 * index, 8), softmali_bits(word, 57, 2), source);
+    if (letter == 'r' || letter == 'i')
+        source->type.kind = letter == 'i' ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
+    if (letter == 'f' || letter == 'a') {
+        source->neg = softmali_bits(word, 38 - 2 * index, 1);
+        source->abs = softmali_bits(word, 39 - 2 * index, 1);
+    }
+    source->invert = letter == 'n' && softmali_bits(word, 35, 1);
+    return parse_swizzle(word, index, letter, source);
+}
+
+static int32_t signed_bits(uint64_t word, unsigned start, unsigned size)
+{
+    return (int32_t)(softmali_bits(word, start, size) << (32 - size)) >> (32 - size);
+}
+
+static bool parse_access(uint64_t word, struct valhall_instruction *instruction)
+{
+    static const uint8_t sizes[] = {1, 2, 3, 4, 6, 8, 12, 16};
+    /* A load can also go to a part of a register, or to two. These are the ways that fill one. */
+    static const uint8_t lanes[] = {0, 0, 0, 0, 4, 7, 6, 7}, extending[] = {6, 2};
+    unsigned size = softmali_bits(word, 27, 3), lane = softmali_bits(word, 36, 3);
+    unsigned action = instruction->opcode->action;
+
+    instruction->size = sizes[size];
+    instruction->data = instruction->destination;
+    if (action != VALHALL_LOAD_BUFFER)
+        instruction->immediate = signed_bits(word, 8, 16);
+    if (action != VALHALL_STORE && size < SOFTMALI_COUNT(extending) && lane == extending[size]) {
+        instruction->sign_extends = !softmali_bits(word, 39, 1);
+        return true;
+    }
+    return action == VALHALL_STORE || lane == lanes[size];
+}
+
+static bool parse_atomic(uint64_t word, struct valhall_instruction *instruction)
+{
+    static const uint8_t with_one[] = {SOFTMALI_ATOMIC_ADD, SOFTMALI_ATOMIC_ADD,
+                                       SOFTMALI_ATOMIC_MAX, SOFTMALI_ATOMIC_MAX_SIGNED,
+                                       SOFTMALI_ATOMIC_OR};
+    enum {
+        DECREMENT = 1,
+        ADD = 2,
+        MIN_SIGNED = 8
+    };
+    unsigned kind = softmali_bits(word, 22, 4), action = instruction->opcode->action;
+
+    instruction->size = sizeof(uint32_t);
+    instruction->immediate = softmali_bits(word, 8, 8);
+    instruction->data = instruction->destination;
+    if (softmali_bits(word, 27, 3) != ATOMIC_32_BITS)
+        return false;
+    if (action == VALHALL_ATOMIC_ONE) {
+        instruction->returns = softmali_bits(word, 33, 3);
+        instruction->operand = kind == DECREMENT ? -1 : 1;
+        instruction->atomic = with_one[kind % SOFTMALI_COUNT(with_one)];
+        return kind < SOFTMALI_COUNT(with_one);
+    }
+    /* From the signed minimum on, they are in the order of enum softmali_atomic. */
+    instruction->atomic =
+        kind == ADD ? SOFTMALI_ATOMIC_ADD : SOFTMALI_ATOMIC_MIN_SIGNED + (kind - MIN_SIGNED);
+    if (action == VALHALL_ATOMIC_RETURN) {
+        instruction->returns = true;
+        instruction->destination = softmali_bits(word, 16, 6);
+        if (softmali_bits(word, 26, 1))
+            instruction->atomic = SOFTMALI_ATOMIC_COMPARE_EXCHANGE;
+    }
+    return kind == ADD || kind >= MIN_SIGNED;
+}
+
+static bool parse_modifiers(uint64_t word, struct valhall_instruction *instruction)
+{
+    const struct valhall_opcode *opcode = instruction->opcode;
+    bool flag = softmali_bits(word, 30, 1);
+
+    switch (opcode->action) {
+    case VALHALL_BRANCH:
+        instruction->immediate = signed_bits(word, 8, 27);
+        instruction->if_zero = softmali_bits(word, 36, 1);
+        return true;
+    case VALHALL_LOAD:
+    case VALHALL_LOAD_BUFFER:
+    case VALHALL_STORE:
+        return parse_access(word, instruction);
+    case VALHALL_ATOMIC:
+    case VALHALL_ATOMIC_RETURN:
+    case VALHALL_ATOMIC_ONE:
+        return parse_atomic(word, instruction);
+    case VALHALL_PACK_FLOATS:
+        instruction->rounding = softmali_bits(word, 30, 2);
+        __attribute__((fallthrough));
+    case VALHALL_CLAMPED:
+    case VALHALL_ADD_LOG_MANTISSA:
+    case VALHALL_FMA_SCALED:
+        instruction->clamp = softmali_bits(word, 32, 2);
+        return true;
+    case VALHALL_SATURATED:
+        instruction->saturate = flag;
+        return !flag || opcode->code != OP_MULTIPLY;
+    case VALHALL_IMMEDIATE:
+        instruction->sources[instruction->source_count++] = (struct valhall_source){
+            VALHALL_CONSTANT, softmali_bits(word, 8, 32), opcode->from, .elements = {0, 1, 2, 3}};
+        return true;
+    case VALHALL_ROUND:
+    case VALHALL_CONVERT_ROUNDED:
+        instruction->rounding = softmali_bits(word, 30, 2);
+        return true;
+    case VALHALL_HALVING_ADD:
+        instruction->round_up = flag;
+        return true;
+    case VALHALL_SHIFT_RIGHT:
+        instruction->arithmetic = softmali_bits(word, 34, 1);
+        instruction->sources[0].type.kind =
+            instruction->arithmetic ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
+        __attribute__((fallthrough));
+    case VALHALL_SHIFT_LEFT:
+        instruction->invert_result = flag;
+        return true;
+    case VALHALL_MUX:
+        instruction->mux = softmali_bits(word, 32, 2);
+        return true;
+    case VALHALL_COMPARE:
+        instruction->result = softmali_bits(word, 30, 2);
+        __attribute__((fallthrough));
+    case VALHALL_SELECT:
+        instruction->condition = softmali_bits(word, 32, 3);
+        return instruction->result <= VALHALL_ALL_ONES;
+    case VALHALL_FLUSH:
+        /* Its other flags are for NaNs and infinities. */
+        instruction->flush_subnormals = softmali_bits(word, 10, 1);
+        return !(softmali_bits(word, 8, 4) & ~4u);
+    case VALHALL_SPLIT:
+        instruction->split = softmali_bits(word, 24, 2);
+        return instruction->split <= SOFTMALI_SPLIT_LOG;
+    default:
+        return opcode->action != VALHALL_NOT_SIMULATED;
+    }
+}
+
+bool softmali_valhall_parse(uint64_t word, struct valhall_instruction *instruction)
+{
+    *instruction = (struct valhall_instruction){
+        .opcode = softmali_valhall_opcode(word),
+        .ends = softmali_bits(word, 59, 4) == FLOW_END,
+        .destination = softmali_bits(word, 40, 6),
+        .halves = softmali_bits(word, 46, 2),
+    };
+    if (!instruction->opcode)
+        return false;
+    while (instruction->opcode->sources[instruction->source_count])
+        if (!parse_source(word, instruction->source_count++, instruction))
+            return false;
+    return parse_modifiers(word, instruction);
+}
