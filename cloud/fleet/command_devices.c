@@ -38,7 +38,11 @@ bool cody_fleet_token(struct cody_command_line *line, struct cody_error *error)
     if (!is_welcome(line, error) || !cody_command_keys(line, &keys, error))
         return false;
     cody_x509_digest(keys.root, token.root);
+    bool claimed = cody_registry_claim(line->sql, keys.root, error);
+
     cody_keys_free(&keys);
+    if (!claimed)
+        return false;
     for (unsigned i = 0; i < (line->count ? line->count : 1); i++) {
         if (!named)
             cody_name_invent("device", device->device);

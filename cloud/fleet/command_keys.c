@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "cloud/fleet/command.h"
 #include "cloud/fleet/home.h"
+#include "cloud/fleet/registry.h"
 
 bool cody_command_keys(const struct cody_command_line *line, struct cody_keys *keys,
                        struct cody_error *error)
@@ -33,7 +34,7 @@ bool cody_fleet_init(struct cody_command_line *line, struct cody_error *error)
         return false;
     char *root = cody_home_path(CODY_ROOT_FILE, error),
          *node = cody_home_path(CODY_NODE_FILE, error);
-    bool done = root && node &&
+    bool done = root && node && cody_registry_claim(line->sql, keys.root, error) &&
                 (cody_hosts_named(&line->hosts, keys.tls.certificate) ||
                  cody_fail(error, "a new name takes the root: run `cody fleet rotate --root FILE "
                                   "--name HOST`"));

@@ -193,6 +193,6 @@ void cody_enrolment_start(struct cody_node *node, struct cody_connection *connec
                                     .node = node,
                                     .connection = connection,
                                     .caller = *caller};
-    cody_connection_serve(connection, &events, enrolment, false);
+    cody_connection_serve(connection, &events, enrolment);
     cody_connection_expect(connection, CODY_ENROLL_FRAME_LIMIT, node->config->handshake_seconds);
 }

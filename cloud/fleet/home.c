@@ -87,7 +87,7 @@ static bool prepare_client(const struct cody_keys *keys, struct cody_error *erro
 
     cody_x509_write(&credentials.root, keys->root);
     cody_key_write(&credentials.device, key);
-    cody_keys_certify_device(keys, &client, key, CODY_NODE_DAYS, &credentials.device);
+    cody_keys_certify_device(keys, &client, key, CODY_MAX_NODE_DAYS, &credentials.device);
     bool done = cody_credentials_save(NULL, &credentials, error);
 
     cody_credentials_free(&credentials);

@@ -159,12 +159,16 @@ const char *cody_connection_from(const struct cody_connection *connection)
 }
 
 void cody_connection_serve(struct cody_connection *connection,
-                           const struct cody_connection_events *events, void *user, bool kept)
+                           const struct cody_connection_events *events, void *user)
 {
     connection->state = SERVED;
     connection->events = events;
     connection->user = user;
-    connection->kept = kept;
+}
+
+void cody_connection_keep(struct cody_connection *connection)
+{
+    connection->kept = true;
 }
 
 void cody_connection_finish(struct cody_connection *connection)

@@ -52,9 +52,10 @@ bool cody_listener_start(struct cody_listener *listener, uv_loop_t *loop,
 /* Accepts no more, and drops the handshakes under way, or with `all` every connection. */
 void cody_listener_stop(struct cody_listener *listener, bool all);
 
-/* A connection that is `kept` is not dropped to make room. */
 void cody_connection_serve(struct cody_connection *connection,
-                           const struct cody_connection_events *events, void *user, bool kept);
+                           const struct cody_connection_events *events, void *user);
+/* From now on it holds work, and is not dropped to make room. */
+void cody_connection_keep(struct cody_connection *connection);
 /* Sets the largest frame, and a deadline that no trickle of bytes extends; 0 seconds is none. */
 void cody_connection_expect(struct cody_connection *connection, size_t limit, unsigned seconds);
 void cody_connection_send(struct cody_connection *connection, const ProtobufCMessage *message);

@@ -32,6 +32,9 @@ char *cody_gpu_label(const struct cody_gpu_identity *gpu, char label[CODY_GPU_LA
     snprintf(label, CODY_GPU_LABEL_SIZE, "%s%s (GPU_ID %08x) in %s",
              gpu->simulated ? "simulated " : "", model_of(gpu)->name,
              gpu->features[CODY_FEATURE_GPU_ID], gpu->soc);
+    for (char *at = label; *at; at++) /* the SoC's name is a client's word */
+        if ((unsigned char)*at < ' ' || (unsigned char)*at > '~')
+            *at = '?';
     return label;
 }
 

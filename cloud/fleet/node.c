@@ -35,6 +35,8 @@ bool cody_node_load_keys(struct cody_node *node, struct cody_error *error)
                 cody_fail(error, "the node's keys have expired: make new ones with `cody fleet "
                                  "certify`, where the root is");
 
+    if (node->keys.root && X509_cmp(node->keys.root, keys.root))
+        done = cody_fail(error, "the new keys are under another root, which devices do not trust");
     if (!done || !cody_gate_load(&node->gate, node->config, &keys, error)) {
         cody_keys_free(&keys);
         return false;
@@ -199,6 +201,7 @@ static bool start(struct cody_node *node, struct cody_error *error)
            name_hosts(node, error) && cody_node_load_keys(node, error) &&
            cody_worker_open(&node->worker, &node->loop, config->database, config->outage_seconds,
                             error) &&
+           cody_registry_claim(node->worker.sql, node->keys.root, error) &&
            (node->private ? watch_parent(node, error)
                           : start_monitor(node, error) && cody_upkeep_start(node, error));
 }

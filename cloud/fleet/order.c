@@ -11,8 +11,9 @@
 #include "cloud/fleet/rerun.h"
 
 #define ANSWER_LIMIT ((size_t)4 << 20)
-#define HELLO_SLACK 65536u /* its other fields, and zlib's growth on a plan that does not shrink   \
-                            */
+#define HELLO_SLACK                                                                                \
+    65536u /* its other fields, and zlib's growth on a plan that does not shrink                   \
+            */
 #define WATCH_MS 500u
 #define RETRY_MS 250u
 #define MAX_BUSY_SECONDS 15.0
@@ -250,6 +251,7 @@ static void join_queue(struct cody_order *order)
     struct cody_ticket *shed = cody_queue_join(&node->queue, &order->ticket, &order->peer);
 
     enter(order, WAITS);
+    cody_connection_keep(order->connection);
     if (shed)
         put_off(shed->user, "the node is busy: its queue is full");
     run_waiting(node);
@@ -343,8 +345,14 @@ static void watch_time(uv_timer_t *timer)
         put_off(order, "the node is busy: no VM came free in time");
     if (order->stage != RUNS)
         return;
-    if (order->session && !cody_session_awaits_client(order->session) && !backlog(order))
+    if (order->session && !cody_session_awaits_client(order->session) && !backlog(order)) {
         order->progressed = now;
+    } else if (now - order->stage_began > config->queue_seconds / 2.0 &&
+               cody_queue_exceeds_share(&order->node->queue, &order->ticket)) {
+        /* Else one tenant's slow devices could hold every VM for as long as the limits allow. */
+        put_off(order, "the node is busy: another tenant needs its share of the VMs");
+        return;
+    }
     if (now - order->progressed > config->silence_seconds)
         cody_error_set(&error, "the client was silent for %u s, this cloud's limit",
                        config->silence_seconds);
@@ -383,7 +391,7 @@ void cody_order_start(struct cody_node *node, struct cody_connection *connection
     order->watch.data = order;
     if (!node->private) /* its one client is its user, who can wait or interrupt */
         uv_timer_start(&order->watch, watch_time, WATCH_MS, WATCH_MS);
-    cody_connection_serve(connection, &events, order, true);
+    cody_connection_serve(connection, &events, order);
     cody_connection_expect(connection, ((size_t)config->plan_mib << 20) + HELLO_SLACK,
                            config->hello_seconds);
     if (trouble)

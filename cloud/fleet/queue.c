@@ -118,3 +118,11 @@ struct cody_ticket *cody_queue_next(struct cody_queue *queue)
     next->running = true;
     return next;
 }
+
+bool cody_queue_exceeds_share(const struct cody_queue *queue, const struct cody_ticket *ticket)
+{
+    for (struct cody_ticket *at = TAILQ_FIRST(&queue->tickets); at; at = TAILQ_NEXT(at, link))
+        if (ticket->running && !at->running && at->tenant->running + 2 <= ticket->tenant->running)
+            return true;
+    return false;
+}

@@ -34,6 +34,8 @@ struct cody_ticket *cody_queue_join(struct cody_queue *queue, struct cody_ticket
                                     const struct cody_peer *peer);
 /* Gives a free slot to a waiting ticket and returns it, or NULL. */
 struct cody_ticket *cody_queue_next(struct cody_queue *queue);
+/* Whether the ticket runs, and its tenant holds two slots more than some tenant that waits. */
+bool cody_queue_exceeds_share(const struct cody_queue *queue, const struct cody_ticket *ticket);
 /* Takes a ticket in any state. */
 void cody_queue_leave(struct cody_queue *queue, struct cody_ticket *ticket);
 

@@ -11,6 +11,27 @@
 /* An expired token is kept this long, so that its holder hears why it fails. */
 #define TOKEN_MEMORY_MS (30LL * 86400 * 1000)
 
+bool cody_registry_claim(struct cody_sql *sql, const X509 *root, struct cody_error *error)
+{
+    uint8_t digest[CODY_DIGEST_SIZE];
+    const struct cody_sql_value *own = SQL_VALUES(SQL_BYTES(digest, sizeof(digest)));
+    struct cody_rows others = {0};
+
+    if (!cody_sql_is_shared(sql))
+        return true;
+    cody_x509_digest(root, digest);
+    bool done = cody_sql_run(sql, "INSERT INTO cloud VALUES ('root', $1) ON CONFLICT DO NOTHING",
+                             own, NULL, error) &&
+                cody_sql_run(sql, "SELECT name FROM cloud WHERE name = 'root' AND value <> $1", own,
+                             &others, error) &&
+                (!others.count ||
+                 cody_fail(error, "the database belongs to a cloud with another root: set `keys` "
+                                  "to a file that `cody fleet certify` made there"));
+
+    cody_rows_free(&others);
+    return done;
+}
+
 bool cody_token_add(struct cody_sql *sql, const uint8_t secret[CODY_TOKEN_SECRET_SIZE],
                     const struct cody_peer *device, int64_t expires_ms, struct cody_error *error)
 {

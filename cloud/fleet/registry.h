@@ -5,6 +5,7 @@
 #include "cloud/fleet/peer.h"
 #include "cloud/fleet/sql.h"
 #include "proto/net/enroll.h"
+#include "proto/net/x509.h"
 
 /* A revocation names "tenant T", "device T/D" or "node N". */
 #define CODY_REVOCATION_SIZE (8u + 2u * CODY_NAME_SIZE)
@@ -23,6 +24,12 @@ enum cody_token_state {
     CODY_TOKEN_USED,
     CODY_TOKEN_EXPIRED
 };
+
+/*
+ * Ties a shared database to the first root that uses it, so that a node which has made keys of its
+ * own does not join a cloud whose devices would all refuse it.
+ */
+bool cody_registry_claim(struct cody_sql *sql, const X509 *root, struct cody_error *error);
 
 /* Only a digest of the secret is kept. */
 bool cody_token_add(struct cody_sql *sql, const uint8_t secret[CODY_TOKEN_SECRET_SIZE],

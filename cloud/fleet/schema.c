@@ -34,6 +34,8 @@ static const char *const steps[] = {
     "CREATE TABLE nodes (process TEXT PRIMARY KEY, node TEXT NOT NULL, address TEXT NOT NULL,"
     " state TEXT NOT NULL, running BIGINT NOT NULL, waiting BIGINT NOT NULL, warm BIGINT NOT NULL,"
     " expires BIGINT NOT NULL, seen BIGINT NOT NULL)",
+
+    "CREATE TABLE cloud (name TEXT PRIMARY KEY, value BYTEA NOT NULL)",
 };
 
 int64_t cody_now_ms(void)

@@ -33,6 +33,11 @@ struct cody_sql *cody_sql_open(const char *where, struct cody_error *error)
     return sql;
 }
 
+bool cody_sql_is_shared(const struct cody_sql *sql)
+{
+    return sql->driver == &cody_postgres_driver;
+}
+
 void cody_sql_close(struct cody_sql *sql)
 {
     if (sql)

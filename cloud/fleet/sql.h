@@ -41,6 +41,8 @@ struct cody_sql;
 /* `where` is a PostgreSQL URI or the path of a SQLite file, which is made if missing. */
 struct cody_sql *cody_sql_open(const char *where, struct cody_error *error);
 void cody_sql_close(struct cody_sql *sql);
+/* Whether nodes on other machines may use it too. */
+bool cody_sql_is_shared(const struct cody_sql *sql);
 /*
  * Runs one statement. `values` and `rows` may be NULL. After a database has failed to answer, calls
  * fail at once for a while, so that those behind them do not each wait in turn.
