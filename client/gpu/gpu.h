@@ -10,6 +10,7 @@
 #include "proto/core/identity.h"
 
 #define CODY_GPU_DEFAULT "sim:g57-mt8192"
+#define CODY_GPU_BOARD "dev:/dev/cody-gpu0"
 /* The environment variable with a simulation's settings and faults, such as "seed=7,hang@3". */
 #define CODY_SIM_VARIABLE "CODY_SIM"
 

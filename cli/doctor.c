@@ -1,0 +1,250 @@
+/* cody doctor: checks what a host needs to run a cloud, or a board to lend its GPU. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/paths.h"
+#include "cli/cli.h"
+#include "client/gpu/gpu.h"
+#include "client/gpu/soc.h"
+#include "client/replay/hardware.h"
+#include "client/replay/nano.h"
+#include "proto/net/credentials.h"
+
+#define QEMU "qemu-system-aarch64"
+#define MODULE "cody-gpu"
+
+/* Puts in `line` what it found, or what is missing and how to get it. */
+struct check {
+    const char *name;
+    bool (*run)(struct cody_error *line);
+    bool blocks; /* if it fails, the later checks would only repeat that */
+};
+
+#define found(...) (cody_error_set(__VA_ARGS__), true)
+
+static bool check_folder(char *path, const char *variable, struct cody_error *line)
+{
+    bool usable = path && !access(path, R_OK | W_OK | X_OK);
+
+    if (path && usable)
+        cody_error_set(line, "%s", path);
+    else if (path)
+        cody_error_set(line, "cannot write in %s; name another folder in $%s", path, variable);
+    free(path);
+    return usable;
+}
+
+static bool check_home(struct cody_error *line)
+{
+    return check_folder(cody_home_path("", line), "CODY_HOME", line);
+}
+
+static bool check_cache(struct cody_error *line)
+{
+    return check_folder(cody_cache_path("", line), "XDG_CACHE_HOME", line);
+}
+
+static bool check_installed(const char *name, struct cody_error *line)
+{
+    char *path = cody_program_path(name, line);
+    bool present = path && found(line, "%s", path);
+
+    free(path);
+    return present;
+}
+
+static bool check_cloud(struct cody_error *line)
+{
+    return check_installed("cody-cloud", line);
+}
+
+static bool check_image(struct cody_error *line)
+{
+    return check_installed("../share/cody/image/manifest", line);
+}
+
+static bool check_qemu(struct cody_error *line)
+{
+    const char *folders = getenv("PATH");
+    bool present = false;
+
+    for (const char *at = folders ? folders : ""; *at && !present; at += *at == ':') {
+        int length = (int)strcspn(at, ":");
+        char *path = cody_format("%.*s/" QEMU, length, at);
+
+        present = !access(path, X_OK) && found(line, "%s", path);
+        free(path);
+        at += length;
+    }
+    return present || cody_fail(line, "no " QEMU " on $PATH; install qemu-system-arm");
+}
+
+static bool check_acceleration(struct cody_error *line)
+{
+    struct utsname system;
+
+    uname(&system);
+    if (strcmp(system.machine, "aarch64") != 0)
+        return found(line, "emulated, since KVM would need an arm64 host");
+    if (access("/dev/kvm", R_OK | W_OK))
+        return found(line, "emulated; access to /dev/kvm (the group kvm) would be faster");
+    return found(line, "KVM");
+}
+
+/* Opens a GPU and has it reset itself, as every recording and replay begins. */
+static bool try_gpu(const char *name, struct cody_error *line)
+{
+    struct cody_gpu *gpu = cody_gpu_open(name, NULL, line);
+    struct cody_gpu_identity identity;
+
+    if (!gpu)
+        return false;
+    bool answers =
+        !cody_nano_take(cody_gpu_port(gpu), &identity) && !cody_nano_release(cody_gpu_port(gpu));
+
+    cody_gpu_close(gpu);
+    if (!answers)
+        return cody_fail(line, "%s does not reset; check its clocks and supply", name);
+    uint32_t id = identity.features[CODY_FEATURE_GPU_ID];
+
+    return found(line, "%s answers: %s v%u, GPU_ID %08x, %d cores%s", name,
+                 MALI_ARCHITECTURE(id) >= MALI_FIRST_VALHALL ? "Valhall" : "Bifrost",
+                 MALI_ARCHITECTURE(id), id,
+                 __builtin_popcount(identity.features[CODY_FEATURE_SHADER_PRESENT_LO]),
+                 identity.simulated ? ", simulated" : "");
+}
+
+static bool check_simulation(struct cody_error *line)
+{
+    return try_gpu(CODY_GPU_DEFAULT, line);
+}
+
+static bool check_mali(struct cody_error *line)
+{
+    char *device = cody_board_find_mali();
+    bool present = device && found(line, "%s", device);
+
+    free(device);
+    return present || cody_fail(line, "the device tree has no enabled Bifrost or Valhall Mali");
+}
+
+static bool check_soc(struct cody_error *line)
+{
+    const char *soc = cody_board_soc(line);
+
+    return soc && found(line, "%s", soc);
+}
+
+static bool check_driver(struct cody_error *line)
+{
+    char *device = cody_board_find_mali(), *link = cody_format("%s/driver", device ? device : "");
+    char *folder = realpath(link, NULL);
+    const char *driver = folder ? basename(folder) : "";
+    bool ours = !strcmp(driver, MODULE), loaded = !access("/sys/module/cody_gpu", F_OK);
+
+    if (ours)
+        cody_error_set(line, MODULE);
+    else if (folder)
+        cody_error_set(line,
+                       "%s has the GPU; run `modprobe -r %s"
+                       "%s`, then `modprobe " MODULE "`",
+                       driver, driver, loaded ? " " MODULE : "");
+    else if (loaded)
+        cody_error_set(line, MODULE " is loaded but has not taken the GPU; `dmesg` says why");
+    else
+        cody_error_set(line, "none; install cody-gpu-dkms and run `modprobe " MODULE "`");
+    free(folder);
+    free(link);
+    free(device);
+    return ours;
+}
+
+static bool check_device(struct cody_error *line)
+{
+    return try_gpu(CODY_GPU_BOARD, line);
+}
+
+static bool check_enrolment(struct cody_error *line)
+{
+    struct cody_pinned_roots roots;
+
+    if (!cody_roots_load(&roots, line))
+        return false;
+    if (!roots.count)
+        return cody_fail(line, "this device trusts no cloud; run `cody enroll`");
+    return found(line, "recordings are trusted from %zu cloud%s", roots.count,
+                 roots.count == 1 ? "" : "s");
+}
+
+static const struct check host_checks[] = {
+    {"home", check_home, false},      {"cache", check_cache, false},
+    {"cloud", check_cloud, false},    {"image", check_image, false},
+    {"qemu", check_qemu, false},      {"guest CPU", check_acceleration, false},
+    {"GPU", check_simulation, false}, {0},
+};
+
+static const struct check board_checks[] = {
+    {"home", check_home, false},
+    {"enrolment", check_enrolment, false},
+    {"Mali", check_mali, true},
+    {"SoC", check_soc, false},
+    {"driver", check_driver, true},
+    {"GPU", check_device, false},
+    {0},
+};
+
+static bool run_checks(const struct check *checks, struct cody_error *error)
+{
+    bool sound = true;
+
+    for (const struct check *check = checks; check->name; check++) {
+        struct cody_error line = {""};
+        bool passed = check->run(&line);
+
+        printf("%-8s %-10s %s\n", passed ? "ok" : "MISSING", check->name, line.text);
+        if (!passed && sound)
+            sound = cody_fail(error, "%s: %s", check->name, line.text);
+        if (!passed && check->blocks)
+            break;
+    }
+    fflush(stdout);
+    return sound;
+}
+
+static enum cli_status run(int argc, char **argv, struct cody_error *error)
+{
+    static const struct option options[] = {
+        {"host", no_argument, NULL, 'h'}, {"board", no_argument, NULL, 'b'}, {0}};
+    struct cody_error ignored;
+    int role = 0;
+
+    for (int option; (option = cli_option(argc, argv, "", options, error)) != -1; role = option) {
+        if (option == '?')
+            return CLI_USAGE;
+        if (role && role != option)
+            return cli_usage(error, "give --host or --board, not both");
+    }
+    if (optind < argc)
+        return cli_usage(error, "unexpected argument %s", argv[optind]);
+    bool board = role ? role == 'b' : check_mali(&ignored);
+
+    printf("Checking this machine as a %s.\n", board ? "board" : "host");
+    return run_checks(board ? board_checks : host_checks, error) ? CLI_DONE : CLI_FAILED;
+}
+
+static const struct cli_command command = {
+    .name = "doctor",
+    .summary = "check a host or a board, and say what is missing",
+    .usage = "[--host | --board]\n\n"
+             "  --host   what running a cloud and the simulated GPU takes\n"
+             "  --board  what recording and replaying on this machine's Mali takes;\n"
+             "           the default where there is one\n\n"
+             "Exits with 1 if anything is missing.\n",
+    .run = run,
+};
+CLI_REGISTER(command);
