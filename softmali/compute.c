@@ -48,6 +48,10 @@ static bool prepare(struct softmali_compute *compute, const struct softmali_job 
         return softmali_fail(job->fault, EXCEPTION_JOB_CONFIG, "this GPU runs in timing mode only");
     bool read = architecture->read_shader(job, &compute->environment, &builder);
 
+    if (read) {
+        softmali_build_again(&builder);
+        read = architecture->read_shader(job, &compute->environment, &builder);
+    }
     if (!softmali_build_finish(&builder, job->fault) || !read)
         return false;
     compute->interpret = choose_interpreter(job->gpu->settings.vector_bits);

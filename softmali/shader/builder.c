@@ -32,6 +32,21 @@ static void *grow(struct softmali_builder *builder, void *items, uint32_t count,
     return larger;
 }
 
+static void forget(struct softmali_builder *builder, const struct softmali_op *op)
+{
+    for (unsigned i = 0, row = op->d / SOFTMALI_ROW_SIZE; i < softmali_rows_written(op); i++)
+        if (row + i < SOFTMALI_REGISTERS)
+            builder->known &= ~(1ull << (row + i));
+}
+
+static struct softmali_value resolve(const struct softmali_builder *builder,
+                                     struct softmali_value value)
+{
+    if (!value.is_constant && value.bits < SOFTMALI_REGISTERS && builder->known >> value.bits & 1)
+        return softmali_constant(builder->contents[value.bits]);
+    return value;
+}
+
 static void append(struct softmali_builder *builder, struct softmali_op op)
 {
     struct softmali_program *program = builder->program;
@@ -40,15 +55,33 @@ static void append(struct softmali_builder *builder, struct softmali_op op)
         grow(builder, program->ops, program->op_count, &builder->op_capacity, sizeof(op));
     if (!builder->exhausted)
         program->ops[program->op_count++] = op;
+    forget(builder, &op);
 }
 
 void softmali_build_label(struct softmali_builder *builder)
 {
     builder->labels = grow(builder, builder->labels, builder->label_count, &builder->label_capacity,
                            sizeof(*builder->labels));
-    if (!builder->exhausted)
-        builder->labels[builder->label_count++] = builder->program->op_count;
     builder->temporaries = 0;
+    if (builder->exhausted)
+        return;
+    struct softmali_label *label = &builder->labels[builder->label_count];
+
+    if (builder->label_count++ >= builder->surveyed_labels || label->is_target)
+        builder->known = 0;
+    *label = (struct softmali_label){.op = builder->program->op_count};
+}
+
+void softmali_build_again(struct softmali_builder *builder)
+{
+    struct softmali_program *program = builder->program;
+
+    for (const struct softmali_op *op = program->ops; op < program->ops + program->op_count; op++)
+        if (softmali_is_branch(op) && op->immediate < builder->label_count)
+            builder->labels[op->immediate].is_target = true;
+    builder->surveyed_labels = builder->label_count;
+    builder->label_count = builder->known = 0;
+    program->op_count = program->constant_count = program->buffer_count = program->trap_count = 0;
 }
 
 unsigned softmali_temporary(struct softmali_builder *builder)
@@ -124,6 +157,9 @@ struct softmali_value softmali_op3(struct softmali_builder *builder, enum softma
                                    struct softmali_value a, struct softmali_value b,
                                    struct softmali_value c)
 {
+    a = resolve(builder, a);
+    b = resolve(builder, b);
+    c = resolve(builder, c);
     if (a.is_constant && b.is_constant && c.is_constant)
         return softmali_constant(softmali_evaluate(code, a.bits, b.bits, c.bits));
     if (a.is_constant && commutes(code))
@@ -168,15 +204,20 @@ void softmali_assign(struct softmali_builder *builder, unsigned row, struct soft
 {
     struct softmali_program *program = builder->program;
     struct softmali_op *last = program->op_count ? &program->ops[program->op_count - 1] : NULL;
+    struct softmali_op op = {OP_MOVE, .d = offset_of(row), .a = offset_of(value.bits)};
 
-    if (value.is_constant)
-        append(builder,
-               (struct softmali_op){OP_SPLAT, .d = offset_of(row), .immediate = value.bits});
-    else if (value.bits >= SOFTMALI_ROW_TEMPORARIES && last && last->d == offset_of(value.bits))
-        last->d = offset_of(row);
-    else if (value.bits != row)
-        append(builder,
-               (struct softmali_op){OP_MOVE, .d = offset_of(row), .a = offset_of(value.bits)});
+    if (value.is_constant) {
+        append(builder, (struct softmali_op){OP_SPLAT, .d = op.d, .immediate = value.bits});
+        if (row < SOFTMALI_REGISTERS) {
+            builder->known |= 1ull << row;
+            builder->contents[row] = value.bits;
+        }
+    } else if (value.bits >= SOFTMALI_ROW_TEMPORARIES && last && last->d == op.a) {
+        last->d = op.d;
+        forget(builder, last);
+    } else if (value.bits != row) {
+        append(builder, op);
+    }
 }
 
 static void access(struct softmali_builder *builder, struct softmali_op op,
@@ -233,6 +274,8 @@ uint32_t softmali_buffer_field(const struct softmali_buffer *buffer,
 void softmali_build_buffer_load(struct softmali_builder *builder, unsigned row, unsigned size,
                                 struct softmali_value handle, struct softmali_value offset)
 {
+    handle = resolve(builder, handle);
+    offset = resolve(builder, offset);
     const struct softmali_buffer *buffer = softmali_find_buffer(builder->program, handle.bits);
     unsigned index = handle.is_constant && buffer->size ? buffer - builder->program->buffers
                                                         : SOFTMALI_ANY_BUFFER;
@@ -248,6 +291,7 @@ struct softmali_value softmali_build_buffer_field(struct softmali_builder *build
                                                   struct softmali_value handle,
                                                   enum softmali_buffer_field field)
 {
+    handle = resolve(builder, handle);
     if (handle.is_constant)
         return softmali_constant(
             softmali_buffer_field(softmali_find_buffer(builder->program, handle.bits), field));
@@ -292,8 +336,8 @@ bool softmali_build_finish(struct softmali_builder *builder, struct softmali_fau
     for (uint32_t i = 0; i < program->op_count; i++) {
         struct softmali_op *op = &program->ops[i];
 
-        if (op->code >= OP_BRANCH_IF_ANY && op->code <= OP_JUMP)
-            op->immediate = op->immediate < builder->label_count ? builder->labels[op->immediate]
+        if (softmali_is_branch(op))
+            op->immediate = op->immediate < builder->label_count ? builder->labels[op->immediate].op
                                                                  : program->op_count - 1;
     }
     if (builder->labels)

@@ -1,6 +1,9 @@
 /*
  * Builds a program, for the decoder of an instruction set. It works out whatever depends only on
  * constants and uniforms, and leaves out operations that change nothing.
+ *
+ * A shader is decoded twice. The first pass finds the branch targets. Between those, the second
+ * follows constants through registers, which is where Mesa puts the handles of buffers.
  */
 #ifndef SOFTMALI_SHADER_BUILDER_H
 #define SOFTMALI_SHADER_BUILDER_H
@@ -18,13 +21,21 @@ struct softmali_address {
     int32_t offset;
 };
 
+struct softmali_label {
+    uint32_t op;
+    bool is_target;
+};
+
 struct softmali_builder {
     struct softmali_program *program;
     const struct softmali_host *host;
     bool flush_floats, flush_halves; /* subnormal ones count as zero */
     uint32_t op_capacity;
-    uint32_t *labels; /* the operation at each */
+    struct softmali_label *labels;
     uint32_t label_count, label_capacity;
+    uint32_t surveyed_labels; /* those of the first pass, once it is over */
+    uint64_t known;           /* a bit for each register that holds a constant */
+    uint32_t contents[SOFTMALI_REGISTERS];
     unsigned temporaries;
     bool exhausted;
 };
@@ -46,6 +57,8 @@ static inline bool softmali_is(struct softmali_value value, uint32_t bits)
 
 /* Starts an instruction, which ends the life of all temporary values. Labels count up from 0. */
 void softmali_build_label(struct softmali_builder *builder);
+/* Ends the first pass. */
+void softmali_build_again(struct softmali_builder *builder);
 /* Resolves the branches and frees the labels. The caller frees program->ops, even on failure. */
 bool softmali_build_finish(struct softmali_builder *builder, struct softmali_fault *fault);
 

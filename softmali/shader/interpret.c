@@ -135,7 +135,7 @@ bool SOFTMALI_INTERPRET(struct softmali_worker *worker, struct softmali_batch *b
         if (batch->path_count && batch->pc == batch->meeting) {
             softmali_park(batch, batch->active, batch->pc, false);
             softmali_resume(batch);
-        } else if (op->code >= OP_BRANCH_IF_ANY && op->code <= OP_JUMP) {
+        } else if (softmali_is_branch(op)) {
             branch(batch, ops, op);
         } else if (op->code == OP_BARRIER) {
             softmali_park(batch, batch->active, batch->pc + 1, true);

@@ -136,7 +136,7 @@ void softmali_buffer_address(struct softmali_builder *builder, unsigned row,
     struct softmali_value size = softmali_build_buffer_field(builder, handle, SOFTMALI_BUFFER_SIZE);
     struct softmali_value inside = softmali_op2(builder, OP_BELOW, offset, size);
 
-    if (!handle.is_constant || start.bits + size.bits < start.bits) {
+    if (!start.is_constant || start.bits + size.bits < start.bits) {
         struct softmali_value room = softmali_op_with(builder, OP_XOR, start, ~0u);
 
         high =

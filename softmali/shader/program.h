@@ -12,7 +12,6 @@
 
 #define SOFTMALI_LANES 64u
 #define SOFTMALI_ROW_SIZE (SOFTMALI_LANES * sizeof(uint32_t))
-#define SOFTMALI_MAX_ACCESS_WORDS 4u
 
 enum softmali_row {
     SOFTMALI_REGISTERS = 64,                          /* rows below this are r0 to r63 */
@@ -129,6 +128,19 @@ struct softmali_op {
     uint16_t d, a, b, c, e;
     uint32_t immediate;
 };
+
+static inline bool softmali_is_branch(const struct softmali_op *op)
+{
+    return op->code >= OP_BRANCH_IF_ANY && op->code <= OP_JUMP;
+}
+
+/* From d on. */
+static inline unsigned softmali_rows_written(const struct softmali_op *op)
+{
+    if (op->code == OP_LOAD || op->code == OP_LOAD_BUFFER)
+        return (op->size + 3) / 4;
+    return op->code != OP_STORE && op->code < OP_BRANCH_IF_ANY;
+}
 
 #define SOFTMALI_MAX_TRAPS 8u
 
