@@ -6,6 +6,9 @@
 # complete or not at all, and is left alone if the same request made it; FOLDER/.packages lists the
 # names and versions. The packages come from the mirrors that this Debian host uses, or from
 # $CODY_DEBIAN_MIRROR and $CODY_DEBIAN_SECURITY_MIRROR.
+#
+# With the ARCH "source", the one PACKAGE is a source package. FOLDER gets its upstream files, and
+# --only keeps those whose whole path matches.
 set -euo pipefail
 
 die() {
@@ -39,22 +42,24 @@ host_mirror() {
 
 configure_apt() {
     local main=${CODY_DEBIAN_MIRROR:-} security=${CODY_DEBIAN_SECURITY_MIRROR:-}
-    local options="[arch=$arch signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
+    local type=deb machine=$arch
+    [[ $arch != source ]] || type=deb-src machine=$(dpkg --print-architecture)
+    local options="[arch=$machine signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
     # Other vendors name their suites after Debian's too, but have no -updates.
     [[ $main ]] || main=$(host_mirror -updates)
     [[ $main ]] || main=$(host_mirror '')
     [[ $main ]] || die "this host uses no Debian mirror: name one in \$CODY_DEBIAN_MIRROR"
     [[ $security ]] || security=$(host_mirror -security)
     {
-        echo "deb $options $main ${suite%-backports} main"
-        [[ $suite != *-backports ]] || echo "deb $options $main $suite main"
-        [[ -z $security ]] || echo "deb $options $security ${suite%-backports}-security main"
+        echo "$type $options $main ${suite%-backports} main"
+        [[ $suite != *-backports ]] || echo "$type $options $main $suite main"
+        [[ -z $security ]] || echo "$type $options $security ${suite%-backports}-security main"
     } >"$state/sources.list"
     : >"$state/status"
     apt_options=(-qq -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/none"
         -o Dir::Etc::Preferences=/dev/null -o "Dir::Etc::PreferencesParts=$state/none"
-        -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Architecture=$arch"
-        -o "APT::Architectures=$arch" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3
+        -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Architecture=$machine"
+        -o "APT::Architectures=$machine" -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3
         -o "Dir::State=$state" -o Acquire::Languages=none -o APT::Install-Recommends=false)
     [[ $suite != *-backports ]] || apt_options+=(-t "$suite")
 }
@@ -76,6 +81,19 @@ unpack() {
     echo "$request" >"$work/root/.request"
 }
 
+unpack_source() {
+    local tarball
+    (cd "$work" && apt-get "${apt_options[@]}" source --download-only --only-source "$1")
+    tarball=$(find "$work" -name '*.orig.tar.*' ! -name '*.asc')
+    tar -tf "$tarball" | grep -xE "[^/]+/($only)" | grep -v '/$' >"$work/wanted" ||
+        die "found nothing to unpack for: $1"
+    mkdir "$work/root"
+    tar -xf "$tarball" --no-same-owner --strip-components=1 -C "$work/root" \
+        --verbatim-files-from -T "$work/wanted"
+    basename "$work"/*.dsc .dsc | tr _ '\t' >"$work/root/.packages"
+    echo "$request" >"$work/root/.request"
+}
+
 is_made && exit
 mkdir -p "$state"/{lists/partial,archives/partial,none} "$(dirname "$folder")"
 exec 9>"$state/lock"
@@ -89,6 +107,6 @@ work=$(mktemp -d "$folder.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 configure_apt
 apt-get "${apt_options[@]}" --error-on=any update
-unpack "$@"
+if [[ $arch == source ]]; then unpack_source "$@"; else unpack "$@"; fi
 [[ ! -e $folder ]] || mv -T "$folder" "$work/old"
 mv -T "$work/root" "$folder"
