@@ -4,27 +4,32 @@
 const int BLOCKS = (C + 3) / 4;
 const int OUT_BLOCKS = (M + 3) / 4;
 
+const int STEPS = KERNEL.x * KERNEL.y * KERNEL.z * BLOCKS;
+
 // Past the end, an invocation repeats the last pixel, which is cheaper than to diverge.
-int pixel(int t) { return min(int(gl_GlobalInvocationID.x) + t * LANES, N * volume(OUT) - 1); }
+int pixel(int lane, int t) { return min(lane + t * LANES, N * volume(OUT) - 1); }
 int image(int p) { return N > 1 ? quotient(p, volume(OUT)) : 0; }
 
 void main() {
-    int panel = int(gl_WorkGroupID.y);
+    int lane = int(gl_GlobalInvocationID.x);
     int group = GROUPS > 1 ? int(gl_WorkGroupID.z) : 0;
+    int part = int(gl_WorkGroupID.y) * GROUPS + group;
     int start[TILE];
     vec4 sum[TILE * WIDTH];
     for (int t = 0; t < TILE; t++) {
-        int n = image(pixel(t));
-        int p = pixel(t) - n * volume(OUT);
+        int n = image(pixel(lane, t));
+        int p = pixel(lane, t) - n * volume(OUT);
         start[t] = (n * GROUPS + group) * BLOCKS * volume(IN) +
                    (IN == OUT ? p : offset(place(p, OUT) * STRIDE, IN));
         for (int j = 0; j < WIDTH; j++) sum[t * WIDTH + j] = vec4(0);
     }
-    int k = (panel * GROUPS + group) * volume(KERNEL) * BLOCKS * 4 * WIDTH;
-    // One loop over taps and blocks, with a bound that the compiler cannot unroll.
-    for (int i = 0; i < volume(KERNEL) * BLOCKS * int(gl_NumWorkGroups.z) / GROUPS; i++) {
+    // One loop over taps and blocks. It runs STEPS times, but the compiler cannot see that, so it
+    // does not unroll it.
+    int i = 0;
+    do {
         int tap = volume(KERNEL) > 1 ? quotient(i, BLOCKS) : 0;
         int from = (i - tap * BLOCKS) * volume(IN) + offset(place(tap, KERNEL) * DILATION, IN);
+        int k = (part * STEPS + i) * 4 * WIDTH;
         vec4 v[TILE];
         for (int t = 0; t < TILE; t++) v[t] = x[start[t] + from];
         for (int c = 0; c < min(C, 4); c++) {
@@ -33,15 +38,18 @@ void main() {
                 for (int t = 0; t < TILE; t++) sum[t * WIDTH + j] += f * v[t][c];
             }
         }
-        k += 4 * WIDTH;
-    }
+    } while (++i < STEPS - GROUPS + int(gl_NumWorkGroups.z));
+    // This adds 0. It makes the compiler work the pixels out again, not hold them in registers.
+    lane += i - STEPS;
+    int panel = quotient(part + i - STEPS, GROUPS);
+    group = part - panel * GROUPS;
     for (int j = 0; j < WIDTH; j++) {
         int block = (FIRST + panel) * WIDTH + j;
         if (OUT_BLOCKS % WIDTH == 0 || block < OUT_BLOCKS) {
             for (int t = 0; t < TILE; t++) {
-                int n = image(pixel(t));
+                int n = image(pixel(lane, t));
                 int row = (n * GROUPS + group) * OUT_BLOCKS + block;
-                put((row - n) * volume(OUT) + pixel(t), row, sum[t * WIDTH + j]);
+                put((row - n) * volume(OUT) + pixel(lane, t), row, sum[t * WIDTH + j]);
             }
         }
     }
