@@ -23,7 +23,7 @@ static struct cody_binding port_binding(struct cody_compiler *c, enum cody_role 
                  "the name of %s '%.40s...' is over the limit of %u bytes", kind, name,
                  CODY_MAX_NAME);
     cody_require(c,
-                 cody_type_size(type) && type != CODY_TYPE_FLOAT64 && type != CODY_TYPE_UINT32 &&
+                 cody_type_size(type) &&  type != CODY_TYPE_UINT32 &&
                      type != CODY_TYPE_UINT64,
                  "%s '%s' is %s, which is not supported; export the model in float32", kind, name,
                  cody_type_name(type));
@@ -35,7 +35,7 @@ static struct cody_binding port_binding(struct cody_compiler *c, enum cody_role 
     return binding;
 }
 
-/* Exporters write an open size as a name, as nothing, as -1 or as 0. */
+/* Exporters write an open size as a name, as nothing or as -1, and an open batch size as 0 too. */
 static struct input declared_input(struct cody_compiler *c, const Onnx__ValueInfoProto *info)
 {
     cody_require(c, info->type && info->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE,
@@ -46,7 +46,7 @@ static struct input declared_input(struct cody_compiler *c, const Onnx__ValueInf
     for (size_t i = 0; input.declared && i < input.declared->n_dim; i++) {
         const Onnx__TensorShapeProto__Dimension *dim = input.declared->dim[i];
         bool fixed = dim->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
-                     dim->dim_value > 0;
+                     dim->dim_value >= (i == 0 && input.declared->n_dim > 1);
 
         cody_shape_append(c, &input.shape, fixed ? dim->dim_value : -1);
     }
@@ -181,7 +181,8 @@ struct cody_value *cody_import(struct cody_compiler *c, struct cody_storage *por
         cody_step_scalars(c, "import", CODY_GLSL_IMPORT, type, cody_shape_of(&port->binding));
 
     cody_define_int(step, "BITS", 8 * cody_type_size(type));
-    cody_define(step, "DECODED", decoding(type));
+    cody_define_int(step, "DOUBLE", type == CODY_TYPE_FLOAT64);
+ cody_define(step, "DECODED", decoding(type));
     cody_bind_storage(step, "words", "int", port);
     return step->result;
 }
@@ -201,7 +202,8 @@ static struct cody_storage *export(struct cody_compiler *c, const struct cody_va
                           CODY_SHAPE(cody_ceil_div(cody_count(value) * size, 4)));
 
     cody_define_int(step, "BITS", 8 * size);
-    cody_define_int(step, "COUNT", cody_count(value));
+    cody_define_int(step, "DOUBLE", value->type == CODY_TYPE_FLOAT64);
+ cody_define_int(step, "COUNT", cody_count(value));
     cody_define(step, "ENCODED",
                 value->type == CODY_TYPE_FLOAT16 ? "packHalf2x16(vec2(v, 0))" : "v");
     cody_bind_reader(step, "x", value);

@@ -6,8 +6,8 @@
 
 #define WARP 16
 #define MAX_WARPS 4
-/* 4 pixels by 8 channels: with their operands, as many sums as a Mali's 64 registers hold. */
-#define MAX_TILE 4
+/* 3 pixels by 8 channels. With a fourth pixel, Mesa spills some of the 64 registers. */
+#define MAX_TILE 3
 #define MAX_WIDTH 2
 
 /* The largest workgroup that leaves no whole warp idle. */

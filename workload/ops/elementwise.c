@@ -7,7 +7,7 @@
 
 enum accepts {
     FLOATS,
-    NUMBERS, /* int32 and int64 too; narrower integers would have to wrap */
+    NUMBERS, /* int32 and int64 too */
     ANYTHING,
 };
 
@@ -41,6 +41,26 @@ static struct cody_value *typed_input(struct cody_compiler *c, const struct cody
         "its inputs have the different types %s and %s", cody_type_name(type),
         cody_type_name(value->type));
     return value;
+}
+
+static struct cody_value *cast_to(struct cody_compiler *c, struct cody_value *x, int64_t type)
+{
+    static const struct cody_formula formulas[] = {
+        [CODY_TYPE_FLOAT32] = {"a", CODY_FOLD_SAME, NULL},
+        [CODY_TYPE_FLOAT64] = {"a", CODY_FOLD_SAME, NULL},
+        [CODY_TYPE_FLOAT16] = {"unpackHalf2x16(packHalf2x16(vec2(a, 0))).x", CODY_FOLD_SAME, NULL},
+        [CODY_TYPE_INT32] = {"a", CODY_FOLD_SAME, NULL},
+        [CODY_TYPE_INT64] = {"a", CODY_FOLD_SAME, NULL},
+        [CODY_TYPE_BOOL] = {"bool(a)", CODY_FOLD_SAME, NULL},
+        [CODY_TYPE_UINT8] = {"int(a) & 0xff", CODY_FOLD_NEVER, NULL},
+        [CODY_TYPE_UINT16] = {"int(a) & 0xffff", CODY_FOLD_NEVER, NULL},
+        [CODY_TYPE_INT8] = {"int(a) << 24 >> 24", CODY_FOLD_NEVER, NULL},
+        [CODY_TYPE_INT16] = {"int(a) << 16 >> 16", CODY_FOLD_NEVER, NULL},
+    };
+
+    cody_require(c, (uint64_t)type < CODY_COUNT(formulas) && formulas[type].glsl,
+                 "the type %s is not supported", cody_type_name((unsigned)type));
+    return x->type == type ? x : cody_apply(c, formulas[type], (unsigned)type, x);
 }
 
 static struct cody_formula with_attributes(struct cody_compiler *c, const struct cody_node *node)
@@ -87,6 +107,18 @@ static struct cody_value *binary(struct cody_compiler *c, struct cody_node *node
 {
     cody_require(c, node->input_count == 2, "it needs two inputs");
     return chain(c, node);
+}
+
+/* Narrow integers are floats on the GPU, so they go through int32 to truncate and wrap. */
+static struct cody_value *arithmetic(struct cody_compiler *c, struct cody_node *node)
+{
+    unsigned type = cody_input(c, node, 0)->type;
+
+    if (cody_type_is_float(type) || cody_is_gpu_int(type))
+        return binary(c, node);
+    for (size_t i = 0; i < node->input_count; i++)
+        node->inputs[i] = cast_to(c, typed_input(c, node, i, ANYTHING, type), CODY_TYPE_INT32);
+    return cast_to(c, binary(c, node), type);
 }
 
 static struct cody_value *mean(struct cody_compiler *c, struct cody_node *node)
@@ -152,26 +184,6 @@ static struct cody_value *where(struct cody_compiler *c, struct cody_node *node)
                       chosen, typed_input(c, node, 2, ANYTHING, chosen->type));
 }
 
-static struct cody_value *cast_to(struct cody_compiler *c, struct cody_value *x, int64_t type)
-{
-    static const struct cody_formula formulas[] = {
-        [CODY_TYPE_FLOAT32] = {"a", CODY_FOLD_SAME, NULL},
-        [CODY_TYPE_FLOAT64] = {"a", CODY_FOLD_SAME, NULL},
-        [CODY_TYPE_FLOAT16] = {"unpackHalf2x16(packHalf2x16(vec2(a, 0))).x", CODY_FOLD_SAME, NULL},
-        [CODY_TYPE_INT32] = {"a", CODY_FOLD_SAME, NULL},
-        [CODY_TYPE_INT64] = {"a", CODY_FOLD_SAME, NULL},
-        [CODY_TYPE_BOOL] = {"bool(a)", CODY_FOLD_SAME, NULL},
-        [CODY_TYPE_UINT8] = {"int(a) & 0xff", CODY_FOLD_NEVER, NULL},
-        [CODY_TYPE_UINT16] = {"int(a) & 0xffff", CODY_FOLD_NEVER, NULL},
-        [CODY_TYPE_INT8] = {"int(a) << 24 >> 24", CODY_FOLD_NEVER, NULL},
-        [CODY_TYPE_INT16] = {"int(a) << 16 >> 16", CODY_FOLD_NEVER, NULL},
-    };
-
-    cody_require(c, (uint64_t)type < CODY_COUNT(formulas) && formulas[type].glsl,
-                 "the type %s is not supported", cody_type_name((unsigned)type));
-    return x->type == type ? x : cody_apply(c, formulas[type], (unsigned)type, x);
-}
-
 static struct cody_value *cast(struct cody_compiler *c, struct cody_node *node)
 {
     return cast_to(c, cody_input(c, node, 0), cody_int(c, node, "to", 0));
@@ -220,10 +232,10 @@ const struct cody_operator cody_elementwise_operators[] = {
     {"Abs", unary, FOLDING("abs(a)", ABS, .accepts = NUMBERS)},
     {"Neg", unary, FOLDING("-a", NEG, .accepts = NUMBERS)},
 
-    {"Add", binary, FOLDING("a + b", ADD, .accepts = NUMBERS)},
-    {"Sub", binary, FOLDING("a - b", SUB, .accepts = NUMBERS)},
-    {"Mul", binary, FOLDING("a * b", MUL, .accepts = NUMBERS)},
-    {"Div", binary, FOLDING("a / b", DIV, .accepts = NUMBERS)},
+    {"Add", arithmetic, FOLDING("a + b", ADD, .accepts = NUMBERS)},
+    {"Sub", arithmetic, FOLDING("a - b", SUB, .accepts = NUMBERS)},
+    {"Mul", arithmetic, FOLDING("a * b", MUL, .accepts = NUMBERS)},
+    {"Div", arithmetic, FOLDING("a / b", DIV, .accepts = NUMBERS)},
     {"Mod", modulo, NULL},
     {"Pow", power, NULL},
     {"Sum", chain, FOLDING("a + b", ADD, )},

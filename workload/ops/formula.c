@@ -5,7 +5,7 @@
 
 #include "workload/compiler/step.h"
 
-/* A tiled kernel repeats what is fused for each of its 32 results. */
+/* A tiled kernel repeats what is fused for each of its 24 results. */
 #define MAX_FUSED 8u
 
 const struct cody_formula cody_float_add = {"float(a) + float(b)", CODY_FOLD_ADD, NULL};
