@@ -251,6 +251,33 @@ bool Flow::repeats(const Stmt *stmt, const Stmt *loop) const
                                  [&](const CFGBlock *next) { return leads_to(next, block, loop); });
 }
 
+/* Adds the operands of && or || if each ends the loop by itself, and otherwise the whole. */
+static void add_exit(std::vector<Flow::Exit> &exits, const Expr *condition, bool when)
+{
+    const Expr *inner = condition->IgnoreParenImpCasts();
+    bool inner_when = when;
+
+    for (;; inner = inner->IgnoreParenImpCasts()) {
+        const auto *unary = dyn_cast<UnaryOperator>(inner);
+
+        if (unary && unary->getOpcode() == UO_LNot) {
+            inner = unary->getSubExpr();
+            inner_when = !inner_when;
+        } else if (hinted_by(inner)) {
+            inner = hinted_by(inner);
+        } else {
+            break;
+        }
+    }
+    const auto *logic = dyn_cast<BinaryOperator>(inner);
+    if (logic && logic->getOpcode() == (inner_when ? BO_LOr : BO_LAnd)) {
+        add_exit(exits, logic->getLHS(), inner_when);
+        add_exit(exits, logic->getRHS(), inner_when);
+    } else {
+        exits.push_back({condition->IgnoreParens(), when});
+    }
+}
+
 std::vector<Flow::Exit> Flow::exits(const Stmt *loop) const
 {
     std::vector<Exit> found;
@@ -262,7 +289,7 @@ std::vector<Flow::Exit> Flow::exits(const Stmt *loop) const
 
         if (condition && encloses(loop, condition) && llvm::any_of(next, stays) &&
             !llvm::all_of(next, stays))
-            found.push_back({condition, !stays(next[0])});
+            add_exit(found, condition, !stays(next[0]));
     }
     return found;
 }

@@ -120,6 +120,9 @@ static int run(const Options &options)
         complain(refusal);
     if (!refusals.empty())
         return 1;
+    if (llvm::none_of(program.functions, [](const Function &one) { return one.reaches_device; }))
+        throw std::runtime_error(options.descriptions[0] +
+                                 " describes no accessor that the driver uses");
     if (options.trace.empty())
         instrument(program, options.output);
     else if (!(std::cout << hot_list(program, options.trace) << std::flush))

@@ -3,17 +3,23 @@
 namespace cody
 {
 
+/* The variable to which this assignment, step or initial value gives a value. */
+static const VarDecl *set_by(const Body &body, const Stmt *stmt)
+{
+    if (!isa<Expr>(stmt))
+        return nullptr;
+    return body.defined_by(stmt) ? body.defined_by(stmt) : body.initialised_by(cast<Expr>(stmt));
+}
+
 Loop::Loop(const Program &program, const Body &body, const Flow &flow, const Stmt *stmt)
     : program(program), body(body), flow(flow), stmt(stmt), exits(flow.exits(stmt))
 {
     walk(stmt, [&](const Stmt *part) {
-        const auto *expr = dyn_cast<Expr>(part);
-
         if (!flow.repeats(part, stmt))
             return;
         turn.push_back(part);
         in_turn.insert(part);
-        varying.insert({body.defined_by(part), expr ? body.initialised_by(expr) : nullptr});
+        varying.insert(set_by(body, part));
     });
     varying.erase(nullptr);
 }
@@ -35,7 +41,7 @@ static const Expr *other_operand(const BinaryOperator *binary, const Stmt *opera
 static const Expr *whole_count(const Body &body, const Stmt *count)
 {
     while (isa<ParenExpr, ImplicitCastExpr>(body.parent(count)) ||
-           (isa<UnaryOperator>(body.parent(count)) && stored_by(body.parent(count))))
+           stored_by(body.parent(count)) == count)
         count = body.parent(count);
     return cast<Expr>(count);
 }
@@ -61,11 +67,21 @@ bool same_or_zero(const Body &body, const Expr *one, const Expr *other)
     return (!one || body.fold(one) == 0) && (!other || body.fold(other) == 0);
 }
 
-/* The uses of a variable that see the value that it has after `definition`. */
+/* What can run after `from` until the variable is given another value. */
 std::vector<const Stmt *> lifetime(const Loop &loop, const Stmt *from, const VarDecl *variable)
 {
     return loop.flow.after(
         from, [&](const Stmt *stmt) { return loop.body.defined_by(stmt) == variable; });
+}
+
+/* The lifetime of that value. An initial value comes just before its variable's declaration. */
+std::vector<const Stmt *> life_of(const Loop &loop, const Stmt *definition, const VarDecl *variable)
+{
+    std::vector<const Stmt *> life = lifetime(loop, definition, variable);
+
+    return definition == variable->getInit() && !life.empty()
+               ? lifetime(loop, life.back(), variable)
+               : life;
 }
 
 bool is_use(const Body &body, const Stmt *stmt, const VarDecl *variable)
@@ -125,6 +141,7 @@ public:
     }
 
     std::optional<Reading> test;
+    unsigned test_count = 0;
     std::map<const Expr *, bool> truths; /* the tests, and whether each `differs` */
     std::set<const VarDecl *> variables;
     std::set<const Stmt *> definitions; /* of these: assignments and initial values */
@@ -134,7 +151,6 @@ private:
     {
         const auto *conversion = dyn_cast<CastExpr>(above);
         const auto *unary = dyn_cast<UnaryOperator>(above);
-        const auto *call = dyn_cast<CallExpr>(above);
 
         if (isa<ParenExpr>(above))
             return true;
@@ -149,8 +165,7 @@ private:
             reading.differs = !reading.differs;
             return true;
         }
-        return call && call->getDirectCallee() &&
-               call->getDirectCallee()->getName() == "__builtin_expect" && call->getArg(0) == expr;
+        return hinted_by(above) == expr;
     }
 
     bool trace_variable(const VarDecl *variable, const Expr *definition, const Reading &reading)
@@ -160,7 +175,7 @@ private:
         if (!definitions.insert(definition).second)
             return reading.is_test; /* a value that comes here twice may be masked otherwise */
         variables.insert(variable);
-        life = lifetime(*loop, start_of_life(variable, definition), variable);
+        life = life_of(*loop, definition, variable);
         for (const Stmt *use : life) {
             if (!is_use(loop->body, use, variable))
                 continue;
@@ -174,14 +189,6 @@ private:
                 return false;
         }
         return true;
-    }
-
-    /* An initial value comes just before its variable's declaration. */
-    const Stmt *start_of_life(const VarDecl *variable, const Expr *definition) const
-    {
-        if (definition != variable->getInit())
-            return definition;
-        return lifetime(*loop, definition, variable).back();
     }
 
     bool changes_state(const Stmt *stmt) const
@@ -219,6 +226,7 @@ private:
             return false;
         if (!test)
             test = reading;
+        test_count++;
         return same_or_zero(body, value, test->value) &&
                std::equal(reading.masks.begin(), reading.masks.end(), test->masks.begin(),
                           test->masks.end(), same);
@@ -294,7 +302,8 @@ private:
             if (!is_same_read(read))
                 return "not a simple wait: it reads two registers";
         for (const Stmt *stmt : loop.turn)
-            if (body.stores_to_memory(stmt))
+            if (body.stores_to_memory(stmt) ||
+                (set_by(body, stmt) && !body.is_private(set_by(body, stmt))))
                 return "count escapes: each turn stores to memory";
         return "";
     }
@@ -311,10 +320,7 @@ private:
             if (!tracer.trace(cast<Expr>(read), {}))
                 return "value matters: it is used beyond one test of a mask and a value";
         for (const Stmt *stmt : loop.turn) {
-            const auto *expr = dyn_cast<Expr>(stmt);
-            const VarDecl *variable = !expr                   ? nullptr
-                                      : body.defined_by(expr) ? body.defined_by(expr)
-                                                              : body.initialised_by(expr);
+            const VarDecl *variable = set_by(body, stmt);
 
             if (tracer.variables.count(variable) && !tracer.definitions.count(stmt))
                 return "value matters: " + variable->getNameAsString() + " is also set otherwise";
@@ -371,11 +377,11 @@ private:
     std::string check_counts()
     {
         for (const Stmt *stmt : loop.turn) {
-            const VarDecl *count = body.defined_by(stmt);
+            const VarDecl *count = set_by(body, stmt);
 
             if (!count || tracer.variables.count(count))
                 continue;
-            for (const Stmt *use : lifetime(loop, stmt, count))
+            for (const Stmt *use : life_of(loop, stmt, count))
                 if (is_use(body, use, count) && !loop.in_turn.count(use) && !tests_limit(use))
                     return "count escapes: " + count->getNameAsString() +
                            " is used for more than to see whether it ran out";
@@ -398,7 +404,8 @@ private:
             return nullptr;
         if (const Expr *value = assignment ? assignment->getRHS() : variable->getInit())
             read = value->IgnoreParenImpCasts();
-        if (!read || !is_same_read(read) || !attempt.trace(read, {}))
+        if (!read || !is_same_read(read) || !attempt.trace(read, {}) ||
+            attempt.test_count == tracer.test_count)
             return nullptr;
         poll.reads.insert(read);
         return read;

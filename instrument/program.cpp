@@ -155,9 +155,7 @@ Effect Program::effect_of_calling(const FunctionDecl *decl) const
     if (decl->hasAttr<ErrorAttr>())
         return Effect::none; /* a compile-time assertion, which is never called */
     if (decl->getName().starts_with("__builtin_"))
-        return decl->hasAttr<ConstAttr>()    ? Effect::none
-               : takes_writable_memory(decl) ? Effect::inert
-                                             : Effect::pure;
+        return decl->hasAttr<ConstAttr>() ? Effect::none : Effect::inert;
     return definition ? effect_of_body(definition) : Effect::outside;
 }
 

@@ -14,6 +14,14 @@ bool is_constant_query(const Stmt *stmt)
     return call && call->getBuiltinCallee() == Builtin::BI__builtin_constant_p;
 }
 
+const Expr *hinted_by(const Stmt *stmt)
+{
+    const auto *call = dyn_cast<CallExpr>(stmt);
+
+    return call && call->getBuiltinCallee() == Builtin::BI__builtin_expect ? call->getArg(0)
+                                                                           : nullptr;
+}
+
 /* Nested lists are flattened: Clang makes up some that have no text of their own. */
 static void add_parts(const Stmt *stmt, std::vector<const Stmt *> &found)
 {

@@ -23,6 +23,8 @@ bool any_within(const Stmt *root, const Predicate &matches);
 bool encloses(const Stmt *outer, const Stmt *inner);
 
 bool is_constant_query(const Stmt *stmt); /* __builtin_constant_p() */
+/* The value that a __builtin_expect() passes on, or null. */
+const Expr *hinted_by(const Stmt *stmt);
 const VarDecl *variable_of(const Stmt *stmt);
 /* The lvalue that the statement assigns or steps, or that it loads. */
 const Expr *stored_by(const Stmt *stmt);

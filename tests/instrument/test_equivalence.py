@@ -1,0 +1,189 @@
+"""Rewritten drivers make the accesses of the originals, in their order, in few commits."""
+import itertools
+import random
+import re
+
+import pytest
+
+from rig import HERE, SEEDS, Drivers, drivers_in, needs_pass
+
+pytestmark = needs_pass
+SOURCES = sorted((HERE / "programs").glob("*.c"))
+NAMES = [name for source in SOURCES for name in drivers_in(source)]
+STATUS = "0x104"
+
+
+@pytest.fixture(scope="module")
+def drivers(tmp_path_factory):
+    return Drivers(tmp_path_factory.mktemp("programs"), SOURCES)
+
+
+@pytest.fixture(scope="module")
+def original(drivers):
+    return drivers.run("original")
+
+
+@pytest.fixture(scope="module")
+def rewritten(drivers):
+    return drivers.run("rewritten")
+
+
+def with_waits_collapsed(events):
+    """A wait is a poll or a read of STATUS, with all of those and the delays that follow it."""
+    collapsed = []
+    for event in events:
+        if event.split()[:2] in (["read", STATUS], ["poll", STATUS]):
+            event = "wait"
+        if collapsed[-1:] != ["wait"] or not event.startswith(("wait", "delay")):
+            collapsed.append(event)
+    return collapsed
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "preempted"])
+def test_same_accesses_and_same_state(name, original, rewritten):
+    assert len(original[name]) == SEEDS
+    for before, after in zip(original[name], rewritten[name], strict=True):
+        if any(event.startswith("poll") for event in after.events):
+            assert with_waits_collapsed(after.events) == with_waits_collapsed(before.events)
+        else:
+            assert after.events == before.events
+
+
+def test_no_memory_is_used_outside_its_lifetime(drivers, rewritten):
+    sanitized = drivers.run("rewritten", "sanitized")
+    assert sanitized["stored_in_a_dying_variable"] == rewritten["stored_in_a_dying_variable"]
+
+
+@pytest.mark.parametrize("name, shapes", {
+    "listing_1a": {"R R W[S1]", "R R W[S1 | 0x10]"},
+    "listing_1b": {"R", "R; W R R; W W", "R; W R R; W", "R; W R R"},
+    "through_fields": {"R R R W[((((S0 & 0xfffffff0) + 0x1) & 0xffffffff) ^ "
+                       "((S1 | (S2 << 0x20)) >> 0x28)) & 0xffffffff]"},
+    "overwritten_before_the_commit": {"R R W[(S0 + S1) & 0xffffffff] W"},
+    "at_locks": {"W; R W; W"},
+    "at_a_guard": {"W; W; W"},
+    "at_a_delay": {"W D; W"},
+    "at_a_message": {"R !; W; !"},
+    "at_volatile_memory": {"R; W"},
+    "after_the_arguments": {"!; W !"},
+    "across_hot_functions": {"R W W W[S0]"},
+    "around_a_cold_function": {"W; R; W; W; W"},
+    "around_a_function_pointer": {"W; W; W"},
+    "in_recursion": {"R R R W[S2] W[S1] W[S0]"},
+    "listing_2": {"W P; W", "W P"},
+    "counted_with_a_delay": {"W P"},
+    "with_a_deadline": {"W P"},
+    "delaying_first": {"W D; P"},
+    "run_twice": {"W P; W P", "W P"},
+}.items())
+def test_commits(name, shapes, rewritten):
+    seen = {run.shape() for run in rewritten[name]}
+    assert seen <= shapes and len(seen) >= min(len(shapes), 2)
+
+
+def test_narrow_and_signed_values_stay_symbolic(rewritten):
+    assert {len(run.commits) for run in rewritten["through_narrow_and_signed_types"]} == {1}
+
+
+def test_a_full_queue_is_committed(rewritten):
+    assert max(len(actions) for actions, _ in rewritten["past_every_limit"][0].commits) == 64
+
+
+def test_each_thread_has_its_own_queue(rewritten):
+    run = rewritten["preempted"][0]
+    assert run.shape() == "R W[S0 | 0x2]; R W[S0 | 0x1]"
+    assert [action.event.split()[1] for action in run.actions()] == ["0x18", "0x18", "0x10", "0x10"]
+
+
+def test_loops_are_reported_as_their_comments_say(drivers):
+    lines = (HERE / "programs" / "polls.c").read_text().splitlines()
+    expected = {number: found[1] for number, line in enumerate(lines, 2)
+                if (found := re.search(r"/\* ((offloaded loop|loop left alone).*) \*/", line))}
+    reported = {int(number): text for number, text in
+                re.findall(r"^polls\.c:(\d+): \w+: (.*loop.*)", drivers.report, re.M)}
+    assert len(expected) > 20
+    assert {number: text[:len(expected.get(number, text))]
+            for number, text in reported.items()} == expected
+
+
+def test_polls_are_seen_to_hold_and_to_fail(rewritten):
+    assert {run.events[-1].split()[0] for run in rewritten["listing_2"]} == {"0", "-110"}
+    assert max(len(run.commits) for run in rewritten["with_a_limit_from_elsewhere"]) > 50
+
+
+def test_exactly_the_dependent_accesses_are_marked(rewritten):
+    source = HERE / "programs" / "dependence.c"
+    marked = {number for number, line in enumerate(source.read_text().splitlines(), 1)
+              if line.endswith("/* dependent */")}
+    actions = [action for name in drivers_in(source) if name != "through_a_shared_helper"
+               for run in rewritten[name] for action in run.actions()]
+    assert {action.file for action in actions} == {source.name}
+    assert {action.line for action in actions if action.dependent} == marked
+    assert not {action.line for action in actions if not action.dependent} & marked
+
+
+def test_a_helper_is_dependent_only_when_its_call_is(rewritten):
+    assert [action.dependent for action in rewritten["through_a_shared_helper"][0].actions()] == \
+        [False, False, True, True, False]
+
+
+class Generator:
+    """Random drivers. No statement has two accesses whose order C leaves open."""
+
+    TYPES = ["uint8_t", "int8_t", "uint16_t", "int16_t", "uint32_t", "int32_t", "uint64_t",
+             "int64_t"]
+    MEMORY = ["dev->a", "dev->b", "dev->wide", "dev->half", "dev->byte", "dev->signed_word",
+              "dev->bits", "dev->word", "dev->bytes[2]", "dev->table[v0 & 1]", "(*alias)"]
+    LOCALS = ["v0", "v1", "v2", "v3"]
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.pick = self.random.choice
+
+    def place(self):
+        return self.pick(self.pick([self.LOCALS, self.MEMORY]))
+
+    def expression(self, depth, reads):
+        if not depth:
+            return "READ(REG_A)" if reads else self.pick(
+                [self.place(), self.place(), self.pick(["3", "-7", "0x80000000u", "1ll << 40"])
+                 .join("()")])
+        inner, other = self.expression(depth - 1, reads), self.expression(depth - 1, False)
+        left, right = self.random.sample([inner, other], 2)
+        return self.pick([f"({left} {self.pick('+-*&|^')} {right})"] * 4 + [
+            f"({self.pick('~-+!')}{inner})", f"(({self.pick(self.TYPES)}){inner})",
+            f"({left} {self.pick(['<<', '>>'])} ({right} & 31))", f"({inner} >> 5)",
+            f"({left} < {right})"])
+
+    def statement(self, depth):
+        value = self.expression(self.random.randrange(4), self.random.random() < 0.5)
+        choices = [f"{self.place()} = {value};", f"WRITE(REG_B, {value});",
+                   f"{self.place()} {self.pick('+-*&|^')}= {value};"] * 4
+        choices += [f"{self.place()} >>= {value} & 7;", f"{self.pick(self.MEMORY)}++;", "unlock();",
+                    f"helper(dev, {value});"]
+        if depth:
+            block = " ".join(self.statement(depth - 1) for _ in range(3))
+            choices += [f"if ({value}) {{ {block} }}", f"for (int i = 0; i < 3; i++) {{ {block} }}"]
+        return self.pick(choices)
+
+    def driver(self, name):
+        return "\n".join([
+            f"DRIVER({name})", "{", "uint32_t *alias = seed & 1 ? &dev->a : &dev->table[1];",
+            *(f"{self.pick(self.TYPES)} {local} = seed;" for local in self.LOCALS),
+            *(self.statement(2) for _ in range(14)), "return v0 ^ v1 ^ v2 ^ v3;", "}\n"])
+
+
+@pytest.mark.parametrize("seed, count", [(0, 40), pytest.param(1, 1000, marks=pytest.mark.long)])
+def test_random_drivers(seed, count, tmp_path):
+    generator = Generator(seed)
+    source = tmp_path / "random.c"
+    source.write_text(
+        '#include "tests/instrument/machine.h"\n'
+        "static void helper(struct device *dev, int x) { dev->b ^= READ(REG_C) + x; }\n" +
+        "".join(generator.driver(f"driver_{i}") for i in range(count)))
+    drivers = Drivers(tmp_path, [source])
+    before, after = drivers.run("original"), drivers.run("rewritten")
+    for name in drivers.names:
+        assert [run.events for run in after[name]] == [run.events for run in before[name]], name
+    runs = list(itertools.chain(*after.values()))
+    assert sum(bool(action.expression) for run in runs for action in run.actions()) > len(runs)

@@ -1,0 +1,114 @@
+"""The pass on Debian's drivers: panfrost as it runs in the guest, and v3d as a module."""
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT
+from rig import PASS, RUNTIME, call, needs_pass
+
+pytestmark = needs_pass
+MODULE = ROOT / "cloud" / "image" / "module.sh"
+RAW_ACCESSOR = re.compile(r"@((?:__raw_)?(?:read|write)[bwlq](?:_relaxed)?)\(")
+
+READ, WRITE = 2, 1
+LETTERS = {WRITE: "W", READ: "R", 3: "P", 4: "I", 5: "D", 6: "A"}  # enum cody_op, without memory
+SYMBOLIC, DEPENDENT = 1 << 2, 1 << 5
+TILER_CONFIG = 0xf08
+
+
+@pytest.fixture(scope="module")
+def commits():
+    """The commits of a guest that probes the GPU and runs a plan, as lists of actions."""
+    events = map(json.loads, call(BUILD / "tests" / "vm-drive").splitlines())
+    return [event["actions"] for event in events if event["event"] == "commit"]
+
+
+def shapes(commits):
+    """A letter for each access and interrupt, in lower case if it is dependent."""
+    def letter(action):
+        text = LETTERS.get(action["op"], "")
+        return text.lower() if action["flags"] & DEPENDENT else text
+
+    spelled = ("".join(map(letter, commit)) for commit in commits)
+    return [shape for shape in spelled if shape]
+
+
+def test_panfrost_updates_a_configuration_register_in_one_commit(commits):
+    found = [[(action["op"], action["flags"] & SYMBOLIC) for action in commit
+              if action["reg"] == TILER_CONFIG] for commit in commits]
+    assert {tuple(accesses) for accesses in found if accesses} == {((READ, 0), (WRITE, SYMBOLIC))}
+
+
+def test_panfrost_resets_in_one_commit_and_reads_its_features_in_three(commits):
+    assert [shape.upper() for shape in shapes(commits)[:5]] == \
+        ["WWWP", "WW", "R" * 17, "R" * 9, "R" * 4]
+
+
+def test_panfrost_runs_a_job_in_nine_commits(commits):
+    assert " R wwwwww w I R w R wrr r W " in " ".join(shapes(commits))
+
+
+def test_panfrost_flushes_in_three_commits_of_which_the_first_is_independent(commits):
+    assert " WWP wP wP WWP wP wP " in " ".join(shapes(commits))
+
+
+def test_panfrost_has_one_wait_left_alone():
+    report = (BUILD / "share" / "cody" / "image" / "report.txt").read_text()
+    assert len(re.findall(r": offloaded loop, for \d+ us", report)) == 9
+    assert re.search(r"panfrost_reset: loop left alone: .* panfrost_active_slots", report)
+
+
+V3D_HOST = """
+#include <linux/bug.h>
+#include "speculation/env.h"
+
+static struct cody_queue queue;
+struct cody_queue *cody_env_queue(void) { return &queue; }
+uint32_t cody_env_register(const volatile void *address) { return (uintptr_t)address; }
+void cody_env_commit(const struct cody_action *a, unsigned n, uint32_t *r, bool e) { BUG(); }
+"""
+
+
+def raw_accessors(entry, source, *options):
+    """Those that the file calls, directly or not. Clang emits only inline functions that are used."""
+    words = [source if word == entry["file"] else word for word in entry["arguments"]]
+    return set(RAW_ACCESSOR.findall(call(*words, *options, "-w", "-S", "-emit-llvm", "-Xclang",
+                                         "-disable-llvm-passes", "-o", "-", cwd=entry["directory"])))
+
+
+def test_v3d_becomes_a_module_without_raw_accessors(tmp_path):
+    driver = Path(call(ROOT / "cloud" / "image" / "kernel.sh").strip()) / "drivers" / "v3d"
+    sources = sorted(driver.glob("*.c"))
+    entries = json.loads(call(MODULE, "database", driver, *sources))
+    for entry in entries:
+        entry["arguments"].append(f"-I{driver}")  # as its Makefile does, for its trace points
+    (tmp_path / "database").write_text(json.dumps(entries))
+    (tmp_path / "hot").write_text("v3d_irq\nv3d_hub_irq\nv3d_flush_l3\nv3d_mmu_flush_all\n")
+    out = tmp_path / "v3d"
+    call(PASS, "--database", tmp_path / "database", "--description",
+         ROOT / "instrument" / "linux.driver", "--hot", tmp_path / "hot", "--output", out)
+
+    report = (out / "report.txt").read_text()
+    waits = sum(len(re.findall(r"\bwait_for\(", source.read_text())) for source in sources)
+    assert report.count(": offloaded loop, for 100000 us") == waits > 0
+    for function in ("v3d_irq", "v3d_flush_l3", "v3d_mmu_flush_all"):
+        assert f"{function}: deferred read" in report
+        assert f"{function}: deferred write, may be symbolic" in report
+
+    skip_forced_header = "-D__LINUX_COMPILER_TYPES_H"
+    for entry, source in zip(entries, sources):
+        assert not raw_accessors(entry, out / source.name, skip_forced_header), source.name
+        if source.name == "v3d_mmu.c":
+            assert {"readl", "writel"} <= raw_accessors(entry, source)
+
+    for source in RUNTIME:
+        shutil.copy(source, out)
+    (out / "host.c").write_text(V3D_HOST)
+    (out / "Kbuild").write_text("\n".join([
+        "obj-m := v3d.o", *(f"v3d-y += {source.stem}.o" for source in out.glob("*.c")),
+        *(f"CFLAGS_{source.stem}.o := {skip_forced_header}" for source in sources), ""]))
+    call(MODULE, "build", out)
+    assert "cody_reg_poll" in call("nm", "--defined-only", out / "v3d.ko").split()
