@@ -104,6 +104,9 @@ static bool decode(struct cody_buffer *text)
     }
     if (text->size >= 3 && !memcmp(text->data, "\xef\xbb\xbf", 3))
         cody_buffer_consume(text, 3);
+    /* Text copied from a web page brings no-break spaces. */
+    for (char *at = (char *)text->data; (at = strstr(at, "\xc2\xa0"));)
+        memset(at, ' ', 2);
     return strlen((char *)text->data) == text->size;
 }
 

@@ -1,0 +1,158 @@
+"""What the fleet's pools and store save, and what a recording costs a node.
+
+Usage: python3 -m bench.fleet
+
+The GPU is simulated in timing mode, and so is the link. Exits with 1 if a target is missed.
+"""
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from bench import networks
+from bench.node import Node, mib, peak_mib, wait_for
+
+BUILD = Path(os.environ.get("CODY_BUILD", Path(__file__).parent.parent / "build")).resolve()
+CODY = BUILD / "bin" / "cody"
+COLD = "[pools]\nwarm = 0\nsnapshots = 0\n"
+REPEATS = 5
+RTT_MS, MBIT = 200, 10
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.missed = False
+
+    def node(self, settings: str = "") -> Node:
+        return Node(CODY, self.folder / "home", settings)
+
+    def cody(self, *arguments: object, home: str = "home") -> "subprocess.Popen[str]":
+        return subprocess.Popen([CODY, *map(str, arguments)], cwd=self.folder, text=True,
+                                stdout=subprocess.PIPE,
+                                env={**os.environ, "CODY_HOME": str(self.folder / home)})
+
+    def run(self, *arguments: object, home: str = "home") -> str:
+        return finish(self.cody(*arguments, home=home))
+
+    def start(self, node: Node, network: str, *options: str,
+              home: str = "home") -> "subprocess.Popen[str]":
+        plan = self.folder / f"{network}.plan"
+        if not plan.exists():
+            model = networks.write(network, self.folder)[0]
+            self.run("pack", model, "-o", plan)
+            model.unlink()
+        return self.cody("record", plan, "-o", "out.cody", "--stats", "stats.json",
+                         "--sim", "timing", "--cloud", node.address, *options, home=home)
+
+    def record(self, node: Node, network: str, *options: str, home: str = "home") -> Any:
+        finish(self.start(node, network, *options, home=home))
+        return json.loads((self.folder / "stats.json").read_text())
+
+    def report(self, what: str, value: float, limit: float) -> None:
+        self.missed |= value > limit
+        print(f"{what}: {value:.2f} (at most {limit}){' MISSED' if value > limit else ''}")
+
+
+def finish(process: "subprocess.Popen[str]") -> str:
+    output = process.communicate()[0]
+    if process.returncode:
+        sys.exit(process.returncode)
+    return output.strip()
+
+
+def settle(node: Node, warm: int = 1) -> None:
+    wait_for(lambda: node.metric("warm_vms") == len(node.vms()) == warm)
+
+
+def warm_against_cold(bench: Bench) -> None:
+    """The two take turns, with the same history, so that the machine's load falls on both."""
+    with bench.node() as warm, bench.node(COLD) as cold:
+        bench.record(warm, "mnist")
+        times: dict[Node, list[float]] = {warm: [], cold: []}
+        for node in [warm, cold] * REPEATS:
+            settle(warm)
+            times[node].append(bench.record(node, "mnist", "--fresh")["seconds"])
+    fast, slow = map(statistics.median, times.values())
+    bench.report(f"MNIST from a warm pool, {fast:.2f} s, over a cold boot, {slow:.2f} s",
+                 fast / slow, 0.25)
+
+
+def vgg16_mib(bench: Bench, node: Node) -> float:
+    """The link's delay keeps the VM alive, at its peak, for long enough to be seen there."""
+    recording, peak = bench.start(node, "vgg16", "--fresh", "--link", f"{RTT_MS},{MBIT}"), 0.0
+    while recording.poll() is None:
+        peak = max(peak, *map(peak_mib, node.vms()), 0)
+        time.sleep(0.1)
+    finish(recording)
+    assert peak
+    return peak
+
+
+def memory(bench: Bench) -> None:
+    """With two VMs, the snapshot's pages that they share do not count as private."""
+    with bench.node("[pools]\nwarm = 2\n") as node:
+        settle(node, 2)
+        bench.report("MiB private to an idle warm VM",
+                     max(mib(vm, "Private_Clean", "Private_Dirty") for vm in node.vms()), 100)
+        bench.report("MiB resident at most in a clone recording VGG16", vgg16_mib(bench, node), 450)
+    with bench.node(COLD) as node:
+        bench.report("the same after a cold boot", vgg16_mib(bench, node), 450)
+
+
+def store(bench: Bench) -> None:
+    with bench.node() as node:
+        bench.run("fleet", "seed", "--tenant", "local", "--approve",
+                  bench.run("fleet", "seed", "--tenant", "local").split()[-1])
+        bench.run("enroll", "--cloud", node.address, "--token",
+                  bench.run("fleet", "token", "--tenant", "local"), home="other")
+        bench.record(node, "mnist", "--fresh")
+        settle(node)
+        for result, home in ("stored", "home"), ("shared", "other"):
+            runs = [bench.record(node, "mnist", "--link", f"{RTT_MS},{MBIT}", home=home)
+                    for _ in range(REPEATS)]
+            assert node.results(result) == REPEATS
+            trips = statistics.median(
+                run["seconds"] - 8 * (run["bytes_to_client"] + run["bytes_to_cloud"]) / (MBIT * 1e6)
+                for run in runs) / (RTT_MS / 1000)
+            if result == "stored":
+                bench.report("RTT beyond the transfer for a stored recording", trips, 4)
+            else:
+                print(f"the same on another device, with its dry run: {trips:.2f}")
+
+
+def cpu_seconds(node: Node) -> float:
+    """Of the node and of its VMs, alive or gone."""
+    settle(node)
+    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+              for pid in (node.pid, *node.vms())]
+    return sum(int(ticks) for stat in fields for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
+
+
+def throughput(bench: Bench) -> None:
+    cases = [(name, 3, ["--fresh"]) for name in ("mnist", "squeezenet", "mobilenet", "vgg16")]
+    with bench.node() as node:
+        for network, count, options in [*cases, ("mobilenet", 100, [])]:
+            before = cpu_seconds(node)
+            for _ in range(count):
+                bench.record(node, network, *options)
+            cost = (cpu_seconds(node) - before) / count
+            print(f"{network} {'in a VM' if options else 'from the store'}: "
+                  f"{cost:.4f} core-seconds, {3600 / cost:,.0f} recordings per core-hour")
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder))
+        for part in warm_against_cold, memory, store, throughput:
+            part(bench)
+    return bench.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,150 @@
+"""A cloud with an operator and enrolled devices, and PostgreSQL, all of the test's own."""
+import json
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from bench.node import Node, wait_for
+from harness import CODY, Cody
+
+
+class Device(Cody):
+    """A client with a home of its own, and models y = x + w of any length."""
+
+    def __init__(self, folder, cloud):
+        folder.mkdir(exist_ok=True)
+        super().__init__(folder)
+        self.cloud = cloud
+
+    def model(self, length):
+        path = self.folder / f"{length}.onnx"
+        x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [length])
+                for name in "xy")
+        weight = numpy_helper.from_array(np.arange(length, dtype=np.float32), "w")
+        graph = helper.make_graph([helper.make_node("Add", ["x", "w"], ["y"])], "add", [x], [y],
+                                  [weight])
+        onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), path)
+        return path
+
+    def arguments(self, *options, length=4, cloud=None):
+        return ["record", self.model(length), "-o", f"{length}.cody", "--stats", f"{length}.json",
+                "--cloud", cloud or self.cloud, *options]
+
+    def stats(self, length=4):
+        return json.loads((self.folder / f"{length}.json").read_text())
+
+    def record(self, *options, length=4, cloud=None):
+        self(*self.arguments(*options, length=length, cloud=cloud))
+        return self.stats(length)
+
+    def is_refused(self, *options, length=4, cloud=None):
+        """The line with which a recording is refused."""
+        (self.folder / f"{length}.cody").unlink(missing_ok=True)
+        line = self.refusal(*self.arguments(*options, length=length, cloud=cloud))
+        assert not (self.folder / f"{length}.cody").exists()
+        return line
+
+    def start(self, *options, length=4, cloud=None, prefix=()):
+        arguments = map(str, self.arguments(*options, length=length, cloud=cloud))
+        return subprocess.Popen([*prefix, CODY, *arguments], cwd=self.folder, env=self.env,
+                                stderr=subprocess.PIPE, text=True)
+
+    def finish(self, process, *options, length=4):
+        """Waits for what `start` began, which must give a recording with the right answer."""
+        errors = process.communicate(timeout=900)[1]
+        assert process.returncode == 0, errors
+        self.check(*options, length=length)
+        return self.stats(length)
+
+    def check(self, *options, length=4):
+        x = np.linspace(-1, 1, length, dtype=np.float32)
+        np.save(self.folder / "x.npy", x)
+        self("replay", f"{length}.cody", "--weights", f"{length}.onnx", "--input", "x.npy",
+             "--output-dir", "out", *options)
+        np.testing.assert_allclose(np.load(self.folder / "out" / "y.npy"), x + np.arange(length),
+                                   rtol=1e-6, atol=1e-6)
+
+    def pem(self):
+        (path,) = self.home.glob("clouds/*/device.pem")
+        return path
+
+
+class Cloud(Node):
+    def __init__(self, folder, settings="", **env):
+        folder.mkdir(exist_ok=True)
+        self.operator = Cody(folder)
+        super().__init__(CODY, self.operator.home, settings, **env)
+
+    def fleet(self, *arguments):
+        return self.operator("fleet", *arguments).strip()
+
+    def status(self):
+        return json.loads(self.fleet("status", "--json"))
+
+    def stranger(self, name):
+        return Device(self.operator.folder / name, self.address)
+
+    def device(self, tenant, name):
+        device = self.stranger(f"{tenant}-{name}")
+        token = self.fleet("token", "--tenant", tenant, "--device", name)
+        device("enroll", "--cloud", self.address, "--token", token)
+        return device
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.home / "store.db", timeout=60)) as store, store:
+            return store.execute(statement, values).fetchall()
+
+    def await_recordings(self, tenant, count):
+        """A node saves after it has answered."""
+        wait_for(lambda: sum(row["recordings"] for row in self.status()["tenants"]
+                             if row["tenant"] == tenant) == count)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    """A server on loopback, in a folder that an unprivileged user can reach."""
+
+    def __init__(self):
+        self.programs = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
+        if not (self.programs / "initdb").exists():
+            pytest.skip("PostgreSQL's server is not installed")
+        self.folder = tempfile.mkdtemp(prefix="cody-postgres-")
+        self.options = {"cwd": self.folder, "stdout": subprocess.DEVNULL,
+                        "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:
+            shutil.chown(self.folder, "nobody")
+            self.options["user"] = "nobody"
+        self.port = free_port()
+        self.uri = f"postgresql://cody@127.0.0.1:{self.port}/postgres"
+        subprocess.run([self.programs / "initdb", "-D.", "-Ucody", "-Atrust", "--no-sync"],
+                       check=True, **self.options)
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(
+            [self.programs / "postgres", "-D.", "-F", "-k", "", "-h127.0.0.1", f"-p{self.port}"],
+            **self.options)
+        wait_for(lambda: not subprocess.call([self.programs / "pg_isready", "-q", "-d", self.uri]))
+
+    def crash(self):
+        """PostgreSQL's immediate shutdown: no goodbye, and recovery at the next start."""
+        self.process.send_signal(3)
+        self.process.wait()
+
+    def remove(self):
+        self.crash()
+        shutil.rmtree(self.folder)

@@ -1,0 +1,155 @@
+"""The protocol by hand, for peers that the real client would never be."""
+import select
+import socket
+import ssl
+import struct
+import threading
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import NameOID
+
+# Field numbers of proto/net/wire.proto.
+HELLO, ANSWER = 1, 2
+BATCH, SIGNED, REFUSAL = 1, 2, 3
+GPU, PLAN = 2, 3
+RESULTS, DIGEST = 2, 6
+REASON, RETRY_AFTER_MS = 1, 2
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def encode(fields):
+    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int)
+                    else varint(tag << 3 | 2) + varint(len(value)) + value
+                    for tag, value in fields.items())
+
+
+def decode(data):
+    stream, fields = iter(data), {}
+
+    def number(first):
+        return first if first < 128 else first & 127 | number(next(stream)) << 7
+
+    for first in stream:
+        key, value = number(first), number(next(stream))
+        fields[key >> 3] = bytes(next(stream) for _ in range(value)) if key & 7 else value
+    return fields
+
+
+def frame(payload):
+    return struct.pack("<I", len(payload)) + payload
+
+
+def receive_exactly(link, size):
+    data = b""
+    while len(data) < size:
+        if not (more := link.recv(size - len(data))):
+            raise EOFError
+        data += more
+    return data
+
+
+def receive(link):
+    """The next message, as its kind and its fields."""
+    size, = struct.unpack("<I", receive_exactly(link, 4))
+    (kind, body), = decode(receive_exactly(link, size)).items()
+    return kind, decode(body)
+
+
+def send(link, kind, fields):
+    link.sendall(frame(encode({kind: encode(fields)})))
+
+
+def refusal(link):
+    """Skips batches until the refusal, and returns its reason."""
+    while (message := receive(link))[0] == BATCH:
+        pass
+    assert message[0] == REFUSAL
+    return message[1][REASON].decode()
+
+
+def connect(cloud, pem=None, protocol="cody/1", version=ssl.TLSVersion.TLSv1_3):
+    context = ssl.create_default_context(cafile=cloud.home / "local" / "root.crt")
+    context.set_alpn_protocols([protocol])
+    context.maximum_version = version
+    if pem:
+        context.load_cert_chain(pem)
+    return context.wrap_socket(socket.create_connection(("127.0.0.1", cloud.port), 120),
+                               server_hostname="127.0.0.1")
+
+
+def impostor(cloud):
+    """A TLS server's context with the keys of the test's own node."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(cloud.home / "node.pem")
+    return context
+
+
+def capture_hello(cloud, device, *options):
+    """The hello that the real client sends."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(120)
+        client = device.start(*options, cloud=f"127.0.0.1:{server.getsockname()[1]}")
+        with impostor(cloud).wrap_socket(server.accept()[0], server_side=True) as link:
+            hello = receive(link)[1]
+            send(link, REFUSAL, {REASON: b"thank you"})
+            client.communicate()
+    return hello
+
+
+class Liar(threading.Thread):
+    """Stands between a real client and its cloud, and lets `lie` change the client's messages."""
+
+    def __init__(self, cloud, device, lie):
+        super().__init__(daemon=True)
+        self.cloud, self.device, self.lie = cloud, device, lie
+        self.server = socket.create_server(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{self.server.getsockname()[1]}"
+        self.start()
+
+    def run(self):
+        with (self.server, suppress(EOFError, OSError),
+              impostor(self.cloud).wrap_socket(self.server.accept()[0], server_side=True) as client,
+              connect(self.cloud, self.device.pem()) as cloud):
+            links = {client: cloud, cloud: client}
+            while True:
+                ready = [link for link in links if link.pending()]
+                ready = ready or select.select(links, [], [])[0]
+                kind, fields = receive(ready[0])
+                if ready[0] is client:
+                    self.lie(kind, fields)
+                send(links[ready[0]], kind, fields)
+
+
+def pem_of(*parts):
+    pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    return b"".join(part.public_bytes(pem) if isinstance(part, x509.Certificate)
+                    else part.private_bytes(pem, pkcs8, serialization.NoEncryption())
+                    for part in parts)
+
+
+def certify(name, issuer=None, tenant=None, days=(-1, 30), authority=False):
+    """A new key and its certificate. `issuer` is such a pair; without one it signs itself."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    names = {NameOID.ORGANIZATION_NAME: tenant, NameOID.COMMON_NAME: name}
+    subject = x509.Name([x509.NameAttribute(kind, text) for kind, text in names.items() if text])
+    start, end = (datetime.utcnow() + timedelta(days=count) for count in days)
+    builder = x509.CertificateBuilder(issuer[1].subject if issuer else subject, subject,
+                                      key.public_key(), x509.random_serial_number(), start, end)
+    builder = builder.add_extension(x509.BasicConstraints(authority, None), critical=True)
+    return key, builder.sign(issuer[0] if issuer else key, hashes.SHA256())
+
+
+def reissue(cloud, device, tenant, name, days):
+    """Gives the device a certificate with other dates, from the node's own issuer."""
+    blocks = [b"-----BEGIN" + block for block in
+              (cloud.home / "node.pem").read_bytes().split(b"-----BEGIN")[1:]]
+    issuer = (serialization.load_pem_private_key(blocks[2], None),
+              x509.load_pem_x509_certificate(blocks[3]))
+    device.pem().write_bytes(pem_of(*certify(name, issuer, tenant, days), issuer[1]))

@@ -1,0 +1,117 @@
+/* The queue's order, and whom it sheds. */
+#include "cloud/fleet/queue.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/unit.h"
+
+static struct cody_queue queue;
+static struct cody_ticket tickets[32];
+static char names[32][3];
+static size_t issued;
+
+static void reset(unsigned slots, unsigned capacity)
+{
+    while (issued)
+        cody_queue_leave(&queue, &tickets[--issued]);
+    assert_int_equal(queue.running + queue.waiting, 0);
+    assert_true(LIST_EMPTY(&queue.parties));
+    cody_queue_init(&queue, slots, capacity);
+}
+
+/* `name` is a tenant's letter and a device's digit. Returns the ticket that was shed. */
+static struct cody_ticket *join(const char *name)
+{
+    const struct cody_peer peer = {.tenant = {name[0]}, .device = {name[1]}};
+
+    snprintf(names[issued], sizeof(names[0]), "%.2s", name);
+    tickets[issued].user = names[issued];
+    return cody_queue_join(&queue, &tickets[issued++], &peer);
+}
+
+static void join_all(const char *list)
+{
+    for (size_t at = 0; at < strlen(list); at += 3)
+        assert_null(join(list + at));
+}
+
+/* Each run ends before the next starts, unless they `overlap`. */
+static void expect_order(const char *expected, bool overlap)
+{
+    char order[100] = "";
+
+    for (struct cody_ticket *next; (next = cody_queue_next(&queue));) {
+        snprintf(order + strlen(order), 4, "%s%s", order[0] ? " " : "", (char *)next->user);
+        if (!overlap)
+            cody_queue_leave(&queue, next);
+    }
+    assert_string_equal(order, expected);
+}
+
+TEST(tenants_take_turns_and_so_do_their_devices)
+{
+    reset(1, 16);
+    join_all("a1 a1 a1 a2 a2 b1 b1 c1");
+    expect_order("a1 b1 c1 a2 b1 a1 a2 a1", false);
+}
+
+TEST(a_free_slot_goes_to_the_tenant_that_holds_fewest)
+{
+    reset(4, 16);
+    join_all("a1 a2 a3 a4 a5");
+    expect_order("a1 a2 a3 a4", true);
+    join_all("b1 b2 b3");
+    cody_queue_leave(&queue, &tickets[0]);
+    cody_queue_leave(&queue, &tickets[1]);
+    expect_order("b1 b2", true);
+}
+
+TEST(a_tenant_that_keeps_coming_back_starves_nobody)
+{
+    reset(1, 16);
+    join_all("b1 a1 a1");
+    for (unsigned round = 0; round < 2; round++) {
+        struct cody_ticket *next = cody_queue_next(&queue);
+
+        assert_string_equal(next->user, "b1");
+        cody_queue_leave(&queue, next);
+        join_all("b1");
+        next = cody_queue_next(&queue);
+        assert_string_equal(next->user, "a1");
+        cody_queue_leave(&queue, next);
+    }
+}
+
+TEST(a_full_queue_sheds_the_newest_of_whoever_has_most)
+{
+    reset(1, 4);
+    join_all("a1");
+    expect_order("a1", true);
+    join_all("a1 a1 a2 b1");
+    assert_ptr_equal(join("c1"), &tickets[2]);
+    assert_ptr_equal(join("a1"), &tickets[6]);
+    assert_int_equal(queue.waiting, 4);
+}
+
+TEST(without_a_queue_only_free_slots_admit)
+{
+    reset(1, 0);
+    join_all("a1");
+    expect_order("a1", true);
+    assert_ptr_equal(join("b1"), &tickets[1]);
+    reset(1, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tenants_take_turns_and_so_do_their_devices),
+        cmocka_unit_test(a_free_slot_goes_to_the_tenant_that_holds_fewest),
+        cmocka_unit_test(a_tenant_that_keeps_coming_back_starves_nobody),
+        cmocka_unit_test(a_full_queue_sheds_the_newest_of_whoever_has_most),
+        cmocka_unit_test(without_a_queue_only_free_slots_admit),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
