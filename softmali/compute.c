@@ -84,10 +84,12 @@ bool softmali_compute_start(const struct softmali_job *job, uint64_t *ns)
     compute->group_threads = threads;
     compute->group_count = groups;
     gpu->compute = compute;
-    if (prepare(compute, job))
-        return true;
-    softmali_compute_stop(gpu);
-    return false;
+    if (!prepare(compute, job)) {
+        softmali_compute_stop(gpu);
+        return false;
+    }
+    *ns += (uint64_t)compute->program.op_count * OPERATION_NS;
+    return true;
 }
 
 bool softmali_compute_slice(struct softmali *gpu, uint64_t *ns, struct softmali_fault *fault)
@@ -114,7 +116,6 @@ bool softmali_compute_slice(struct softmali *gpu, uint64_t *ns, struct softmali_
         operations += SLICE_OPERATIONS - worker->budget;
         finished &= worker->finished;
     }
-    gpu->counters.instructions += operations;
     *ns = operations * OPERATION_NS / compute->busy_cores;
     if (finished)
         softmali_compute_stop(gpu);

@@ -40,6 +40,14 @@ static inline uint32_t softmali_bits(uint64_t word, unsigned start, unsigned siz
     return (uint32_t)(word >> start & ((1ull << size) - 1));
 }
 
+/* The compiler's own would need its support library on some processors. */
+static inline unsigned softmali_count_ones(uint64_t bits)
+{
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
 /* The 64-bit field that starts at a descriptor's word. */
 static inline uint64_t softmali_pair(const uint32_t *words)
 {

@@ -1,6 +1,7 @@
 #include "softmali/shader/builder.h"
 
 #define FIRST_CAPACITY 256u
+#define MAX_CAPACITY (1u << 20) /* of operations, and of labels */
 #define NEGATIVE_ZERO 0x80000000u
 #define FLOAT_ONE 0x3f800000u
 
@@ -18,7 +19,7 @@ static void *grow(struct softmali_builder *builder, void *items, uint32_t count,
     if (count < *capacity)
         return items;
     uint32_t wanted = SOFTMALI_MAX(2 * count, FIRST_CAPACITY);
-    void *larger = host->alloc(host->context, wanted * size);
+    void *larger = wanted > MAX_CAPACITY ? NULL : host->alloc(host->context, wanted * size);
 
     if (!larger) {
         builder->exhausted = true;

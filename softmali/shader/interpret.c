@@ -6,6 +6,13 @@
 #define SOFTMALI_INTERPRET softmali_interpret_128
 #endif
 
+/*
+ * What an operation takes from the budget beyond the 1 that each does. One that is done a thread at
+ * a time takes 1 more for each. So simulated time keeps step with the host's, whatever the shader.
+ */
+#define LOAD_COST 3
+#define STORE_COST 15
+
 INLINE void apply(enum softmali_code code, uint8_t *file, const struct softmali_op *op,
                   const vec *masks)
 {
@@ -59,19 +66,24 @@ INLINE const struct softmali_op *run_straight(struct softmali_worker *worker,
             SOFTMALI_VECTOR_OPS(APPLY)
         case OP_LOAD:
         case OP_LOAD_BUFFER:
+            worker->budget -= LOAD_COST;
             if (load_quickly(worker, batch, op, masks))
                 continue;
             break;
         case OP_STORE:
+            worker->budget -= STORE_COST;
             if (store_quickly(worker, batch, op))
                 continue;
             break;
         default:
             break;
         }
+        if (op->code >= OP_BRANCH_IF_ANY)
+            break;
+        worker->budget -= softmali_count_ones(batch->active);
         if (op->code < OP_FIRST_MEMORY)
             apply_to_each(batch, op);
-        else if (op->code >= OP_BRANCH_IF_ANY || !softmali_access_slowly(worker, batch, op))
+        else if (!softmali_access_slowly(worker, batch, op))
             break;
     }
     return op;

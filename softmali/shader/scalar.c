@@ -68,15 +68,6 @@ static uint32_t reverse_bits(uint32_t a)
     return __builtin_bswap32((a & 0x0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f));
 }
 
-static uint32_t count_ones(uint32_t a)
-{
-    uint32_t count = 0;
-
-    for (; a; a &= a - 1)
-        count++;
-    return count;
-}
-
 static bool rounds_away(enum softmali_rounding rounding, bool negative)
 {
     return rounding == (negative ? SOFTMALI_DOWNWARD : SOFTMALI_UPWARD);
@@ -222,7 +213,7 @@ uint32_t softmali_evaluate(enum softmali_code code, uint32_t a, uint32_t b, uint
     case OP_LEADING_ZEROS:
         return a ? __builtin_clz(a) : 32;
     case OP_COUNT_ONES:
-        return count_ones(a);
+        return softmali_count_ones(a);
     case OP_REVERSE_BITS:
         return reverse_bits(a);
     case OP_INTEGER_TO_FLOAT:

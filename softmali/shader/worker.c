@@ -2,6 +2,7 @@
 #include "softmali/shader/worker.h"
 
 #define FILE_ALIGNMENT 64u
+#define MAX_LITTER 65536u
 
 /* Storage is laid out by core id, holes included. Workers take the highest ids first. */
 static unsigned core_id(uint32_t cores, unsigned rank)
@@ -9,11 +10,6 @@ static unsigned core_id(uint32_t cores, unsigned rank)
     for (unsigned id = 31;; id--)
         if (cores >> id & 1 && !rank--)
             return id;
-}
-
-static unsigned core_count(uint32_t cores)
-{
-    return cores ? 1 + core_count(cores & (cores - 1)) : 0;
 }
 
 /* Ordinary floats, since subnormal ones in idle lanes would slow the host. */
@@ -58,7 +54,7 @@ static bool litter(const struct softmali_job *job, uint64_t address, uint64_t si
 
     for (unsigned i = 0; i < SOFTMALI_COUNT(words); i++)
         words[i] = garbage(job->gpu);
-    for (uint64_t at = 0; at < size; at += sizeof(words))
+    for (uint64_t at = 0; at < SOFTMALI_MIN(size, MAX_LITTER); at += sizeof(words))
         if (!softmali_copy(job->gpu, job->space, address + at, words,
                            SOFTMALI_MIN(sizeof(words), size - at), SOFTMALI_WRITE, job->fault))
             return false;
@@ -69,7 +65,7 @@ static bool add_worker(struct softmali_compute *compute, const struct softmali_j
 {
     const struct softmali_environment *environment = &compute->environment;
     const struct softmali_host *host = &job->gpu->host;
-    unsigned cores = core_count(job->cores), place = compute->worker_count / cores;
+    unsigned cores = softmali_count_ones(job->cores), place = compute->worker_count / cores;
     uint64_t core = core_id(job->cores, compute->worker_count % cores);
     uint64_t thread =
         core * job->gpu->profile->max_threads + place * compute->gang_batches * SOFTMALI_LANES;
@@ -106,7 +102,7 @@ bool softmali_create_workers(struct softmali_compute *compute, const struct soft
     const struct softmali *gpu = job->gpu;
     const struct softmali_environment *environment = &compute->environment;
     uint64_t count = SOFTMALI_MIN(SOFTMALI_MAX(gpu->host.workers, 1), gpu->settings.workers);
-    uint64_t cores = core_count(job->cores);
+    uint64_t cores = softmali_count_ones(job->cores);
     uint64_t on_each_core = gpu->profile->max_threads / (compute->gang_batches * SOFTMALI_LANES);
 
     if (environment->workgroup_bytes)

@@ -181,7 +181,8 @@ bool softmali_valhall_decode(const struct softmali_job *job, const struct valhal
         if (!softmali_copy(job->gpu, job->space, at, words, sizeof(words), SOFTMALI_EXECUTE,
                            job->fault))
             return false;
-        if (!decode_word(&decoder, words[0]) && decoder.index >= decoder.furthest)
+        if ((!decode_word(&decoder, words[0]) && decoder.index >= decoder.furthest) ||
+            builder->exhausted)
             return true;
     }
 }

@@ -1,0 +1,70 @@
+"""Runs what Mesa makes of GLSL kernels on softmali, and holds the results against NumPy's."""
+import numpy as np
+import pytest
+
+import shader_expressions as expressions
+from harness import Cody
+from shader_plan import Kernel, record, replay, replay_arguments
+from shader_programs import PROGRAMS
+
+GPUS = ["sim:g57-mt8192"]
+KERNELS = expressions.KERNELS | {name: kernel for name, (kernel, _) in PROGRAMS.items()}
+
+
+@pytest.fixture(scope="module", params=GPUS)
+def gpu(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory, gpu):
+    cody = Cody(tmp_path_factory.mktemp("shaders"))
+    record(cody, KERNELS, gpu)
+    return cody
+
+
+@pytest.fixture(scope="module")
+def outputs(recorded, gpu):
+    return replay(recorded, KERNELS, gpu)
+
+
+def test_integer_results_and_conversions_are_exact(outputs):
+    rows = outputs["exact"].reshape(-1, expressions.N)
+    assert [expression for (expression, expected), row in zip(expressions.EXACT.items(), rows)
+            if (np.asarray(expected).astype(np.int64) % 2**32 != row).any()] == []
+
+
+@pytest.mark.parametrize("name, table, relative, absolute", [
+    ("close", expressions.CLOSE, 3e-6, 1e-7),
+    ("approximate", expressions.APPROXIMATE, 0, 1e-4),
+    ("half", expressions.HALF, 4e-3, 4e-2),
+])
+def test_float_results_are_close(outputs, name, table, relative, absolute):
+    rows = outputs[name].view(np.float32).reshape(-1, expressions.N)
+    assert [expression for (expression, expected), row in zip(table.items(), rows)
+            if not np.allclose(row, expected, relative, absolute)] == []
+
+
+def test_medium_precision_really_has_16_bits(outputs):
+    first = outputs["half"][:expressions.N].view(np.float32)
+    assert np.array_equal(first, expressions.HALF["floor(p + q) - r"].astype(np.float16))
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(outputs, name):
+    np.testing.assert_array_equal(outputs[name], PROGRAMS[name][1])
+
+
+@pytest.mark.parametrize("settings", ["vectors=128", "vectors=256,seed=1", "threads=1,seed=2"])
+def test_results_do_not_depend_on_the_host_or_the_seed(recorded, outputs, gpu, settings):
+    again = replay(recorded, KERNELS, gpu, settings)
+    assert [name for name in KERNELS if not np.array_equal(again[name], outputs[name])] == []
+
+
+@pytest.mark.parametrize("body, cause", [
+    ("while (u[0] != 12345u) o[0]++;", "did not finish"),
+    ("o[u[1] | 4096u] = 1u;", "beyond the end of a buffer"),
+])
+def test_a_kernel_that_goes_wrong_gives_one_line(cody, body, cause):
+    record(cody, {"wrong": Kernel(f"void main() {{ {body} }}", 64)}, GPUS[0])
+    assert cause in cody.refusal(*replay_arguments(GPUS[0]), "--job-timeout", "1")
