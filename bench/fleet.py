@@ -78,7 +78,7 @@ def warm_against_cold(bench: Bench) -> None:
         for node in [warm, cold] * REPEATS:
             settle(warm)
             times[node].append(bench.record(node, "mnist", "--fresh")["seconds"])
-    fast, slow = map(statistics.median, times.values())
+    fast, slow = statistics.median(times[warm]), statistics.median(times[cold])
     bench.report(f"MNIST from a warm pool, {fast:.2f} s, over a cold boot, {slow:.2f} s",
                  fast / slow, 0.25)
 
@@ -136,8 +136,9 @@ def cpu_seconds(node: Node) -> float:
 
 def throughput(bench: Bench) -> None:
     cases = [(name, 3, ["--fresh"]) for name in ("mnist", "squeezenet", "mobilenet", "vgg16")]
+    cases.append(("mobilenet", 100, []))
     with bench.node() as node:
-        for network, count, options in [*cases, ("mobilenet", 100, [])]:
+        for network, count, options in cases:
             before = cpu_seconds(node)
             for _ in range(count):
                 bench.record(node, network, *options)
