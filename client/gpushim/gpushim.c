@@ -24,6 +24,7 @@ static void send_hello(const struct cody_gpushim_config *config)
     hello.confidence = order->confidence;
     hello.mispredict = order->mispredict;
     hello.n_mispredict = order->mispredict_count;
+    hello.report = (ProtobufCBinaryData){order->report_size, (uint8_t *)order->report};
     message.kind_case = CODY__FROM_CLIENT__KIND_HELLO;
     message.hello = &hello;
     config->send(config->user, &message);

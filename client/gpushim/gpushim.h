@@ -25,6 +25,8 @@ struct cody_order {
     uint32_t confidence; /* these two: see Hello in wire.proto */
     uint32_t *mispredict;
     size_t mispredict_count;
+    const uint8_t *report;
+    size_t report_size;
 };
 
 /* All that is pointed to has to outlive the shim. */

@@ -213,7 +213,12 @@ enum cody_attempt_end cody_attempt_run(struct cody_attempt *attempt, struct cody
     connection.socket = cody_address_connect(options->cloud, CONNECT_TIMEOUT_S, error);
     if (connection.socket < 0)
         return CODY_ATTEMPT_UNREACHABLE;
-    if (!options->link.mbit || (link = cody_link_open(&options->link, &connection.socket, error)))
+    bool linked =
+        !options->link.mbit || (link = cody_link_open(&options->link, &connection.socket, error));
+
+    if (linked && attempt->relay)
+        connection.end = attempt->relay(attempt, connection.socket, error);
+    else if (linked)
         connection.channel = cody_channel_connect(&attempt->credentials, options->cloud->host,
                                                   cody_gpu_identity(options->gpu), error);
     if (connection.channel) {

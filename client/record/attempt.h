@@ -20,9 +20,15 @@ struct cody_attempt {
     struct cody_buffer *recording;
     struct cody_record_stats *stats;
     unsigned retry_after_ms; /* as the cloud asked at the end of the last one, or 0 */
+    /* Optional. Carries the bytes of a GPUShim that is elsewhere, with the GPU and the keys. */
+    enum cody_attempt_end (*relay)(struct cody_attempt *attempt, int socket,
+                                   struct cody_error *error);
+    void *relay_context;
 };
 
 enum cody_attempt_end cody_attempt_run(struct cody_attempt *attempt, struct cody_error *error);
+/* Runs attempts until one records, or another would be in vain. */
+bool cody_attempt_repeat(struct cody_attempt *attempt, struct cody_error *error);
 
 static inline bool cody_attempt_cancelled(const struct cody_attempt *attempt)
 {

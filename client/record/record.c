@@ -25,7 +25,7 @@ static void pause_for(const struct cody_attempt *attempt, unsigned ms)
  * A lost connection is tried again, since another node may take it. A cloud that was never reached
  * is not: the address is more likely wrong, and the user wants to know at once.
  */
-static bool try_until_recorded(struct cody_attempt *attempt, struct cody_error *error)
+bool cody_attempt_repeat(struct cody_attempt *attempt, struct cody_error *error)
 {
     const struct cody_record_options *options = &attempt->options;
     double deadline = cody_seconds() + options->timeout_s;
@@ -71,7 +71,7 @@ static bool record_at(struct cody_attempt *attempt, const struct cody_address *k
     double started = cody_seconds(), cpu_before = cpu_seconds();
 
     report(&attempt->options, "Lending the GPU to the cloud");
-    bool ok = try_until_recorded(attempt, error);
+    bool ok = cody_attempt_repeat(attempt, error);
     const char *fault = cody_gpu_last_fault(attempt->options.gpu);
 
     attempt->stats->seconds = cody_seconds() - started;

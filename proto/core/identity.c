@@ -1,5 +1,7 @@
 #include "proto/core/identity.h"
 
+#define FIRST_VALHALL_ARCH 9u
+
 #define OFFSET(name, offset) offset,
 const uint16_t cody_feature_regs[CODY_FEATURES] = {MALI_FEATURE_REGS(OFFSET)};
 
@@ -44,4 +46,11 @@ bool cody_gpu_identity_decode(struct cody_reader *reader, struct cody_gpu_identi
     gpu->simulated = cody_read_varint(reader, 1);
     reader->failed |= !ended;
     return !reader->failed;
+}
+
+const char *cody_gpu_family(const struct cody_gpu_identity *gpu)
+{
+    unsigned arch = gpu->features[CODY_FEATURE_GPU_ID] >> 28;
+
+    return arch >= FIRST_VALHALL_ARCH ? "valhall" : "bifrost";
 }

@@ -30,6 +30,8 @@ extern const uint16_t cody_feature_regs[CODY_FEATURES];
 
 /* Returns NULL for a SoC that is not on the list. */
 const struct cody_soc *cody_soc_find(const char *name);
+/* "valhall" or "bifrost". */
+const char *cody_gpu_family(const struct cody_gpu_identity *gpu);
 
 #define CODY_GPU_IDENTITY_SIZE (4u * CODY_FEATURES + CODY_SOC_NAME_SIZE + 1u)
 void cody_gpu_identity_encode(struct cody_writer *writer, const struct cody_gpu_identity *gpu);

@@ -8,7 +8,6 @@
 #include "proto/net/x509.h"
 
 #define RECORD_SIZE 16384u /* the most plaintext in one TLS record */
-#define FIRST_VALHALL_ARCH 9u
 
 struct cody_channel {
     SSL *ssl;
@@ -19,13 +18,6 @@ struct cody_channel {
     struct cody_buffer output; /* ciphertext */
     bool closing, failed;
 };
-
-const char *cody_gpu_family(const struct cody_gpu_identity *gpu)
-{
-    unsigned arch = gpu->features[CODY_FEATURE_GPU_ID] >> 28;
-
-    return arch >= FIRST_VALHALL_ARCH ? "valhall" : "bifrost";
-}
 
 static struct cody_channel *start(struct cody_channel *channel, SSL *ssl)
 {
@@ -170,6 +162,12 @@ bool cody_channel_ready(const struct cody_channel *channel)
 bool cody_channel_ended(const struct cody_channel *channel)
 {
     return SSL_get_shutdown(channel->ssl) & SSL_RECEIVED_SHUTDOWN;
+}
+
+bool cody_channel_binding(struct cody_channel *channel, uint8_t binding[CODY_DIGEST_SIZE])
+{
+    return SSL_export_keying_material(channel->ssl, binding, CODY_DIGEST_SIZE, CODY_BINDING_LABEL,
+                                      strlen(CODY_BINDING_LABEL), NULL, 0, 0) == 1;
 }
 
 SSL *cody_channel_ssl(const struct cody_channel *channel)

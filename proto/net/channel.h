@@ -18,6 +18,7 @@
  */
 #define CODY_PROTOCOL_RECORD "cody/1"
 #define CODY_PROTOCOL_ENROLL "cody-enroll/1"
+#define CODY_BINDING_LABEL "EXPORTER-Channel-Binding"
 
 struct cody_channel;
 struct ssl_st;
@@ -57,10 +58,9 @@ struct cody_buffer *cody_channel_output(struct cody_channel *channel);
 /* Whether the handshake is over, and whether the peer has closed its side. */
 bool cody_channel_ready(const struct cody_channel *channel);
 bool cody_channel_ended(const struct cody_channel *channel);
+/* A value that both ends of this connection have, and no other (RFC 9266). Once it is ready. */
+bool cody_channel_binding(struct cody_channel *channel, uint8_t binding[CODY_DIGEST_SIZE]);
 /* For a look at the peer's certificates. */
 struct ssl_st *cody_channel_ssl(const struct cody_channel *channel);
-
-/* "valhall" or "bifrost". */
-const char *cody_gpu_family(const struct cody_gpu_identity *gpu);
 
 #endif

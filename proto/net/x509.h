@@ -13,7 +13,6 @@
 
 #include "proto/net/credentials.h"
 
-#define CODY_SIGNING_ROOT_URI "cody:signing-root:" /* then the key in hexadecimal */
 #define CODY_PEM_LIMIT ((size_t)1 << 20)
 
 /* For an OpenSSL call that fails only when memory runs out: ends the process if `made` is NULL. */
