@@ -7,12 +7,14 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "base/digest.h"
 #include "base/paths.h"
 #include "cloud/fleet/ini.h"
 #include "cloud/fleet/issue.h"
 #include "cloud/fleet/sql.h"
 #include "cloud/vm/vm.h"
 #include "proto/core/plan.h"
+#include "proto/net/evidence.h"
 
 #define DAY 86400u
 #define MANUFACTURER "manufacturer"
@@ -23,6 +25,7 @@ enum kind {
     MONITOR,
     FAMILY,
     KEYS,
+    IDS,
     DATABASE
 };
 
@@ -62,6 +65,8 @@ static const struct setting settings[] = {
     COUNTED("limits", silence_seconds, 600, 1, DAY),
     COUNTED("limits", guest_seconds, CODY_VM_DEFAULT_SECONDS, 1, DAY),
     COUNTED("limits", run_seconds, 3600, 1, DAY),
+    {"attestation", "anchors", IDS, .offset = offsetof(struct cody_config, anchors)},
+    {"attestation", "measurements", IDS, .offset = offsetof(struct cody_config, measurements)},
     COUNTED("enroll", device_days, 365, 1, CODY_MAX_DEVICE_DAYS),
 };
 
@@ -126,6 +131,25 @@ static bool set_database(struct loading *loading, const char *value, struct cody
     return !uri || cody_postgres_check(value, error);
 }
 
+static struct cody_buffer *ids_in(const struct cody_config *config, const struct setting *setting)
+{
+    return (struct cody_buffer *)((char *)config + setting->offset);
+}
+
+static bool add_ids(struct cody_buffer *ids, const char *value, struct cody_error *error)
+{
+    for (size_t length; (length = strcspn(value += strspn(value, ", \t"), ", \t"));
+         value += length) {
+        char *word = cody_format("%.*s", (int)length, value);
+        bool parsed = cody_id_parse(word, cody_buffer_extend(ids, sizeof(struct cody_id)));
+
+        free(word);
+        if (!parsed)
+            return cody_fail(error, "\"%.*s\" is not 64 hexadecimal digits", (int)length, value);
+    }
+    return ids->size || cody_fail(error, "the list is empty");
+}
+
 static bool set(struct loading *loading, const struct setting *setting, const char *value,
                 struct cody_error *error)
 {
@@ -143,6 +167,8 @@ static bool set(struct loading *loading, const struct setting *setting, const ch
     case KEYS:
         config->keys = path_from(loading, value);
         return true;
+    case IDS:
+        return add_ids(ids_in(config, setting), value, error);
     case DATABASE:
         return set_database(loading, value, error);
     default:
@@ -168,7 +194,7 @@ static bool visit_setting(struct loading *loading, unsigned line, const char *se
             continue;
         if (strcasecmp(section, settings[i].section) != 0)
             return cody_fail(error, "%s belongs under [%s]", key, settings[i].section);
-        if (loading->set_at[i])
+        if (loading->set_at[i] && settings[i].kind != IDS)
             return cody_fail(error, "%s is set on line %u already", key, loading->set_at[i]);
         loading->set_at[i] = line;
         return set(loading, &settings[i], value, error) || cody_fail_within(error, "%s", key);
@@ -233,10 +259,11 @@ static bool visit(void *user, unsigned line, const char *section, const char *ke
     for (size_t i = 0; i < CODY_COUNT(settings); i++)
         if (!strcasecmp(section, settings[i].section))
             return true;
-    return cody_fail(error,
-                     "unknown section [%s]: there are server, store, pools, limits, enroll "
-                     "and manufacturer NAME",
-                     section);
+    return cody_fail(
+        error,
+        "unknown section [%s]: there are server, store, pools, limits, attestation, enroll "
+        "and manufacturer NAME",
+        section);
 }
 
 static bool read_file(const char *path, struct cody_config *config, struct cody_error *error)
@@ -245,6 +272,8 @@ static bool read_file(const char *path, struct cody_config *config, struct cody_
 
     if (!cody_ini_read(path, visit, &loading, error))
         return false;
+    if (!config->anchors.size != !config->measurements.size)
+        return cody_fail(error, "%s: [attestation] needs both anchors and measurements", path);
     for (size_t i = 0; i < config->manufacturer_count; i++)
         if (!config->manufacturers[i].ca || !config->manufacturers[i].tenant[0])
             return cody_fail(error, "%s:%u: a manufacturer needs a ca and a tenant", path,
@@ -272,8 +301,20 @@ void cody_config_free(struct cody_config *config)
 {
     for (size_t i = 0; i < config->manufacturer_count; i++)
         free(config->manufacturers[i].ca);
+    cody_buffer_free(&config->anchors);
+    cody_buffer_free(&config->measurements);
     free(config->keys);
     free(config->database);
+}
+
+static void print_ids(const char *key, struct cody_ids ids)
+{
+    char hex[2 * sizeof(*ids.at) + 1];
+
+    if (!ids.count)
+        printf("# %s = none: no report is required\n", key);
+    for (size_t i = 0; i < ids.count; i++)
+        printf("%s = %s\n", key, cody_hex(ids.at[i].bytes, sizeof(*ids.at), hex));
 }
 
 static void print_setting(const struct cody_config *config, const struct setting *setting)
@@ -282,6 +323,8 @@ static void print_setting(const struct cody_config *config, const struct setting
 
     if (setting->kind == NUMBER)
         printf("%s = %u\n", setting->key, *number_in(config, setting));
+    else if (setting->kind == IDS)
+        print_ids(setting->key, cody_ids_of(ids_in(config, setting)));
     else if (setting->kind == LISTEN)
         printf("listen = %s\n", cody_address_format(&config->listen, text));
     else if (setting->kind == MONITOR)

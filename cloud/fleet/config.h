@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "base/memory.h"
 #include "cloud/fleet/peer.h"
 #include "proto/net/address.h"
 
@@ -34,6 +35,9 @@ struct cody_config {
     unsigned plan_mib, jobs, memory_mib;
     unsigned handshake_seconds, hello_seconds, queue_seconds, silence_seconds, guest_seconds;
     unsigned run_seconds;
+
+    /* cody_ids. With any, a hello needs a report that both allow. */
+    struct cody_buffer anchors, measurements;
 
     unsigned device_days;
     struct cody_manufacturer manufacturers[CODY_MAX_MANUFACTURERS];

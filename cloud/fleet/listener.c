@@ -153,6 +153,11 @@ size_t cody_connection_backlog(const struct cody_connection *connection)
     return uv_stream_get_write_queue_size((const uv_stream_t *)&connection->socket);
 }
 
+bool cody_connection_binding(struct cody_connection *connection, uint8_t binding[CODY_DIGEST_SIZE])
+{
+    return cody_channel_binding(connection->channel, binding);
+}
+
 const char *cody_connection_from(const struct cody_connection *connection)
 {
     return connection->from;

@@ -60,6 +60,8 @@ void cody_connection_keep(struct cody_connection *connection);
 void cody_connection_expect(struct cody_connection *connection, size_t limit, unsigned seconds);
 void cody_connection_send(struct cody_connection *connection, const ProtobufCMessage *message);
 size_t cody_connection_backlog(const struct cody_connection *connection);
+/* As cody_channel_binding. */
+bool cody_connection_binding(struct cody_connection *connection, uint8_t binding[CODY_DIGEST_SIZE]);
 const char *cody_connection_from(const struct cody_connection *connection);
 /* Gives the connection up: what was sent still leaves, and no event follows. */
 void cody_connection_finish(struct cody_connection *connection);

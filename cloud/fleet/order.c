@@ -9,6 +9,7 @@
 #include "cloud/fleet/log.h"
 #include "cloud/fleet/models.h"
 #include "cloud/fleet/rerun.h"
+#include "proto/net/evidence.h"
 
 #define ANSWER_LIMIT ((size_t)4 << 20)
 #define HELLO_SLACK                                                                                \
@@ -276,12 +277,29 @@ static void looked_up(void *user)
         join_queue(order);
 }
 
+static bool is_attested(struct cody_order *order, const Cody__Hello *hello,
+                        struct cody_error *error)
+{
+    const struct cody_config *config = order->node->config;
+    const struct cody_policy policy = {cody_ids_of(&config->anchors),
+                                       cody_ids_of(&config->measurements)};
+    struct cody_id binding;
+
+    if (!policy.measurements.count)
+        return true;
+    if (!cody_connection_binding(order->connection, binding.bytes))
+        return cody_fail(error, "the secure connection has failed");
+    return cody_evidence_check(cody_reader_of(hello->report.data, hello->report.len), &policy,
+                               &binding, cody_reader_of(hello->gpu.data, hello->gpu.len), error);
+}
+
 static void take_hello(struct cody_order *order, const Cody__Hello *hello)
 {
     const struct cody_config *config = order->node->config;
     struct cody_error error;
 
-    if (!cody_request_parse(hello, (size_t)config->plan_mib << 20, &order->request, &error) ||
+    if (!is_attested(order, hello, &error) ||
+        !cody_request_parse(hello, (size_t)config->plan_mib << 20, &order->request, &error) ||
         !cody_gpu_check(&order->request.gpu, config->family, &error)) {
         refuse(order, error.text);
         return;
