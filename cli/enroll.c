@@ -5,12 +5,13 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
+#include "client/tee/client.h"
 #include "proto/net/x509.h"
 
 struct arguments {
     struct cody_address cloud;
-    const char *token, *certificate, *key, *root;
-    bool renew;
+    const char *token, *certificate, *key, *root, *daemon;
+    bool renew, in_tee;
 };
 
 static const char *conflict(const struct arguments *given)
@@ -21,6 +22,8 @@ static const char *conflict(const struct arguments *given)
         return "give one of --token, --certificate and --renew";
     if (given->certificate ? !given->root : given->root || given->key)
         return "--certificate and --root go together";
+    if (given->in_tee ? given->renew : !!given->daemon)
+        return "--daemon goes with --tee, and --tee with a token or a certificate";
     return NULL;
 }
 
@@ -34,6 +37,8 @@ static enum cli_status parse(int argc, char **argv, struct arguments *given,
         {"key", required_argument, NULL, 'k'},
         {"root", required_argument, NULL, 'r'},
         {"renew", no_argument, NULL, 'n'},
+        {"tee", no_argument, NULL, 'E'},
+        {"daemon", required_argument, NULL, 'D'},
         {0},
     };
 
@@ -50,6 +55,10 @@ static enum cli_status parse(int argc, char **argv, struct arguments *given,
             given->root = optarg;
         else if (option == 'n')
             given->renew = true;
+        else if (option == 'E')
+            given->in_tee = true;
+        else if (option == 'D')
+            given->daemon = optarg;
     }
     if (optind < argc)
         return cli_usage(error, "an argument is not an option's value: a token follows --token");
@@ -103,6 +112,19 @@ static void report(const struct cody_credentials *granted)
     X509_free(own);
 }
 
+static bool obtain(const struct arguments *given, const struct cody_token *token,
+                   const struct cody_credentials *proof, struct cody_credentials *granted,
+                   struct cody_error *error)
+{
+    if (!given->in_tee)
+        return cody_enroll(&given->cloud, token, proof, granted, error);
+    struct cody_tee *tee = cody_tee_open(given->daemon, NULL, error);
+    bool done = tee && cody_tee_enroll(tee, &given->cloud, token, proof, granted, error);
+
+    cody_tee_close(tee);
+    return done;
+}
+
 static enum cli_status run(int argc, char **argv, struct cody_error *error)
 {
     struct cody_credentials proof = {0}, granted = {0};
@@ -114,7 +136,7 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
         return status;
     bool done = (given.token ? read_token(given.token, &token, error)
                              : read_proof(&given, &proof, error)) &&
-                cody_enroll(&given.cloud, given.token ? &token : NULL, &proof, &granted, error);
+                obtain(&given, given.token ? &token : NULL, &proof, &granted, error);
 
     if (done)
         report(&granted);
@@ -133,6 +155,8 @@ static const struct cli_command enroll = {
         "  --certificate FILE [--key FILE] --root FILE\n"
         "                      a manufacturer's, in PEM, and what `cody fleet root` prints\n"
         "  --renew             the present certificate; `cody record` also renews it when due\n\n"
+        "With --tee, the key and the root are the trusted client's: in OP-TEE, or with\n"
+        "--daemon SOCKET in gpushimd.\n"
         "An enrolled device trusts a local cloud only with CODY_TRUST_LOCAL=1.\n",
     .run = run,
 };

@@ -9,13 +9,14 @@
 #include "cli/model.h"
 #include "cli/record_report.h"
 #include "client/daemon/call.h"
+#include "client/tee/client.h"
 #include "workload/layers.h"
 
 #define MAX_MISPREDICT 16u
 
 struct arguments {
     const char *source, *output, *gpu, *stats, *trace, *daemon;
-    bool per_layer;
+    bool per_layer, in_tee;
     bool chose_how; /* by an option that gpushimd would not follow */
     struct cli_shapes shapes;
     uint32_t mispredict[MAX_MISPREDICT];
@@ -46,6 +47,9 @@ static bool parse_option(int option, char *value, struct arguments *args, struct
         return true;
     case 'L':
         args->per_layer = true;
+        return true;
+    case 'E':
+        args->in_tee = true;
         return true;
     case 'o':
         args->output = value;
@@ -94,6 +98,12 @@ static bool parse_option(int option, char *value, struct arguments *args, struct
     }
 }
 
+static bool suits_tee(const struct arguments *args)
+{
+    return args->options.cloud && !args->trace && !args->options.order.mispredict &&
+           !args->options.order.spool && !args->per_layer && !args->gpu_options.timing;
+}
+
 static bool parse(int argc, char **argv, struct arguments *args, struct cody_error *error)
 {
     static const struct option options[] = {
@@ -113,6 +123,7 @@ static bool parse(int argc, char **argv, struct arguments *args, struct cody_err
         {"mispredict", required_argument, NULL, 'w'},
         {"per-layer", no_argument, NULL, 'L'},
         {"daemon", required_argument, NULL, 'D'},
+        {"tee", no_argument, NULL, 'E'},
         {0},
     };
 
@@ -121,7 +132,10 @@ static bool parse(int argc, char **argv, struct arguments *args, struct cody_err
             return false;
     if (optind != argc - 1)
         return cody_fail(error, "give one model or plan");
-    if (args->daemon && args->chose_how)
+    if (args->in_tee && !suits_tee(args))
+        return cody_fail(error, "--tee needs --cloud, and goes without --trace, --mispredict, "
+                                "--spool, --per-layer and --sim timing");
+    if (args->daemon && (args->in_tee ? !!args->gpu : args->chose_how))
         return cody_fail(error, "--daemon goes with --shape, --fresh and --per-layer alone");
     if (args->per_layer && (args->stats || args->trace))
         return cody_fail(error, "--stats and --trace are for one recording, not --per-layer");
@@ -143,6 +157,16 @@ static void on_progress(void *user, const char *step)
     cli_progress("%s", step);
 }
 
+static bool record_in_tee(const struct arguments *args, struct cody_buffer *recording,
+                          struct cody_record_stats *stats, struct cody_error *error)
+{
+    struct cody_tee *tee = cody_tee_open(args->daemon, args->gpu, error);
+    bool ok = tee && cody_tee_record(tee, &args->options, recording, stats, error);
+
+    cody_tee_close(tee);
+    return ok;
+}
+
 static bool record(struct arguments *args, struct cody_buffer *recording, struct cody_error *error)
 {
     struct cody_record_options *options = &args->options;
@@ -154,7 +178,8 @@ static bool record(struct arguments *args, struct cody_buffer *recording, struct
     options->cancelled = cody_signalled;
     options->progress = on_progress;
     options->executed = args->trace ? cli_trace_action : NULL;
-    bool ok = cody_record(options, recording, &stats, error) &&
+    bool ok = (args->in_tee ? record_in_tee(args, recording, &stats, error)
+                            : cody_record(options, recording, &stats, error)) &&
               (!args->stats || cli_write_stats(args->stats, &stats, recording->size, error));
 
     /* A failed run's trace is the one most wanted. */
@@ -162,7 +187,8 @@ static bool record(struct arguments *args, struct cody_buffer *recording, struct
         ok = false;
     if (ok)
         cli_progress("Recorded %llu jobs on %s in %.1f s, blocking for %llu round trips",
-                     (unsigned long long)stats.counts.jobs, cody_gpu_name(options->gpu),
+                     (unsigned long long)stats.counts.jobs,
+                     args->in_tee ? "the trusted client's GPU" : cody_gpu_name(options->gpu),
                      stats.seconds, (unsigned long long)stats.counts.blocking_round_trips);
     cody_buffer_free(&log);
     return ok;
@@ -175,7 +201,7 @@ static bool record_plan(struct arguments *args, const struct cody_buffer *plan,
     struct cody_daemon daemon;
     bool recorded;
 
-    if (!args->daemon) {
+    if (!args->daemon || args->in_tee) {
         args->options.order.plan = plan->data;
         args->options.order.plan_size = plan->size;
         return record(args, recording, error);
@@ -240,11 +266,11 @@ static bool record_model(struct arguments *args, struct cody_error *error)
     if ((!args->per_layer && !check_outputs(args, error)) ||
         !cli_model_load(&workload, args->source, &args->shapes, false, error))
         return false;
-    if (!args->daemon) {
+    if (!args->daemon && !args->in_tee) {
         cody_signals_defer();
         args->options.gpu = cody_gpu_open(args->gpu, &args->gpu_options, error);
     }
-    bool ok = (args->daemon || args->options.gpu) &&
+    bool ok = (args->daemon || args->in_tee || args->options.gpu) &&
               (args->per_layer ? record_layers : record_whole)(args, &workload, error);
 
     cody_gpu_close(args->options.gpu);
@@ -267,23 +293,25 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 static const struct cli_command command = {
     .name = "record",
     .summary = "lend the GPU to a cloud for a dry run, and get a signed recording",
-    .usage = "MODEL.onnx|PLAN -o FILE.cody [OPTIONS]\n\n"
-             "The cloud gets the model's structure, never its weights.\n\n"
-             "  --gpu NAME           see `cody gpus` (default " CODY_GPU_DEFAULT ", a simulation)\n"
-             "  --cloud HOST:PORT    default: a private cloud on this machine\n" CLI_SHAPE_USAGE
-             "  --fresh              bypass the cloud's store of finished recordings\n"
-             "  --per-layer          -o names a folder, for one recording of each layer\n"
-             "  --daemon SOCKET      records through gpushimd, or takes the one that it keeps\n"
-             "  --timeout SECONDS    for a silent or busy cloud (default 300)\n"
-             "  --spool BYTES        actions kept before the GPU is taken (default 16 MiB)\n\n"
-             "For measurements:\n"
-             "  --mode MODE          naive, m, md, mds or stream (default)\n"
-             "  --link LINK          simulates wifi, cellular or RTT_MS,MBIT\n"
-             "  --sim full|timing    with timing, the simulated GPU runs no shader\n"
-             "  --stats FILE.json    round trips, bytes and times\n"
-             "  --trace FILE         each action as it ran, with its commit\n"
-             "  --confidence K       mds predicts after K equal results (default 3)\n"
-             "  --mispredict N       predicts the trace's result N wrongly, to force a rollback\n",
+    .usage =
+        "MODEL.onnx|PLAN -o FILE.cody [OPTIONS]\n\n"
+        "The cloud gets the model's structure, never its weights.\n\n"
+        "  --gpu NAME           see `cody gpus` (default " CODY_GPU_DEFAULT ", a simulation)\n"
+        "  --cloud HOST:PORT    default: a private cloud on this machine\n" CLI_SHAPE_USAGE
+        "  --fresh              bypass the cloud's store of finished recordings\n"
+        "  --per-layer          -o names a folder, for one recording of each layer\n"
+        "  --daemon SOCKET      records through gpushimd, or takes the one that it keeps\n"
+        "  --tee                records in OP-TEE, or with --daemon in gpushimd's trusted client\n"
+        "  --timeout SECONDS    for a silent or busy cloud (default 300)\n"
+        "  --spool BYTES        actions kept before the GPU is taken (default 16 MiB)\n\n"
+        "For measurements:\n"
+        "  --mode MODE          naive, m, md, mds or stream (default)\n"
+        "  --link LINK          simulates wifi, cellular or RTT_MS,MBIT\n"
+        "  --sim full|timing    with timing, the simulated GPU runs no shader\n"
+        "  --stats FILE.json    round trips, bytes and times\n"
+        "  --trace FILE         each action as it ran, with its commit\n"
+        "  --confidence K       mds predicts after K equal results (default 3)\n"
+        "  --mispredict N       predicts the trace's result N wrongly, to force a rollback\n",
     .run = run,
 };
 CLI_REGISTER(command);

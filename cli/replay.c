@@ -5,6 +5,7 @@
 #include "base/signals.h"
 #include "cli/files.h"
 #include "cli/model.h"
+#include "cli/replay_tee.h"
 #include "cli/target.h"
 #include "cli/tensors.h"
 #include "workload/layers.h"
@@ -16,6 +17,7 @@
 struct request {
     struct cli_target target;
     struct cli_tensors tensors;
+    struct cli_tee_replay tee;
     const char *weights;
     struct cli_shapes shapes;
     const char *local_option; /* the last that only a GPU of this process takes */
@@ -157,6 +159,22 @@ static bool is_model(const struct request *request)
                                 &parts) == CODY_NOT_A_RECORDING;
 }
 
+static bool replay_in_tee(struct request *request, char **arguments, struct cody_error *error)
+{
+    const struct cody_replay_config *config = &request->target.replayer.config;
+    struct cli_tee_replay *tee = &request->tee;
+
+    if (arguments[1] || cli_is_folder(*arguments) || request->shapes.count ||
+        config->max_gpu_bytes || config->job_timeout_us)
+        return cody_fail(error, "--tee replays one whole recording, within its own limits");
+    tee->socket = request->target.socket;
+    tee->gpu = request->target.gpu;
+    tee->weights = request->weights;
+    tee->allow_simulated = config->allow_simulated;
+    tee->tensors = &request->tensors;
+    return cli_tee_replay(tee, *arguments, error);
+}
+
 static bool replay(struct request *request, char **arguments, struct cody_error *error)
 {
     struct cli_target *target = &request->target;
@@ -164,6 +182,8 @@ static bool replay(struct request *request, char **arguments, struct cody_error 
     if (request->timing)
         return cody_fail(error, "--sim timing runs no shader, so its outputs would be wrong; "
                                 "replay without it");
+    if (request->tee.wanted)
+        return replay_in_tee(request, arguments, error);
     for (; *arguments; arguments++)
         if (!(cli_is_folder(*arguments)
                   ? cli_files_add_folder(&request->recordings, *arguments, ".cody",
@@ -230,6 +250,8 @@ static bool take_option(struct request *request, int option, struct cody_error *
     case 't':
         return take_local_option(request, option, error);
     default:
+        if (option >= CLI_OPTION_TEE && option < CLI_OPTION_TEE_END)
+            return cli_tee_option(&request->tee, option, optarg, error);
         return cli_tensors_option(&request->tensors, option, optarg, error) == CLI_DONE;
     }
 }
@@ -247,6 +269,7 @@ static enum cli_status parse(struct request *request, int argc, char **argv,
         {"daemon", required_argument, NULL, 'd'},
         {"shape", required_argument, NULL, 'h'},
         CLI_TENSOR_OPTIONS,
+        CLI_TEE_OPTIONS,
         {0},
     };
 
@@ -260,6 +283,8 @@ static enum cli_status parse(struct request *request, int argc, char **argv,
                          request->local_option);
     if (!request->target.socket && request->shapes.count)
         return cli_usage(error, "a recording's shapes are fixed; --shape is for `cody record`");
+    if (cli_tee_check(&request->tee, error) != CLI_DONE)
+        return CLI_USAGE;
     return cli_tensors_check(&request->tensors, error);
 }
 
@@ -281,16 +306,17 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 static const struct cli_command command = {
     .name = "replay",
     .summary = "run a recording on your weights and inputs, offline",
-    .usage = "FILE.cody [--weights MODEL.onnx|FILE] --input [NAME=]FILE ... --output-dir DIR\n\n"
-             "Several recordings, or a folder of them, are a model's layers and run in turn.\n\n"
-             "  --weights FILE       the ONNX model, its weights file, or a folder of its layers' "
-             "own\n" CLI_TENSOR_USAGE "  --gpu NAME           by default " CODY_GPU_DEFAULT "\n"
-             "  --allow-simulated    runs a recording made on a simulation on a physical GPU\n"
-             "  --max-memory MIB     refuses a recording that needs more GPU memory\n"
-             "  --job-timeout S      the seconds that one job may take; by default 5\n"
-             "  --daemon SOCKET      runs through gpushimd. FILE may then be the model itself,\n"
-             "                       which is recorded on first use\n"
-             "  --shape [NAME=]AxB   such a model's input shape, as for `cody record`\n",
+    .usage =
+        "FILE.cody [--weights MODEL.onnx|FILE] --input [NAME=]FILE ... --output-dir DIR\n\n"
+        "Several recordings, or a folder of them, are a model's layers and run in turn.\n\n"
+        "  --weights FILE       the ONNX model, its weights file, or a folder of its layers' "
+        "own\n" CLI_TENSOR_USAGE "  --gpu NAME           by default " CODY_GPU_DEFAULT "\n"
+        "  --allow-simulated    runs a recording made on a simulation on a physical GPU\n"
+        "  --max-memory MIB     refuses a recording that needs more GPU memory\n"
+        "  --job-timeout S      the seconds that one job may take; by default 5\n"
+        "  --daemon SOCKET      runs through gpushimd. FILE may then be the model itself,\n"
+        "                       which is recorded on first use\n"
+        "  --shape [NAME=]AxB   such a model's input shape, as for `cody record`\n" CLI_TEE_USAGE,
     .run = run,
 };
 CLI_REGISTER(command);

@@ -10,6 +10,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "client/daemon/trusted.h"
+
+#define LOAN_SILENCE_MS 10000u
 #define MAX_CONNECTIONS_PER_USER 64u
 #define MAX_BUFFERED (2ull * CODY_DAEMON_MAX_MESSAGE)
 #define BACKLOG 128
@@ -97,6 +100,15 @@ static void on_work(uv_work_t *work)
     cody_server_work(((struct cody_server *)work->data)->working);
 }
 
+/* A caller that holds the GPU and stops calling would keep it from all others. */
+static void on_loan_silent(uv_timer_t *timer)
+{
+    struct cody_server *server = timer->data;
+
+    if (!server->working && server->borrower)
+        lose(server->borrower);
+}
+
 static void after_work(uv_work_t *work, int status)
 {
     struct cody_server *server = work->data;
@@ -104,6 +116,8 @@ static void after_work(uv_work_t *work, int status)
 
     (void)status;
     server->working = NULL;
+    if (caller == server->borrower)
+        uv_timer_start(&server->loan, on_loan_silent, LOAN_SILENCE_MS, LOAN_SILENCE_MS);
     if (caller->scrubbed) {
         TAILQ_REMOVE(&server->all, caller, in_all);
         uv_close((uv_handle_t *)&caller->pipe, on_closed);
@@ -133,12 +147,12 @@ static void schedule(struct cody_server *server)
 {
     struct cody_caller *next;
 
-    if (!server->working)
+    if (!server->working && !server->borrower)
         grant_yields(server);
     if (server->working)
         return;
     TAILQ_FOREACH (next, &server->queue, in_queue)
-        if (next->gone || !server->yields)
+        if (next->gone || (server->borrower ? next == server->borrower : !server->yields))
             break;
     if (!next)
         return;
@@ -335,7 +349,9 @@ bool cody_server_run(const struct cody_server_options *options, struct cody_erro
     TAILQ_INIT(&server.all);
     TAILQ_INIT(&server.queue);
     uv_pipe_init(loop, &server.listener, 0);
-    server.listener.data = &server;
+    server.listener.data = server.loan.data = &server;
+    uv_timer_init(loop, &server.loan);
+    uv_unref((uv_handle_t *)&server.loan);
     for (size_t i = 0; i < CODY_COUNT(stopping); i++) {
         uv_signal_init(loop, &server.signals[i]);
         server.signals[i].data = &server;
@@ -350,6 +366,7 @@ bool cody_server_run(const struct cody_server_options *options, struct cody_erro
         fflush(stdout);
         uv_run(loop, UV_RUN_DEFAULT);
     }
+    cody_trusted_free(&server);
     if (lock >= 0)
         close(lock);
     return listening;

@@ -66,6 +66,11 @@ struct cody_server {
     struct cody_caller *working;
     size_t buffered; /* bytes of requests */
     atomic_uint yields;
+    uv_timer_t loan;
+
+    /* The worker's; the loop reads them while it is idle. */
+    struct cody_trusted *trusted;
+    struct cody_caller *borrower; /* whose dry run holds the GPU between its requests */
 
     /* The worker's; the loop only reports them. */
     atomic_uint_least64_t gpu_bytes, recordings, replays, preemptions;

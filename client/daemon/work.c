@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "client/daemon/server.h"
 #include "client/daemon/store.h"
+#include "client/daemon/trusted.h"
 #include "proto/core/plan.h"
 #include "proto/net/credentials.h"
 
@@ -86,8 +87,10 @@ static bool record_anew(struct cody_caller *caller, const struct cody_order *ord
                                                 .cancelled = cancels_recording};
     struct cody_record_stats stats;
 
-    if (!cody_record(&options, file, &stats, error))
+    if (!cody_record(&options, file, &stats, error)) {
+        cody_trusted_censor(server, error);
         return false;
+    }
     caller->interrupted = false;
     server->recordings++;
     if (!cody_kept_put(caller->uid, digest, file, server->options.max_store_bytes, error))
@@ -218,6 +221,8 @@ static bool answer(struct cody_caller *caller, bool again, struct cody_error *er
 {
     if (caller->kind == CODY_DAEMON_RECORD)
         return record(caller, error);
+    if (caller->kind == CODY_DAEMON_TRUSTED)
+        return cody_trusted_answer(caller, error);
     if (caller->kind == CODY_DAEMON_LOAD)
         return load(caller, error);
     if (caller->kind != CODY_DAEMON_WEIGHTS && caller->kind != CODY_DAEMON_RUN)
@@ -236,6 +241,7 @@ void cody_server_work(struct cody_caller *caller)
 
     if (caller->gone) {
         unload(caller);
+        cody_trusted_leave(caller);
         caller->scrubbed = true;
         return;
     }

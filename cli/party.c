@@ -1,0 +1,250 @@
+#include "cli/party.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/file.h"
+#include "proto/net/evidence.h"
+#include "proto/net/x509.h"
+
+#define KEY_PREFIX "cody-secret-key-1 "
+#define MAX_TEXT 4096u
+#define HEX_SIZE (2 * CODY_DIGEST_SIZE + 1)
+
+static const struct option options[] = {
+    {"anchor", required_argument, NULL, 'a'},
+    {"answers", required_argument, NULL, 'A'},
+    {"challenge", required_argument, NULL, 'c'},
+    {"cloud-root", required_argument, NULL, 'C'},
+    {"daemon", required_argument, NULL, 'D'},
+    {"data-owner", required_argument, NULL, 'd'},
+    {"device", required_argument, NULL, 'v'},
+    {"epoch", required_argument, NULL, 'e'},
+    {"give", required_argument, NULL, 'G'},
+    {"gpu", required_argument, NULL, 'g'},
+    {"key", required_argument, NULL, 'k'},
+    {"manifest", required_argument, NULL, 'm'},
+    {"measurement", required_argument, NULL, 'M'},
+    {"offline", no_argument, NULL, 'f'},
+    {"output", required_argument, NULL, 'o'},
+    {"release", required_argument, NULL, 'R'},
+    {"report", required_argument, NULL, 'r'},
+    {"shape", required_argument, NULL, 's'},
+    {"share-with", required_argument, NULL, 'W'},
+    {"allow-simulated", no_argument, NULL, 'S'},
+    {"tee", no_argument, NULL, 't'},
+    {"weights", required_argument, NULL, 'w'},
+    CLI_TENSOR_OPTIONS,
+    {0},
+};
+
+static const char *name_of(int letter)
+{
+    const struct option *option = options;
+
+    while (option->val != letter)
+        option++;
+    return option->name;
+}
+
+const char *cli_given_value(const struct cli_given *given, int letter, size_t *after)
+{
+    size_t first = 0, *at = after ? after : &first;
+
+    while (*at < given->count)
+        if (given->values[(*at)++].letter == letter)
+            return given->values[*at - 1].text;
+    return NULL;
+}
+
+bool cli_given_epoch(const struct cli_given *given, uint32_t *epoch, struct cody_error *error)
+{
+    const char *text = cli_given_value(given, 'e', NULL);
+
+    *epoch = 0;
+    return !text || cli_number("--epoch", text, 0, UINT32_MAX - 1, epoch, error);
+}
+
+bool cli_id(const char *text, struct cody_id *id, struct cody_error *error)
+{
+    struct cody_buffer file = {0};
+
+    if (cody_id_parse(text, id))
+        return true;
+    if (!cody_file_read(text, MAX_TEXT, &file, error))
+        return cody_fail_within(error, "an id is 64 hexadecimal digits, or a file with them");
+    bool parsed = file.size && cody_id_parse((char *)file.data, id);
+
+    cody_secret_free(&file); /* it may be a key, given by mistake */
+    return parsed || cody_fail(error, "%s does not hold an id of 64 hexadecimal digits", text);
+}
+
+bool cli_given_ids(const struct cli_given *given, int letter, size_t most, struct cody_buffer *ids,
+                   struct cody_error *error)
+{
+    const char *text;
+    struct cody_id id;
+
+    for (size_t at = 0; (text = cli_given_value(given, letter, &at));) {
+        if (!cli_id(text, &id, error))
+            return cody_fail_within(error, "--%s", name_of(letter));
+        if (cody_ids_find(cody_ids_of(ids), &id) < cody_ids_of(ids).count)
+            continue;
+        if (cody_ids_of(ids).count == most)
+            return cody_fail(error, "--%s can be given %zu times", name_of(letter), most);
+        cody_buffer_add(ids, &id, sizeof(id));
+    }
+    return true;
+}
+
+void cli_id_print(const char *name, const struct cody_id *id)
+{
+    char hex[HEX_SIZE];
+
+    printf("%s%s%s\n", name, *name ? " " : "", cody_hex(id->bytes, sizeof(*id), hex));
+}
+
+bool cli_key_create(const char *path, struct cody_id *id, struct cody_error *error)
+{
+    char text[sizeof(KEY_PREFIX) + HEX_SIZE] = KEY_PREFIX;
+    struct cody_party party;
+
+    if (!access(path, F_OK))
+        return cody_fail(error, "%s exists, and a key is never replaced; give another name", path);
+    cody_primitives.random(&party.seed, sizeof(party.seed));
+    cody_party_derive(&party.seed, &party);
+    cody_hex(party.seed.bytes, sizeof(party.seed), text + strlen(KEY_PREFIX));
+    text[sizeof(text) - 2] = '\n';
+    bool written = cody_file_write(path, text, sizeof(text) - 1, 0600, error);
+
+    *id = party.signer.id;
+    CODY_WIPE(party);
+    CODY_WIPE(text);
+    return written;
+}
+
+static bool read_key(const char *path, struct cody_party *party, struct cody_error *error)
+{
+    struct cody_buffer file = {0};
+
+    if (!cody_file_read(path, MAX_TEXT, &file, error))
+        return false;
+    const char *start = file.size ? strstr((char *)file.data, KEY_PREFIX) : NULL;
+    bool parsed = start && cody_id_parse(start + strlen(KEY_PREFIX), &party->seed);
+
+    cody_secret_free(&file);
+    if (parsed)
+        cody_party_derive(&party->seed, party);
+    return parsed || cody_fail(error, "%s is not a key that `cody seal key` made", path);
+}
+
+bool cli_report_read(const char *path, struct cody_report *report, struct cody_error *error)
+{
+    struct cody_buffer file = {0};
+
+    if (!cody_file_read(path, CODY_MAX_REPORT_SIZE, &file, error))
+        return false;
+    const char *wrong = cody_report_open(&cody_primitives.checking, file.data, file.size, report);
+
+    cody_buffer_free(&file);
+    return !wrong || cody_fail(error, "%s: the report is refused: %s", path, wrong);
+}
+
+static bool take_option(const struct cli_verb *verb, struct cli_given *given, int option,
+                        struct cody_error *error)
+{
+    int letter = option >= CLI_OPTION_INPUT ? 'I' : option;
+
+    if (!strchr(verb->required, letter) && !strchr(verb->optional, letter))
+        return cody_fail(error, "--%s is not an option of this command", name_of(option));
+    if (letter == 'I')
+        return cli_tensors_option(&given->tensors, option, optarg, error) == CLI_DONE;
+    if (letter == 's')
+        return cli_shapes_add(&given->shapes, optarg, error) == CLI_DONE;
+    if (cli_given_value(given, letter, NULL) && !strchr(verb->repeated, letter))
+        return cody_fail(error, "--%s is given twice", name_of(letter));
+    given->values = cody_resize(given->values, given->count + 1, sizeof(*given->values));
+    given->values[given->count++] = (struct cli_value){letter, optarg ? optarg : ""};
+    return true;
+}
+
+static bool parse(const struct cli_verb *verb, int argc, char **argv, struct cli_given *given,
+                  struct cody_error *error)
+{
+    for (int option; (option = cli_option(argc, argv, "o:", options, error)) != -1;)
+        if (option == '?' || !take_option(verb, given, option, error))
+            return false;
+    for (const char *letter = verb->required; *letter; letter++)
+        if (!cli_given_value(given, *letter, NULL))
+            return cody_fail(error, "--%s is missing", name_of(*letter));
+    given->files = argv + optind;
+    if (verb->file && optind != argc - 1)
+        return cody_fail(error, "give one %s", verb->file);
+    return verb->file || optind == argc || cody_fail(error, "%s is not an option", argv[optind]);
+}
+
+/* No output may replace a key, or anything else that the command line names. */
+static bool check_output(const struct cli_given *given, struct cody_error *error)
+{
+    const char **paths = cody_alloc(given->count + given->tensors.input_count + 2, sizeof(*paths));
+    size_t count = 0;
+
+    paths[count++] = given->files[0];
+    for (size_t i = 0; i < given->count; i++)
+        if (given->values[i].letter != 'o' && *given->values[i].text)
+            paths[count++] = given->values[i].text;
+    for (size_t i = 0; i < given->tensors.input_count; i++)
+        paths[count++] = given->tensors.inputs[i];
+    paths[count] = cli_given_value(given, 'o', NULL);
+    bool ok = cli_check_outputs(paths, count + 1, count, error);
+
+    free(paths);
+    return ok;
+}
+
+static bool carry_out(const struct cli_verb *verb, struct cli_given *given,
+                      struct cody_error *error)
+{
+    const char *key = cli_given_value(given, 'k', NULL), *to = cli_given_value(given, 'o', NULL);
+    const char *manifest = cli_given_value(given, 'm', NULL);
+    struct cody_buffer *bytes = &given->manifest_bytes;
+
+    if (!check_output(given, error) || (key && !read_key(key, &given->party, error)) ||
+        (manifest && !cody_file_read(manifest, CODY_MAX_MANIFEST_SIZE, bytes, error)))
+        return false;
+    if (manifest && !cody_manifest_open(bytes->data, bytes->size, &given->manifest, error))
+        return cody_fail_within(error, "%s", manifest);
+    return verb->run(given, error) &&
+           (!given->output.size || cody_file_write(to, given->output.data, given->output.size,
+                                                   verb->secret ? 0600 : 0666, error));
+}
+
+enum cli_status cli_verbs_run(const struct cli_verb *verbs, size_t count, int argc, char **argv,
+                              struct cody_error *error)
+{
+    const struct cli_verb *verb = verbs;
+    struct cli_given given = {0};
+    enum cli_status status = CLI_USAGE;
+
+    if (verbs->name) {
+        if (argc-- < 2)
+            return cli_usage(error, "say what to do");
+        argv++;
+        while (verb < verbs + count && strcmp(verb->name, argv[0]) != 0)
+            verb++;
+        if (verb == verbs + count)
+            return cli_usage(error, "%s is not something that this command does", argv[0]);
+    }
+    if (parse(verb, argc, argv, &given, error))
+        status = carry_out(verb, &given, error) ? CLI_DONE : CLI_FAILED;
+    free(given.values);
+    cli_shapes_free(&given.shapes);
+    cli_tensors_free(&given.tensors);
+    cody_buffer_free(&given.manifest_bytes);
+    cody_secret_free(&given.output);
+    CODY_WIPE(given.party);
+    return status;
+}

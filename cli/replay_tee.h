@@ -1,0 +1,58 @@
+/* `cody replay --tee`: a replay in the trusted client, on plain or on sealed files. */
+#ifndef CODY_CLI_REPLAY_TEE_H
+#define CODY_CLI_REPLAY_TEE_H
+
+#include "cli/tensors.h"
+#include "proto/core/report.h"
+
+/* Above the values of a command's own options, and below the tensors'. */
+enum cli_tee_option {
+    CLI_OPTION_TEE = 0x800,
+    CLI_OPTION_RELEASE,
+    CLI_OPTION_FOR,
+    CLI_OPTION_EPOCH,
+    CLI_OPTION_RESUME,
+    CLI_OPTION_CHECKPOINT,
+    CLI_OPTION_TEE_END,
+};
+
+// clang-format off
+#define CLI_TEE_OPTIONS                                         \
+    {"tee", no_argument, NULL, CLI_OPTION_TEE},                 \
+    {"release", required_argument, NULL, CLI_OPTION_RELEASE},   \
+    {"for", required_argument, NULL, CLI_OPTION_FOR},           \
+    {"epoch", required_argument, NULL, CLI_OPTION_EPOCH},       \
+    {"resume", required_argument, NULL, CLI_OPTION_RESUME},     \
+    {"checkpoint", required_argument, NULL, CLI_OPTION_CHECKPOINT}
+// clang-format on
+#define CLI_TEE_USAGE                                                                              \
+    "\nIn the trusted client, where --weights and --input may be sealed (docs/trustzone.md):\n"    \
+    "  --tee                in OP-TEE, or with --daemon in gpushimd\n"                             \
+    "  --release FILE       a party's keys; sealed outputs go to DIR/outputs.sealed\n"             \
+    "  --for ID             instead writes DIR/ID.sealed, with that party's outputs\n"             \
+    "  --checkpoint FILE    seals the states after the last run, for the next epoch\n"             \
+    "  --resume FILE --epoch N   starts from such a checkpoint, which has to be of epoch N\n"
+
+/* Empty when zeroed. */
+struct cli_tee_replay {
+    bool wanted;
+    bool needs_sealing; /* an option was given that only sealed weights have a use for */
+    const char *releases[CODY_MAX_PARTIES], *receivers[CODY_MAX_PARTIES];
+    size_t release_count, receiver_count;
+    const char *resume, *checkpoint;
+    unsigned epoch;
+
+    /* The command's other options. */
+    const char *socket, *gpu, *weights;
+    bool allow_simulated;
+    const struct cli_tensors *tensors;
+};
+
+bool cli_tee_option(struct cli_tee_replay *options, int option, const char *value,
+                    struct cody_error *error);
+/* After the last option. */
+enum cli_status cli_tee_check(const struct cli_tee_replay *options, struct cody_error *error);
+bool cli_tee_replay(const struct cli_tee_replay *options, const char *path,
+                    struct cody_error *error);
+
+#endif

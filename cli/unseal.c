@@ -1,0 +1,174 @@
+/* cody unseal: a data owner's outputs, or an owner's checkpoint. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "cli/party.h"
+#include "client/seal/checkpoint.h"
+#include "client/seal/release.h"
+#include "proto/core/weights.h"
+
+/* Without this, the outputs of an earlier session would open just as well. */
+static bool check_answers(const char *path, const struct cody_stream_header *outputs,
+                          struct cody_error *error)
+{
+    struct cody_stream_header inputs;
+    struct cody_buffer file = {0};
+    struct cody_report report;
+    struct cody_reader frames;
+
+    if (!path)
+        return cody_fail(error, "give --answers the sealed inputs, or the report, that these "
+                                "outputs should be for");
+    if (!cody_file_read(path, CODY_MAX_SEALED_FILE, &file, error))
+        return false;
+    bool sealed = cody_sealed_peek(&file, &inputs, &frames, error);
+
+    cody_buffer_free(&file);
+    if (!sealed && !cli_report_read(path, &report, error))
+        return false;
+    if (sealed ? inputs.kind == CODY_STREAM_INPUTS && cody_id_equal(&inputs.salt, &outputs->answers)
+               : cody_id_equal(&report.digest, &outputs->context))
+        return true;
+    return cody_fail(error, "the outputs are stale: they do not answer %s", path);
+}
+
+struct one_run {
+    const struct cody_unsealed_tensor *tensors;
+    uint32_t count;
+};
+
+static bool copy_run(void *context, void *const *data, struct cody_error *error)
+{
+    const struct one_run *run = context;
+
+    (void)error;
+    for (uint32_t i = 0; i < run->count; i++)
+        if (data[i])
+            memcpy(data[i], run->tensors[i].data, cody_binding_size(&run->tensors[i].binding));
+    return true;
+}
+
+/* Several runs go to the folders 1, 2 and so on. */
+static bool deliver(struct cli_tensors options, const struct cody_unsealed *unsealed,
+                    struct cody_error *error)
+{
+    const struct cody_stream_header *header = &unsealed->header;
+    struct cody_binding *bindings = cody_alloc(header->tensors, sizeof(*bindings));
+    const char *folder = options.output_dir;
+    bool ok = true;
+
+    for (uint32_t i = 0; ok && i < header->runs; i++) {
+        struct one_run run = {unsealed->tensors + (size_t)i * header->tensors, header->tensors};
+        char *own = folder && header->runs > 1 ? cody_format("%s/%u", folder, i + 1) : NULL;
+
+        for (uint32_t tensor = 0; tensor < run.count; tensor++)
+            bindings[tensor] = run.tensors[tensor].binding;
+        if (header->runs > 1 && (options.top || options.labels))
+            printf("run %u\n", i + 1);
+        options.output_dir = own ? own : folder;
+        ok = cli_tensors_run(&options, bindings, run.count, copy_run, &run, error);
+        free(own);
+    }
+    free(bindings);
+    return ok;
+}
+
+static bool open_outputs(struct cli_given *given, const struct cody_buffer *file,
+                         const struct cody_stream_header *header, struct cody_error *error)
+{
+    struct cody_unsealed unsealed;
+    struct cody_id key;
+
+    if (!cody_id_equal(&header->party, &given->party.signer.id))
+        return cody_fail(error, "these outputs are sealed to another party");
+    if (cli_tensors_check(&given->tensors, error) != CLI_DONE ||
+        !check_answers(cli_given_value(given, 'A', NULL), header, error))
+        return false;
+    cody_session_key(&given->party, &header->context, &key);
+    bool ok =
+        cody_unseal(file, &key, &unsealed, error) && deliver(given->tensors, &unsealed, error);
+
+    CODY_WIPE(key);
+    cody_unsealed_free(&unsealed);
+    return ok;
+}
+
+static void encode_weights(struct cody_writer *writer, const struct cody_unsealed *unsealed)
+{
+    cody_weights_encode_header(writer, unsealed->header.context.bytes, unsealed->header.tensors);
+    for (uint32_t i = 0; i < unsealed->header.tensors; i++) {
+        const struct cody_unsealed_tensor *tensor = &unsealed->tensors[i];
+        size_t offset = cody_weights_encode_entry(writer, &tensor->binding);
+
+        if (writer->data)
+            memcpy(writer->data + offset, tensor->data, cody_binding_size(&tensor->binding));
+    }
+}
+
+static bool open_checkpoint(struct cli_given *given, const struct cody_buffer *file,
+                            struct cody_error *error)
+{
+    struct cody_writer writer = {0};
+    struct cody_unsealed unsealed;
+    uint32_t epoch;
+
+    if (!cli_given_value(given, 'e', NULL) || !cli_given_value(given, 'o', NULL))
+        return cody_fail(error,
+                         "a checkpoint needs the --epoch that is due, and -o for its weights");
+    if (!cli_given_epoch(given, &epoch, error) ||
+        !cody_checkpoint_open(&given->party, epoch, file, &unsealed, error))
+        return false;
+    encode_weights(&writer, &unsealed);
+    writer = (struct cody_writer){cody_buffer_extend(&given->output, writer.used), writer.used, 0};
+    encode_weights(&writer, &unsealed);
+    cody_unsealed_free(&unsealed);
+    return true;
+}
+
+static bool open_file(struct cli_given *given, const struct cody_buffer *file,
+                      struct cody_error *error)
+{
+    struct cody_stream_header header;
+    struct cody_reader frames;
+
+    if (!cody_sealed_peek(file, &header, &frames, error))
+        return false;
+    if (header.kind == CODY_STREAM_OUTPUTS)
+        return open_outputs(given, file, &header, error);
+    if (header.kind == CODY_STREAM_CHECKPOINT)
+        return open_checkpoint(given, file, error);
+    return cody_fail(error, "sealed %s open only in a trusted client",
+                     cody_stream_kind_name(header.kind));
+}
+
+static bool unseal(struct cli_given *given, struct cody_error *error)
+{
+    struct cody_buffer file = {0};
+    bool ok = cody_file_read(given->files[0], CODY_MAX_SEALED_FILE, &file, error) &&
+              (open_file(given, &file, error) || cody_fail_within(error, "%s", given->files[0]));
+
+    cody_buffer_free(&file);
+    return ok;
+}
+
+static enum cli_status run(int argc, char **argv, struct cody_error *error)
+{
+    static const struct cli_verb verb = {NULL, "sealed file", "k", "AIeo", "", unseal, true};
+
+    return cli_verbs_run(&verb, 1, argc, argv, error);
+}
+
+static const struct cli_command command = {
+    .name = "unseal",
+    .summary = "open outputs that were sealed to you, or your checkpoint",
+    .usage = "OUTPUTS --key KEY --answers FILE [--output-dir DIR] [--top K] [--labels FILE]\n"
+             "       cody unseal CHECKPOINT --key KEY --epoch N -o WEIGHTS\n\n"
+             "  --answers FILE       the sealed inputs, or the report, that the outputs are for\n"
+             "  --output-dir DIR     writes DIR/OUTPUT.npy; for several runs, DIR/RUN/OUTPUT.npy\n"
+             "  --epoch N            the epoch that the checkpoint has to be of\n\n"
+             "Nothing is written unless all of the file is sound.\n",
+    .run = run,
+};
+CLI_REGISTER(command);

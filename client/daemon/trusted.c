@@ -1,0 +1,87 @@
+#include "client/daemon/trusted.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/tee/linux.h"
+
+#define WORKING_BYTES (1u << 30)
+
+struct cody_trusted {
+    struct cody_platform platform;
+    struct cody_service *service;
+    struct cody_caller *caller; /* whose session it is */
+    uint64_t gpu_bytes;         /* the session's part of the server's */
+};
+
+static bool start(struct cody_server *server, struct cody_error *error)
+{
+    struct cody_trusted *trusted = cody_alloc(1, sizeof(*trusted));
+
+    if (!cody_linux_platform(&trusted->platform, error)) {
+        free(trusted);
+        return false;
+    }
+    trusted->platform.max_host_bytes = WORKING_BYTES;
+    trusted->service = cody_service_create(&trusted->platform);
+    server->trusted = trusted;
+    return true;
+}
+
+static void account(struct cody_server *server)
+{
+    struct cody_trusted *trusted = server->trusted;
+    struct cody_service_use use = cody_service_use(trusted->service);
+
+    server->gpu_bytes += use.gpu_bytes - trusted->gpu_bytes;
+    trusted->gpu_bytes = use.gpu_bytes;
+    server->borrower = use.holds_gpu ? trusted->caller : NULL;
+}
+
+bool cody_trusted_answer(struct cody_caller *caller, struct cody_error *error)
+{
+    struct cody_server *server = caller->server;
+
+    if (!server->trusted && !start(server, error))
+        return false;
+    struct cody_trusted *trusted = server->trusted;
+    uint64_t room = server->options.max_gpu_bytes - (server->gpu_bytes - trusted->gpu_bytes);
+
+    if (trusted->caller && trusted->caller != caller)
+        return cody_fail(error, "the trusted client is serving another program; try again");
+    trusted->caller = caller;
+    trusted->platform.max_gpu_bytes = room ? room : 1; /* zero would be no cap */
+    size_t size =
+        cody_service_call(trusted->service, cody_gpu_port(server->options.gpu), caller->fields.at,
+                          caller->fields.left, cody_buffer_extend(&caller->reply, CODY_MAX_CALL));
+
+    caller->reply.size -= CODY_MAX_CALL - size;
+    account(server);
+    return true;
+}
+
+void cody_trusted_leave(struct cody_caller *caller)
+{
+    struct cody_trusted *trusted = caller->server->trusted;
+
+    if (!trusted || trusted->caller != caller)
+        return;
+    cody_service_end_session(trusted->service);
+    trusted->caller = NULL;
+    account(caller->server);
+}
+
+void cody_trusted_censor(const struct cody_server *server, struct cody_error *error)
+{
+    char *details = server->trusted ? strstr(error->text, " (the GPU says: ") : NULL;
+
+    if (details)
+        *details = 0;
+}
+
+void cody_trusted_free(struct cody_server *server)
+{
+    if (server->trusted)
+        cody_service_destroy(server->trusted->service);
+    free(server->trusted);
+}

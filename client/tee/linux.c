@@ -1,0 +1,101 @@
+#include "client/tee/linux.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/paths.h"
+#include "client/host/host.h"
+#include "proto/net/evidence.h"
+#include "proto/net/x509.h"
+
+#define MAX_VALUE (1u << 17)
+#define MAX_PROGRAM (256u << 20)
+
+static char *path_of(const char *name, struct cody_error *error)
+{
+    char *folder = cody_home_path("trusted", error);
+    char *path =
+        folder && cody_folder_make(folder, 0700, error) ? cody_format("%s/%s", folder, name) : NULL;
+
+    free(folder);
+    return path;
+}
+
+static bool load(void *context, const char *name, struct cody_buffer *value,
+                 struct cody_error *error)
+{
+    char *path = path_of(name, error);
+    bool ok = path && ((access(path, F_OK) && errno == ENOENT) ||
+                       (cody_file_read(path, MAX_VALUE, value, error) &&
+                        (value->size || cody_fail(error, "%s is empty", path))));
+
+    (void)context;
+    free(path);
+    return ok;
+}
+
+static bool store(void *context, const char *name, const void *value, size_t size,
+                  struct cody_error *error)
+{
+    char *path = path_of(name, error);
+    bool ok = path && cody_file_write(path, value, size, 0600, error);
+
+    (void)context;
+    free(path);
+    return ok;
+}
+
+static uint64_t now_ms(void *context)
+{
+    (void)context;
+    return (uint64_t)(1000 * cody_seconds());
+}
+
+static struct cody_channel *connect_to(const struct cody_enrolment *enrolment, const char *host,
+                                       const struct cody_gpu_identity *gpu,
+                                       struct cody_error *error)
+{
+    EVP_PKEY *key = cody_need(cody_p256_import(enrolment->key.key, &enrolment->key.secret));
+    struct cody_credentials credentials = {.root = enrolment->root};
+
+    cody_buffer_add(&credentials.device, enrolment->certificates.data,
+                    enrolment->certificates.size);
+    cody_key_write(&credentials.device, key);
+    struct cody_channel *channel = cody_channel_connect(&credentials, host, gpu, error);
+
+    cody_secret_free(&credentials.device);
+    EVP_PKEY_free(key);
+    return channel;
+}
+
+static bool signing_root(const struct cody_buffer *root, uint8_t key[CODY_KEY_SIZE])
+{
+    X509 *certificate = cody_x509_read(root);
+    bool found = certificate && cody_x509_signing_root(certificate, key);
+
+    X509_free(certificate);
+    return found;
+}
+
+bool cody_linux_platform(struct cody_platform *platform, struct cody_error *error)
+{
+    struct cody_buffer program = {0};
+
+    if (!cody_file_read("/proc/self/exe", MAX_PROGRAM, &program, error))
+        return false;
+    *platform = (struct cody_platform){
+        .kind = CODY_PLATFORM_LINUX,
+        .measurement = cody_digest_of(program.data, program.size),
+        .host = &cody_process_host,
+        .load = load,
+        .store = store,
+        .now_ms = now_ms,
+        .connect = connect_to,
+        .signing_root = signing_root,
+    };
+    cody_buffer_free(&program);
+    return true;
+}

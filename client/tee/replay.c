@@ -1,0 +1,171 @@
+/* The normal world's part in a replay: it cuts files into calls, and joins replies into files. */
+#include <string.h>
+
+#include "client/tee/client.h"
+#include "proto/net/frame.h"
+
+bool cody_tee_load(struct cody_tee *tee, const struct cody_buffer *recording, unsigned flags,
+                   uint32_t epoch, struct cody_error *error)
+{
+    if (!cody_tee_upload(tee, recording->data, recording->size, error))
+        return false;
+    struct cody_writer *arguments = cody_tee_begin(tee, CODY_CALL_LOAD);
+
+    cody_write_varint(arguments, flags);
+    cody_write_varint(arguments, epoch);
+    return cody_tee_call(tee, NULL, error);
+}
+
+bool cody_tee_report(struct cody_tee *tee, const struct cody_buffer *manifest,
+                     const struct cody_buffer *challenges, struct cody_buffer *report,
+                     struct cody_error *error)
+{
+    struct cody_writer *arguments = cody_tee_begin(tee, CODY_CALL_REPORT);
+    struct cody_reader results;
+
+    cody_write_part(arguments, manifest->data, manifest->size);
+    cody_write_bytes(arguments, challenges->data, challenges->size);
+    if (!cody_tee_call(tee, &results, error))
+        return false;
+    cody_buffer_add(report, results.at, results.left);
+    return true;
+}
+
+static bool give_header(struct cody_tee *tee, const struct cody_buffer *file,
+                        struct cody_stream_header *header, struct cody_reader *frames,
+                        struct cody_error *error)
+{
+    return cody_sealed_peek(file, header, frames, error) &&
+           cody_tee_send(tee, CODY_CALL_STREAM, file->data, CODY_STREAM_HEADER_SIZE, NULL, error);
+}
+
+/* Each tensor's first frame tells how many more it has. */
+static bool give_run(struct cody_tee *tee, uint32_t tensors, struct cody_reader *frames,
+                     struct cody_error *error)
+{
+    uint64_t left = 0;
+
+    while (left || tensors) {
+        struct cody_binding binding;
+        struct cody_reader frame;
+
+        if (!cody_sealed_next(frames, &frame, error) ||
+            !cody_tee_send(tee, CODY_CALL_FRAME, frame.at, frame.left, NULL, error))
+            return false;
+        if (!left) {
+            left = cody_binding_decode(&frame, &binding) ? cody_binding_size(&binding) : 0;
+            tensors--;
+        }
+        left -= left < CODY_FRAME_PAYLOAD ? left : CODY_FRAME_PAYLOAD;
+    }
+    return true;
+}
+
+static bool is_at_end(struct cody_reader frames, struct cody_error *error)
+{
+    return !frames.left || cody_fail(error, "bytes follow the end of the sealed file");
+}
+
+bool cody_tee_give(struct cody_tee *tee, const struct cody_buffer *file, struct cody_error *error)
+{
+    struct cody_stream_header header;
+    struct cody_reader frames;
+
+    return give_header(tee, file, &header, &frames, error) &&
+           give_run(tee, header.tensors, &frames, error) && is_at_end(frames, error);
+}
+
+static struct cody_writer *begin_plain(struct cody_tee *tee, enum cody_call call, uint32_t buffer,
+                                       size_t offset)
+{
+    struct cody_writer *arguments = cody_tee_begin(tee, call);
+
+    cody_write_varint(arguments, buffer);
+    cody_write_varint(arguments, offset);
+    return arguments;
+}
+
+bool cody_tee_bind(struct cody_tee *tee, uint32_t buffer, const uint8_t *data, size_t size,
+                   struct cody_error *error)
+{
+    for (size_t offset = 0; !offset || offset < size; offset += CODY_CALL_PIECE) {
+        size_t left = size - offset;
+
+        cody_write_bytes(begin_plain(tee, CODY_CALL_BIND, buffer, offset), data + offset,
+                         left < CODY_CALL_PIECE ? left : CODY_CALL_PIECE);
+        if (!cody_tee_call(tee, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+bool cody_tee_read(struct cody_tee *tee, uint32_t buffer, uint8_t *data, size_t size,
+                   struct cody_error *error)
+{
+    struct cody_reader piece;
+
+    for (size_t offset = 0; offset < size; offset += piece.left) {
+        begin_plain(tee, CODY_CALL_READ, buffer, offset);
+        if (!cody_tee_call(tee, &piece, error))
+            return false;
+        piece.failed = !piece.left || piece.left > size - offset;
+        if (!cody_tee_understood(&piece, error))
+            return false;
+        memcpy(data + offset, piece.at, piece.left);
+    }
+    return true;
+}
+
+/* No party stands for the checkpoint. */
+static bool open_outlet(struct cody_tee *tee, const struct cody_id *party, uint64_t *outlet,
+                        struct cody_buffer *file, struct cody_error *error)
+{
+    struct cody_reader results;
+
+    if (!cody_tee_send(tee, CODY_CALL_SEAL, party, party ? sizeof(*party) : 0, &results, error))
+        return false;
+    *outlet = cody_read_varint(&results, CODY_MAX_PARTIES);
+    cody_buffer_add(file, results.at, results.left);
+    return cody_tee_understood(&results, error);
+}
+
+static bool drain(struct cody_tee *tee, uint64_t outlet, struct cody_buffer *file,
+                  struct cody_error *error)
+{
+    for (struct cody_reader frame;;) {
+        cody_write_varint(cody_tee_begin(tee, CODY_CALL_DRAW), outlet);
+        if (!cody_tee_call(tee, &frame, error))
+            return false;
+        if (!frame.left)
+            return true;
+        cody_frame_prefix(cody_buffer_extend(file, CODY_FRAME_PREFIX_SIZE), (uint32_t)frame.left);
+        cody_buffer_add(file, frame.at, frame.left);
+    }
+}
+
+bool cody_tee_run_sealed(struct cody_tee *tee, const struct cody_buffer *inputs,
+                         const struct cody_buffer *resume, struct cody_tee_receiver *receivers,
+                         size_t count, struct cody_error *error)
+{
+    struct cody_stream_header header;
+    struct cody_reader frames;
+    bool ok = give_header(tee, inputs, &header, &frames, error) &&
+              (!resume || cody_tee_give(tee, resume, error));
+
+    for (struct cody_tee_receiver *to = receivers; ok && to < receivers + count; to++)
+        ok = open_outlet(tee, &to->party, &to->outlet, &to->file, error);
+    for (uint32_t run = 0; ok && run < header.runs; run++) {
+        ok = give_run(tee, header.tensors, &frames, error) &&
+             cody_tee_send(tee, CODY_CALL_RUN, NULL, 0, NULL, error);
+        for (struct cody_tee_receiver *to = receivers; ok && to < receivers + count; to++)
+            ok = drain(tee, to->outlet, &to->file, error);
+    }
+    return ok && is_at_end(frames, error);
+}
+
+bool cody_tee_checkpoint(struct cody_tee *tee, struct cody_buffer *file, struct cody_error *error)
+{
+    uint64_t outlet;
+
+    return open_outlet(tee, NULL, &outlet, file, error) && drain(tee, outlet, file, error);
+}

@@ -1,0 +1,64 @@
+/*
+ * The calls that the normal world makes to the trusted client (docs/trustzone.md).
+ *
+ * A request is CODY_CALLS_VERSION and a call, a byte each, and then the arguments. A reply is a
+ * cody_reply byte, and then the results or a refusal's text. Numbers are varints, a "part" is a
+ * counted string of bytes, and "bytes" are all that is left. A refusal ends the session.
+ */
+#ifndef CODY_CLIENT_TEE_SERVICE_CALLS_H
+#define CODY_CLIENT_TEE_SERVICE_CALLS_H
+
+#include "client/seal/stream.h"
+
+#define CODY_CALLS_VERSION 1u
+#define CODY_CALL_PIECE 65536u /* the most bytes of a larger whole in one call */
+#define CODY_MAX_CALL (CODY_MAX_SEALED_FRAME + 64u)
+
+enum cody_call {
+    CODY_CALL_IDENTIFY = 1, /* -> a report */
+    CODY_CALL_ENDORSE,      /* bytes of an endorsement */
+    CODY_CALL_CERTIFY,      /* -> a part with PKCS #10's CertificationRequestInfo, its signature */
+    CODY_CALL_ENROLL,       /* two parts in PEM: the root, and this device's certificates */
+
+    /* The whole's size, an offset, bytes. Offset 0 starts a new session. */
+    CODY_CALL_UPLOAD,
+
+    /* With a plan uploaded: the cloud's host, mode, fresh, confidence, seconds of patience. */
+    CODY_CALL_RECORD,
+    /* Bytes from the cloud, perhaps none -> a cody_exchange, its fields, bytes for the cloud. */
+    CODY_CALL_EXCHANGE,
+    CODY_CALL_DOWNLOAD, /* an offset -> bytes of the recording's body */
+
+    CODY_CALL_LOAD,    /* with a recording uploaded: cody_load_flags, an epoch */
+    CODY_CALL_REPORT,  /* a part with the manifest, cody_challenges -> a report */
+    CODY_CALL_RELEASE, /* bytes of a release -> whether the model's key is now kept */
+    CODY_CALL_STREAM,  /* the header of sealed weights, inputs or a checkpoint */
+    CODY_CALL_FRAME,   /* its next frame */
+    CODY_CALL_BIND,    /* a buffer, an offset, plain bytes */
+    CODY_CALL_RUN,
+    CODY_CALL_READ, /* a buffer, an offset -> plain bytes */
+    /* A data owner's id, or nothing for a checkpoint -> an outlet, a stream's header. */
+    CODY_CALL_SEAL,
+    CODY_CALL_DRAW, /* an outlet -> its next frame, or nothing until the next run */
+    CODY_CALL_COUNT
+};
+
+enum cody_reply {
+    CODY_REPLY_DONE,
+    CODY_REPLY_REFUSED,
+};
+
+enum cody_exchange {
+    CODY_EXCHANGE_RUNNING,
+    /* Parts with the signed header and the packed Counts, the body's size, ms with the GPU held. */
+    CODY_EXCHANGE_RECORDED,
+    CODY_EXCHANGE_TRY_AGAIN, /* after so many ms, busy, fresh, the reason */
+};
+
+enum cody_load_flag {
+    CODY_LOAD_SEALED = 1 << 0, /* keys will be used, so a failure has no details */
+    CODY_LOAD_ALLOW_SIMULATED = 1 << 1,
+    CODY_LOAD_FLAGS = CODY_LOAD_SEALED | CODY_LOAD_ALLOW_SIMULATED,
+};
+
+#endif

@@ -1,0 +1,273 @@
+/* The device's lasting side: its secret, its endorsement, its cloud, and what it has recorded. */
+#include <stdio.h>
+#include <string.h>
+
+#include "client/replay/exec.h"
+#include "client/tee/service/state.h"
+
+#define STORED_VERSION 1u
+#define NAME_ID_BYTES 16u
+#define RECORDINGS_PER_PLAN 8u
+
+static const struct cody_reader nothing;
+
+void cody_buffer_wipe(struct cody_buffer *buffer)
+{
+    if (buffer->data)
+        cody_primitives.wipe(buffer->data, buffer->capacity);
+    cody_buffer_free(buffer);
+}
+
+static void make_name(const char *word, const struct cody_id *id, char name[CODY_STORED_NAME_SIZE])
+{
+    size_t length = (size_t)snprintf(name, CODY_STORED_NAME_SIZE, "%s%s", word, id ? "-" : "");
+
+    for (size_t i = 0; id && i < NAME_ID_BYTES; i++, length += 2)
+        snprintf(name + length, CODY_STORED_NAME_SIZE - length, "%02x", id->bytes[i]);
+}
+
+bool cody_device_load(struct cody_visit *visit, const char *word, const struct cody_id *id,
+                      struct cody_buffer *value)
+{
+    const struct cody_platform *platform = visit->service->platform;
+    char name[CODY_STORED_NAME_SIZE];
+
+    make_name(word, id, name);
+    if (!platform->load(platform->context, name, value, visit->error))
+        return false;
+    if (value->size && (value->size == 1 || value->data[0] != STORED_VERSION)) {
+        cody_buffer_wipe(value);
+        return cody_fail(visit->error, "%s in secure storage is damaged, or of a newer cody", name);
+    }
+    cody_buffer_consume(value, value->size ? 1 : 0);
+    return true;
+}
+
+bool cody_device_store(struct cody_visit *visit, const char *word, const struct cody_id *id,
+                       struct cody_reader first, struct cody_reader second)
+{
+    const struct cody_platform *platform = visit->service->platform;
+    size_t size = 1 + first.left + second.left;
+    char name[CODY_STORED_NAME_SIZE];
+    struct cody_buffer value = {0};
+    struct cody_writer writer = {cody_buffer_extend(&value, size), size, 0};
+
+    make_name(word, id, name);
+    cody_write_fixed(&writer, STORED_VERSION, 1);
+    cody_write_bytes(&writer, first.at, first.left);
+    cody_write_bytes(&writer, second.at, second.left);
+    bool stored = platform->store(platform->context, name, value.data, size, visit->error);
+
+    cody_buffer_wipe(&value);
+    return stored;
+}
+
+/* Drawn on first use. */
+static bool load_secret(struct cody_visit *visit, struct cody_id *secret)
+{
+    struct cody_buffer value = {0};
+
+    if (!cody_device_load(visit, "secret", NULL, &value))
+        return false;
+    size_t size = value.size;
+
+    if (size == sizeof(*secret))
+        memcpy(secret, value.data, size);
+    cody_buffer_wipe(&value);
+    if (size)
+        return size == sizeof(*secret) ||
+               cody_fail(visit->error, "the device's secret in secure storage is damaged");
+    cody_primitives.random(secret, sizeof(*secret));
+    return cody_device_store(visit, "secret", NULL, cody_reader_of(secret, sizeof(*secret)),
+                             nothing);
+}
+
+static bool open_attester(struct cody_visit *visit, struct cody_attester *attester)
+{
+    const struct cody_platform *platform = visit->service->platform;
+    struct cody_id secret;
+
+    if (!load_secret(visit, &secret))
+        return false;
+    cody_attester_open(attester, &secret, platform->kind, &platform->measurement);
+    CODY_WIPE(secret);
+    return true;
+}
+
+bool cody_device_attest(struct cody_visit *visit, const struct cody_claims *claims,
+                        struct cody_buffer *out, struct cody_id *digest)
+{
+    struct cody_attester attester;
+
+    if (!open_attester(visit, &attester))
+        return false;
+    bool ok = cody_device_load(visit, "endorsement", NULL, &attester.endorsement);
+
+    if (ok)
+        *digest = cody_attester_report(&attester, claims, out);
+    cody_attester_close(&attester);
+    return ok;
+}
+
+bool cody_serve_identify(struct cody_visit *visit)
+{
+    struct cody_claims claims = {.purpose = CODY_PURPOSE_IDENTITY};
+    struct cody_buffer report = {0};
+    struct cody_id digest;
+
+    cody_service_end_session(visit->service); /* which may hold the GPU */
+    enum cody_status status = cody_exec_identify(visit->service->gpu, &claims.gpu);
+
+    if (status)
+        return cody_fail(visit->error, "%s", cody_status_text(status));
+    if (!cody_device_attest(visit, &claims, &report, &digest))
+        return false;
+    cody_write_bytes(&visit->results, report.data, report.size);
+    cody_buffer_free(&report);
+    return true;
+}
+
+bool cody_serve_endorse(struct cody_visit *visit)
+{
+    struct cody_attester attester;
+    struct cody_id maker;
+
+    if (!open_attester(visit, &attester))
+        return false;
+    const char *wrong = cody_endorsement_open(&cody_primitives.checking, visit->arguments,
+                                              &attester.device, &maker);
+
+    cody_attester_close(&attester);
+    if (wrong)
+        return cody_fail(visit->error, "the endorsement is refused: %s", wrong);
+    return cody_device_store(visit, "endorsement", NULL, visit->arguments, nothing);
+}
+
+static bool derive_tls_key(struct cody_visit *visit, struct cody_signer *key)
+{
+    struct cody_id secret;
+
+    if (!load_secret(visit, &secret))
+        return false;
+    cody_signer_derive(&secret, "cody tls", key);
+    CODY_WIPE(secret);
+    return true;
+}
+
+/* The service signs only this fixed form, so the caller cannot have a handshake signed. */
+bool cody_serve_certify(struct cody_visit *visit)
+{
+    /* DER, RFC 2986: version 0, no subject, id-ecPublicKey on prime256v1, and no attributes. */
+    static const uint8_t before[] = {0x30, 0x62, 0x02, 0x01, 0x00, 0x30, 0x00, 0x30, 0x59,
+                                     0x30, 0x13, 0x06, 0x07, 0x2a, 0x86, 0x48, 0xce, 0x3d,
+                                     0x02, 0x01, 0x06, 0x08, 0x2a, 0x86, 0x48, 0xce, 0x3d,
+                                     0x03, 0x01, 0x07, 0x03, 0x42, 0x00},
+                         after[] = {0xa0, 0x00};
+    uint8_t info[sizeof(before) + CODY_P256_KEY_SIZE + sizeof(after)];
+    uint8_t signature[CODY_P256_SIGNATURE_SIZE];
+    struct cody_writer writer = {info, sizeof(info), 0};
+    struct cody_signer key;
+
+    if (!derive_tls_key(visit, &key))
+        return false;
+    cody_write_bytes(&writer, before, sizeof(before));
+    cody_write_bytes(&writer, key.key, sizeof(key.key));
+    cody_write_bytes(&writer, after, sizeof(after));
+    cody_primitives.p256_sign(&key.secret, info, sizeof(info), signature);
+    CODY_WIPE(key);
+    cody_write_part(&visit->results, info, sizeof(info));
+    cody_write_bytes(&visit->results, signature, sizeof(signature));
+    return true;
+}
+
+void cody_enrolment_free(struct cody_enrolment *enrolment)
+{
+    cody_buffer_free(&enrolment->root);
+    cody_buffer_free(&enrolment->certificates);
+    CODY_WIPE(enrolment->key);
+}
+
+static bool decode_enrolment(struct cody_visit *visit, struct cody_reader bytes,
+                             struct cody_enrolment *enrolment, uint8_t signing_root[CODY_KEY_SIZE])
+{
+    struct cody_reader root = cody_read_part(&bytes), certificates = cody_read_part(&bytes);
+
+    cody_buffer_add(&enrolment->root, root.at, root.left);
+    cody_buffer_add(&enrolment->certificates, certificates.at, certificates.left);
+    if (bytes.failed || !visit->service->platform->signing_root(&enrolment->root, signing_root))
+        return cody_fail(visit->error, "the enrolment holds no cloud's root");
+    return true;
+}
+
+/* The first enrolment pins the root for good. Later ones only bring new certificates. */
+bool cody_serve_enroll(struct cody_visit *visit)
+{
+    struct cody_enrolment given = {0}, pinned = {0};
+    struct cody_buffer stored = {0};
+    uint8_t key[CODY_KEY_SIZE];
+    bool ok = decode_enrolment(visit, visit->arguments, &given, key) &&
+              cody_device_load(visit, "cloud", NULL, &stored) &&
+              (!stored.size ||
+               decode_enrolment(visit, cody_reader_of(stored.data, stored.size), &pinned, key));
+
+    if (ok && stored.size &&
+        (given.root.size != pinned.root.size ||
+         memcmp(given.root.data, pinned.root.data, given.root.size) != 0))
+        ok = cody_fail(visit->error, "the trusted client has pinned another cloud's root, and "
+                                     "keeps it until its secure storage is erased");
+    cody_enrolment_free(&given);
+    cody_enrolment_free(&pinned);
+    cody_buffer_free(&stored);
+    return ok && cody_device_store(visit, "cloud", NULL, visit->arguments, nothing);
+}
+
+bool cody_device_enrolment(struct cody_visit *visit, struct cody_enrolment *enrolment,
+                           uint8_t signing_root[CODY_KEY_SIZE])
+{
+    struct cody_buffer stored = {0};
+
+    *enrolment = (struct cody_enrolment){0};
+    if (!cody_device_load(visit, "cloud", NULL, &stored))
+        return false;
+    if (!stored.size)
+        return cody_fail(visit->error, "the trusted client has no cloud: run `cody enroll --tee`");
+    bool ok = decode_enrolment(visit, cody_reader_of(stored.data, stored.size), enrolment,
+                               signing_root) &&
+              derive_tls_key(visit, &enrolment->key);
+
+    cody_buffer_free(&stored);
+    return ok;
+}
+
+bool cody_device_note_recording(struct cody_visit *visit, const struct cody_id *plan,
+                                const struct cody_id *recording)
+{
+    const size_t most = (RECORDINGS_PER_PLAN - 1) * sizeof(*recording);
+    struct cody_buffer older = {0};
+    bool ok =
+        cody_device_load(visit, "recorded", plan, &older) &&
+        cody_device_store(visit, "recorded", plan, cody_reader_of(recording, sizeof(*recording)),
+                          cody_reader_of(older.data, older.size < most ? older.size : most));
+
+    cody_buffer_free(&older);
+    return ok;
+}
+
+/*
+ * A signature says that the cloud's driver gave these actions to some client. That client may have
+ * been the normal world, answering for a GPU as it pleased.
+ */
+bool cody_device_check_recording(struct cody_visit *visit, const struct cody_id *plan,
+                                 const struct cody_id *recording)
+{
+    struct cody_buffer value = {0};
+
+    if (!cody_device_load(visit, "recorded", plan, &value))
+        return false;
+    struct cody_ids made = {(const struct cody_id *)value.data, value.size / sizeof(*recording)};
+    bool known = cody_ids_find(made, recording) < made.count;
+
+    cody_buffer_free(&value);
+    return known || cody_fail(visit->error, "the trusted client did not make this recording: "
+                                            "record it again with --tee");
+}

@@ -1,0 +1,287 @@
+/* A dry run whose TLS ends here. The caller only carries ciphertext to and from the cloud. */
+#include <stdlib.h>
+
+#include "client/gpushim/gpushim.h"
+#include "client/tee/service/state.h"
+#include "proto/core/plan.h"
+
+#define MAX_HOST 255u
+#define MAX_PATIENCE_S 86400u
+#define LOCKED_PATIENCE_MS 60000u /* with the GPU held, whatever the caller asks */
+#define MAX_SIMULATED_WAIT_MS 1000u
+#define MAX_COUNTS_SIZE 64u
+/* The spool, and any one message, may each take this part of the working memory. */
+#define MEMORY_PARTS 8u
+
+struct cody_recorder {
+    const struct cody_platform *platform;
+    struct cody_gpushim_config config;
+    struct cody_gpu_identity gpu;
+    uint8_t root[CODY_KEY_SIZE];
+    struct cody_id plan;
+    struct cody_buffer report;
+    struct cody_channel *channel;
+    struct cody_gpushim *shim; /* once the handshake is over */
+    enum cody_gpushim_state state;
+    bool holding;
+    uint64_t patience_ms, heard_at, called_at, held_since, held_ms;
+};
+
+void cody_recorder_free(struct cody_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    if (recorder->shim)
+        cody_gpushim_close(recorder->shim);
+    cody_channel_free(recorder->channel);
+    cody_buffer_free(&recorder->report);
+    free(recorder);
+}
+
+bool cody_recorder_holds_gpu(const struct cody_recorder *recorder)
+{
+    return recorder->holding;
+}
+
+static uint64_t now_ms(const struct cody_recorder *recorder)
+{
+    return recorder->platform->now_ms(recorder->platform->context);
+}
+
+static void on_send(void *user, const Cody__FromClient *message)
+{
+    cody_channel_send_message(((struct cody_recorder *)user)->channel, &message->base);
+}
+
+static void on_holding(void *user, bool held)
+{
+    struct cody_recorder *recorder = user;
+
+    if (held)
+        recorder->held_since = now_ms(recorder);
+    else
+        recorder->held_ms += now_ms(recorder) - recorder->held_since;
+    recorder->holding = held;
+}
+
+/* The plan's buffers alone. What the driver adds is held against the limit as it is mapped. */
+static bool check_plan(struct cody_visit *visit)
+{
+    const struct cody_platform *platform = visit->service->platform;
+    const struct cody_buffer *bytes = &visit->session->upload;
+    size_t working = cody_plan_memory(bytes->data, bytes->size);
+    struct cody_plan plan;
+    uint64_t needed = 0;
+
+    if (!cody_visit_fits(visit, "working", 2 * bytes->size + working, platform->max_host_bytes))
+        return false;
+    void *memory = cody_alloc(working, 1);
+    const char *wrong = cody_plan_decode(&plan, bytes->data, bytes->size, memory);
+
+    for (uint32_t i = 0; !wrong && i < plan.buffer_count; i++)
+        needed += (cody_plan_buffer_size(&plan.buffers[i]) + CODY_PAGE_SIZE - 1) / CODY_PAGE_SIZE;
+    free(memory);
+    if (wrong)
+        return cody_fail(visit->error, "%s", wrong);
+    return cody_visit_fits(visit, "GPU", needed * CODY_PAGE_SIZE, platform->max_gpu_bytes);
+}
+
+static void configure(struct cody_recorder *recorder, const struct cody_visit *visit,
+                      struct cody_order order)
+{
+    const struct cody_platform *platform = recorder->platform;
+    uint64_t spool = platform->max_host_bytes / MEMORY_PARTS;
+
+    order.plan = visit->session->upload.data;
+    order.plan_size = visit->session->upload.size;
+    order.spool = spool < CODY_GPUSHIM_DEFAULT_SPOOL ? (uint32_t)spool : 0;
+    recorder->plan = cody_digest_of(order.plan, order.plan_size);
+    recorder->config = (struct cody_gpushim_config){
+        .order = order,
+        .exec = {.port = visit->service->gpu,
+                 .host = platform->host,
+                 .max_gpu_bytes = platform->max_gpu_bytes},
+        .gpu = &recorder->gpu,
+        .roots = {recorder->root, 1},
+        .user = recorder,
+        .send = on_send,
+        .holding = on_holding,
+    };
+}
+
+bool cody_serve_record(struct cody_visit *visit)
+{
+    const char *host = cody_read_text(&visit->arguments, MAX_HOST);
+    struct cody_order order = {0};
+    struct cody_enrolment enrolment;
+
+    order.mode = (Cody__Mode)cody_read_varint(&visit->arguments, CODY__MODE__MDS);
+    order.fresh = cody_read_varint(&visit->arguments, 1);
+    order.confidence = (uint32_t)cody_read_varint(&visit->arguments, UINT32_MAX);
+    uint64_t patience_s = cody_read_varint(&visit->arguments, MAX_PATIENCE_S);
+
+    if (!cody_visit_parsed(visit, NULL) || !cody_visit_uploaded(visit) || !check_plan(visit))
+        return false;
+    struct cody_recorder *recorder = visit->session->recorder = cody_alloc(1, sizeof(*recorder));
+    enum cody_status status = cody_exec_identify(visit->service->gpu, &recorder->gpu);
+
+    if (status)
+        return cody_fail(visit->error, "%s", cody_status_text(status));
+    recorder->platform = visit->service->platform;
+    configure(recorder, visit, order);
+    if (cody_device_enrolment(visit, &enrolment, recorder->root))
+        recorder->channel =
+            recorder->platform->connect(&enrolment, host, &recorder->gpu, visit->error);
+    cody_enrolment_free(&enrolment);
+    recorder->patience_ms = 1000 * patience_s;
+    recorder->heard_at = recorder->called_at = now_ms(recorder);
+    return recorder->channel;
+}
+
+/* The report's nonce is this connection's own, so it is fresh without another round trip. */
+static bool greet(struct cody_visit *visit, struct cody_recorder *recorder)
+{
+    struct cody_claims claims = {.purpose = CODY_PURPOSE_RECORD,
+                                 .gpu = recorder->gpu,
+                                 .plan = recorder->plan,
+                                 .challenge_count = 1};
+    struct cody_id digest;
+
+    if (!cody_channel_binding(recorder->channel, claims.challenges[0].nonce.bytes))
+        return cody_fail(visit->error, "the secure connection has failed");
+    if (!cody_device_attest(visit, &claims, &recorder->report, &digest))
+        return false;
+    recorder->config.order.report = recorder->report.data;
+    recorder->config.order.report_size = recorder->report.size;
+    recorder->shim = cody_gpushim_open(&recorder->config);
+    return true;
+}
+
+static bool take_frames(struct cody_visit *visit, struct cody_recorder *recorder)
+{
+    size_t limit = (size_t)(recorder->platform->max_host_bytes / MEMORY_PARTS);
+    struct cody_frame frame;
+
+    while (recorder->shim && recorder->state == CODY_GPUSHIM_RUNNING) {
+        enum cody_frame_status status = cody_channel_next(recorder->channel, limit, &frame);
+
+        if (status == CODY_FRAME_PARTIAL)
+            break;
+        if (status == CODY_FRAME_OVERSIZED)
+            return cody_fail(visit->error,
+                             "the cloud sent a message of %zu bytes, and secure memory has room "
+                             "for %zu; --fresh makes it send smaller ones",
+                             frame.size, limit);
+        recorder->state =
+            cody_gpushim_receive(recorder->shim, frame.data, frame.size, visit->error);
+    }
+    return recorder->state != CODY_GPUSHIM_FAILED;
+}
+
+static bool hear(struct cody_visit *visit, struct cody_recorder *recorder)
+{
+    struct cody_error broken;
+    bool sound = cody_channel_receive(recorder->channel, visit->arguments.at, visit->arguments.left,
+                                      &broken);
+
+    if (sound && !recorder->shim && cody_channel_ready(recorder->channel) &&
+        !greet(visit, recorder))
+        return false;
+    if (!take_frames(visit, recorder))
+        return false;
+    recorder->heard_at = now_ms(recorder);
+    if (!sound && recorder->state == CODY_GPUSHIM_RUNNING)
+        return cody_fail(visit->error, "%s", broken.text);
+    return true;
+}
+
+static bool keep_waiting(struct cody_visit *visit, const struct cody_recorder *recorder)
+{
+    uint64_t patience = recorder->holding && recorder->patience_ms > LOCKED_PATIENCE_MS
+                            ? LOCKED_PATIENCE_MS
+                            : recorder->patience_ms;
+
+    return now_ms(recorder) - recorder->heard_at <= patience ||
+           cody_fail(visit->error, "the cloud has been silent for %u s, so the GPU is free again",
+                     (unsigned)(patience / 1000));
+}
+
+/* A simulated GPU's own clock has to pass between calls, as a real one's does. */
+static void let_time_pass(const struct cody_recorder *recorder)
+{
+    const struct cody_port *port = recorder->config.exec.port;
+    uint64_t ms = now_ms(recorder) - recorder->called_at;
+
+    if (recorder->holding && port->simulated)
+        port->delay(port->context,
+                    1000 * (uint32_t)(ms < MAX_SIMULATED_WAIT_MS ? ms : MAX_SIMULATED_WAIT_MS));
+}
+
+static bool tell_end(struct cody_visit *visit, struct cody_recorder *recorder)
+{
+    const struct cody_gpushim_result *result = cody_gpushim_result(recorder->shim);
+    struct cody_writer *results = &visit->results;
+    uint8_t counts[MAX_COUNTS_SIZE];
+
+    if (recorder->state == CODY_GPUSHIM_TRY_AGAIN) {
+        cody_write_varint(results, CODY_EXCHANGE_TRY_AGAIN);
+        cody_write_varint(results, result->retry_after_ms);
+        cody_write_varint(results, result->busy);
+        cody_write_varint(results, result->retry_fresh);
+        cody_write_text(results, visit->error->text);
+        return true;
+    }
+    struct cody_id digest = cody_digest_of(result->header.data, result->header.size);
+
+    cody_write_varint(results, CODY_EXCHANGE_RECORDED);
+    cody_write_part(results, result->header.data, result->header.size);
+    cody_write_part(results, counts,
+                    cody__counts__get_packed_size(&result->counts) <= sizeof(counts)
+                        ? cody__counts__pack(&result->counts, counts)
+                        : 0);
+    cody_write_varint(results, result->body.size);
+    cody_write_varint(results, recorder->held_ms);
+    return cody_device_note_recording(visit, &recorder->plan, &digest);
+}
+
+bool cody_serve_exchange(struct cody_visit *visit)
+{
+    struct cody_recorder *recorder = visit->session->recorder;
+
+    if (recorder->state != CODY_GPUSHIM_RUNNING)
+        return cody_fail(visit->error, "the dry run is over");
+    let_time_pass(recorder);
+    if (!(visit->arguments.left ? hear(visit, recorder) : keep_waiting(visit, recorder)))
+        return false;
+    if (recorder->state == CODY_GPUSHIM_RUNNING)
+        cody_write_varint(&visit->results, CODY_EXCHANGE_RUNNING);
+    else if (tell_end(visit, recorder))
+        cody_channel_close(recorder->channel);
+    else
+        return false;
+    struct cody_buffer *output = cody_channel_output(recorder->channel);
+    size_t room = CODY_CALL_PIECE - visit->results.used;
+    size_t size = output->size < room ? output->size : room;
+
+    cody_write_bytes(&visit->results, output->data, size);
+    cody_buffer_consume(output, size);
+    recorder->called_at = now_ms(recorder);
+    if (size)
+        recorder->heard_at = recorder->called_at;
+    return true;
+}
+
+bool cody_serve_download(struct cody_visit *visit)
+{
+    const struct cody_recorder *recorder = visit->session->recorder;
+
+    if (recorder->state != CODY_GPUSHIM_RECORDED)
+        return cody_fail(visit->error, "nothing has been recorded");
+    const struct cody_buffer *body = &cody_gpushim_result(recorder->shim)->body;
+    size_t offset = (size_t)cody_read_varint(&visit->arguments, body->size);
+    size_t left = body->size - offset;
+
+    cody_write_bytes(&visit->results, body->data + offset,
+                     left < CODY_CALL_PIECE ? left : CODY_CALL_PIECE);
+    return cody_visit_parsed(visit, NULL);
+}

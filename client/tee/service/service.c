@@ -1,0 +1,181 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/tee/service/state.h"
+
+enum need {
+    ANY_TIME,
+    RECORDING,
+    LOADED,
+    SEALED,
+};
+
+static cody_handler serve_upload;
+
+static const struct {
+    cody_handler *serve;
+    enum need need;
+} calls[CODY_CALL_COUNT] = {
+    [CODY_CALL_IDENTIFY] = {cody_serve_identify, ANY_TIME},
+    [CODY_CALL_ENDORSE] = {cody_serve_endorse, ANY_TIME},
+    [CODY_CALL_CERTIFY] = {cody_serve_certify, ANY_TIME},
+    [CODY_CALL_ENROLL] = {cody_serve_enroll, ANY_TIME},
+    [CODY_CALL_UPLOAD] = {serve_upload, ANY_TIME},
+    [CODY_CALL_RECORD] = {cody_serve_record, ANY_TIME},
+    [CODY_CALL_EXCHANGE] = {cody_serve_exchange, RECORDING},
+    [CODY_CALL_DOWNLOAD] = {cody_serve_download, RECORDING},
+    [CODY_CALL_LOAD] = {cody_serve_load, ANY_TIME},
+    [CODY_CALL_REPORT] = {cody_serve_report, SEALED},
+    [CODY_CALL_RELEASE] = {cody_serve_release, SEALED},
+    [CODY_CALL_STREAM] = {cody_serve_stream, SEALED},
+    [CODY_CALL_FRAME] = {cody_serve_frame, SEALED},
+    [CODY_CALL_BIND] = {cody_serve_bind, LOADED},
+    [CODY_CALL_RUN] = {cody_serve_run, LOADED},
+    [CODY_CALL_READ] = {cody_serve_read, LOADED},
+    [CODY_CALL_SEAL] = {cody_serve_seal, SEALED},
+    [CODY_CALL_DRAW] = {cody_serve_draw, SEALED},
+};
+
+struct cody_service *cody_service_create(const struct cody_platform *platform)
+{
+    struct cody_service *service = cody_alloc(1, sizeof(*service));
+
+    service->platform = platform;
+    return service;
+}
+
+void cody_service_end_session(struct cody_service *service)
+{
+    struct cody_session *session = &service->session;
+
+    cody_recorder_free(session->recorder);
+    cody_replay_close(session->replay);
+    cody_buffer_free(&session->upload);
+    cody_offer_free(&session->terms.offer);
+    cody_buffer_free(&session->terms.manifest_bytes);
+    cody_stream_close(&session->model);
+    cody_stream_close(&session->inputs);
+    for (size_t i = 0; i < CODY_COUNT(session->outlets); i++)
+        cody_stream_close(&session->outlets[i].stream);
+    free(session->stamps);
+    CODY_WIPE(*session);
+    *session = (struct cody_session){0};
+}
+
+void cody_service_destroy(struct cody_service *service)
+{
+    cody_service_end_session(service);
+    cody_offer_free(&service->offer);
+    free(service);
+}
+
+struct cody_service_use cody_service_use(const struct cody_service *service)
+{
+    const struct cody_session *session = &service->session;
+
+    return (struct cody_service_use){
+        session->recorder && cody_recorder_holds_gpu(session->recorder),
+        session->replay ? cody_replay_info(session->replay)->gpu_bytes : 0};
+}
+
+bool cody_visit_parsed(struct cody_visit *visit, struct cody_reader *rest)
+{
+    if (rest)
+        *rest = visit->arguments;
+    if (visit->arguments.failed || (!rest && visit->arguments.left))
+        return cody_fail(visit->error, "the call's arguments are malformed");
+    return true;
+}
+
+bool cody_visit_fits(struct cody_visit *visit, const char *memory, uint64_t needed, uint64_t limit)
+{
+    return needed <= limit ||
+           cody_fail(visit->error,
+                     "the model is too large for secure memory: it needs %" PRIu64
+                     " bytes of %s memory, and there are %" PRIu64,
+                     needed, memory, limit);
+}
+
+static bool serve_upload(struct cody_visit *visit)
+{
+    struct cody_session *session = visit->session;
+    uint64_t size = cody_read_varint(&visit->arguments, UINT64_MAX / 2);
+    uint64_t offset = cody_read_varint(&visit->arguments, size);
+    struct cody_reader piece;
+
+    /* Twice the size, for what is made of it. */
+    if (!cody_visit_parsed(visit, &piece) ||
+        !cody_visit_fits(visit, "working", 2 * size, visit->service->platform->max_host_bytes))
+        return false;
+    if (!offset) {
+        cody_service_end_session(visit->service);
+        session->upload_size = (size_t)size;
+    }
+    if (size != session->upload_size || offset != session->upload.size ||
+        piece.left > size - offset)
+        return cody_fail(visit->error, "the upload's pieces do not fit together");
+    cody_buffer_add(&session->upload, piece.at, piece.left);
+    return true;
+}
+
+bool cody_visit_uploaded(struct cody_visit *visit)
+{
+    const struct cody_session *session = visit->session;
+
+    if (!session->upload_size || session->upload.size != session->upload_size ||
+        session->recorder || session->replay)
+        return cody_fail(visit->error, "the call has to follow a whole upload");
+    return true;
+}
+
+static bool is_due(const struct cody_session *session, enum need need)
+{
+    if (need == ANY_TIME)
+        return true;
+    if (need == RECORDING)
+        return session->recorder;
+    return session->replay && (need == LOADED || session->sealed);
+}
+
+static bool dispatch(struct cody_visit *visit)
+{
+    uint64_t version = cody_read_fixed(&visit->arguments, 1);
+    uint64_t call = cody_read_fixed(&visit->arguments, 1);
+
+    if (version != CODY_CALLS_VERSION || call >= CODY_CALL_COUNT || !calls[call].serve)
+        return cody_fail(visit->error, "the trusted client does not know this call: cody and it "
+                                       "have to be of the same version");
+    if (!is_due(visit->session, calls[call].need))
+        return cody_fail(visit->error, "the call is out of turn");
+    return calls[call].serve(visit) &&
+           (cody_writer_fits(&visit->results) || cody_fail(visit->error, "the reply is too long"));
+}
+
+size_t cody_service_call(struct cody_service *service, const struct cody_port *gpu,
+                         const void *request, size_t size, void *reply)
+{
+    struct cody_error error;
+    struct cody_visit visit = {
+        .service = service,
+        .session = &service->session,
+        .arguments = cody_reader_of(service->request, size <= CODY_MAX_CALL ? size : 0),
+        .results = {service->reply, sizeof(service->reply), 0},
+        .error = &error,
+    };
+
+    if (visit.arguments.left)
+        memcpy(service->request, request, size);
+    /* Or the compiler could read the caller's memory again in place of the copy. */
+    __asm__ volatile("" ::: "memory");
+    service->gpu = gpu;
+    cody_write_fixed(&visit.results, CODY_REPLY_DONE, 1);
+    if (!dispatch(&visit)) {
+        cody_service_end_session(service);
+        visit.results.used = 0;
+        cody_write_fixed(&visit.results, CODY_REPLY_REFUSED, 1);
+        cody_write_text(&visit.results, error.text);
+    }
+    memcpy(reply, service->reply, visit.results.used);
+    return visit.results.used;
+}

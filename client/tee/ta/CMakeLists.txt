@@ -1,0 +1,71 @@
+# The trusted application: a project of its own, which client/tee/image/ta.sh configures. It
+# leaves NAME.ta, signed, and NAME.measurement for each of its two GPUs, "softmali" and "board".
+cmake_minimum_required(VERSION 3.25)
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+project(cody-ta LANGUAGES C)
+
+get_filename_component(root ${PROJECT_SOURCE_DIR}/../../.. ABSOLUTE)
+set(CODY_SDK "" CACHE PATH "What client/tee/image/sdk.sh prints")
+set(CODY_TA_KIT ${CODY_SDK}/kit CACHE PATH "OP-TEE's development kit for the board")
+set(CODY_TA_KEY ${CODY_TA_KIT}/keys/default_ta.pem CACHE FILEPATH "The key that the core trusts")
+set(CODY_TA_HEAP_KIB 4096 CACHE STRING "The application's heap")
+set(CODY_TA_POOL_KIB 7168 CACHE STRING "The simulated GPU's memory")
+set(uuid 6d1c0b0e-7a43-4c5e-9f21-c0d7a11ed0c5)
+file(STRINGS ${root}/CMakeLists.txt version REGEX "^project")
+string(REGEX MATCH "[0-9]+\\.[0-9.]+" version "${version}")
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=include
+  OUTPUT_VARIABLE compiler_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
+# No path gets into the code, so that anybody's build has the same measurement.
+add_compile_options(-O2 -fpic -ffreestanding -nostdinc -mno-outline-atomics -fstack-protector-strong
+  -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables -fno-unwind-tables
+  -ffile-prefix-map=${root}/= -ffile-prefix-map=${CODY_SDK}/= -ffile-prefix-map=${PROJECT_BINARY_DIR}/=
+  -idirafter${compiler_headers} "SHELL:-include ${PROJECT_SOURCE_DIR}/libc.h")
+add_compile_definitions(ARM64=1 TRACE_LEVEL=0 NDEBUG CODY_VERSION="${version}"
+  CODY_TA_HEAP_KIB=${CODY_TA_HEAP_KIB}ul CODY_TA_POOL_KIB=${CODY_TA_POOL_KIB}ul
+  MBEDTLS_CONFIG_FILE="client/tee/ta/mbedtls_config.h")
+include_directories(${root} ${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated ${CODY_SDK}/mbedtls/include
+  ${CODY_TA_KIT}/include ${CODY_SDK}/include)
+
+file(GLOB mbedtls ${CODY_SDK}/mbedtls/library/*.c)
+add_library(mbedtls STATIC ${mbedtls})
+
+set(wire ${PROJECT_BINARY_DIR}/generated/proto/net)
+file(MAKE_DIRECTORY ${wire})
+add_custom_command(OUTPUT ${wire}/wire.pb-c.c ${wire}/wire.pb-c.h
+  COMMAND protoc-c --proto_path=${root}/proto/net --c_out=${wire} ${root}/proto/net/wire.proto
+  DEPENDS ${root}/proto/net/wire.proto VERBATIM)
+
+# The very files that the Linux client is built from. The linker keeps those that are used.
+file(GLOB shared CONFIGURE_DEPENDS ${root}/proto/core/*.c ${root}/client/replay/*.c
+  ${root}/client/gpushim/*.c ${root}/client/tee/service/*.c)
+foreach(name base/error base/memory proto/net/canonical proto/net/frame proto/net/packed
+    client/host/describe client/seal/dice client/seal/hpke client/seal/keys client/seal/manifest
+    client/seal/release client/seal/stream)
+  list(APPEND shared ${root}/${name}.c)
+endforeach()
+add_library(client STATIC ${shared} ${wire}/wire.pb-c.c channel.c crypto.c pool.c storage.c)
+add_library(entry OBJECT entry.c libc.c)
+add_library(header OBJECT ${CODY_TA_KIT}/src/user_ta_header.c)
+add_library(board STATIC gpu_pta.c)
+file(GLOB_RECURSE softmali CONFIGURE_DEPENDS ${root}/softmali/*.c)
+add_library(softmali STATIC gpu_softmali.c ${softmali})
+add_dependencies(entry client)
+foreach(target client entry board softmali)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Werror)
+endforeach()
+
+foreach(gpu softmali board)
+  add_custom_command(OUTPUT ${gpu}.ta ${gpu}.measurement
+    COMMAND ${PROJECT_SOURCE_DIR}/link.sh ${CODY_TA_KIT} ${CODY_TA_KEY} ${uuid} ${gpu}
+      $<TARGET_OBJECTS:entry> $<TARGET_OBJECTS:header> $<TARGET_FILE:client> $<TARGET_FILE:${gpu}>
+      $<TARGET_FILE:mbedtls> ${CODY_SDK}/lib/libprotobuf-c.a ${CODY_SDK}/lib/libz.a
+    DEPENDS link.sh entry header client ${gpu} mbedtls $<TARGET_OBJECTS:entry> $<TARGET_OBJECTS:header>
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(${gpu}-ta ALL DEPENDS ${gpu}.ta)
+endforeach()

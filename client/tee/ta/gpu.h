@@ -1,0 +1,32 @@
+/*
+ * The trusted application's GPU. The build links one of two: gpu_softmali.c, a simulation within
+ * the application, or gpu_pta.c, a board's GPU through the pseudo TA in client/tee/pta.
+ */
+#ifndef CODY_CLIENT_TEE_TA_GPU_H
+#define CODY_CLIENT_TEE_TA_GPU_H
+
+#include "client/replay/port.h"
+
+/* The GPU's memory: secure, and in one piece for the CPU and for the GPU. */
+struct cody_pool {
+    uint8_t *cpu;
+    uint64_t physical;
+    size_t size;
+    bool *used; /* for each page */
+};
+
+/* The start of either kind's own struct, which is the port's context. */
+struct cody_ta_gpu {
+    struct cody_port port;
+    struct cody_pool pool;
+};
+
+/* An empty name is the default. Returns NULL if there is no such GPU. */
+struct cody_ta_gpu *cody_ta_gpu_open(const char *name);
+void cody_ta_gpu_close(struct cody_ta_gpu *gpu);
+
+/* pool.c. Sets the pool up, and with it the port's context, alloc, free and physical. */
+void cody_pool_open(struct cody_ta_gpu *gpu, uint8_t *cpu, uint64_t physical, size_t size);
+void cody_pool_close(struct cody_ta_gpu *gpu);
+
+#endif

@@ -1,0 +1,131 @@
+/* A board's GPU, through the pseudo TA. It has run only against a mock of OP-TEE's core. */
+#include <stdlib.h>
+#include <tee_internal_api.h>
+
+#include "base/memory.h"
+#include "client/tee/pta/commands.h"
+#include "client/tee/ta/gpu.h"
+
+struct board {
+    struct cody_ta_gpu gpu;
+    TEE_TASessionHandle session;
+    char soc[CODY_SOC_NAME_SIZE];
+};
+
+static TEE_Result try_command(void *context, enum cody_pta_command command, TEE_Param *value)
+{
+    TEE_Param params[TEE_NUM_PARAMS] = {*value};
+    TEE_Result result =
+        TEE_InvokeTACommand(((struct board *)context)->session, TEE_TIMEOUT_INFINITE, command,
+                            CODY_PTA_VALUE_TYPES, params, NULL);
+
+    *value = params[0];
+    return result;
+}
+
+/* The verifier has passed what is asked for, so a refusal means that this program is broken. */
+static TEE_Param command(void *context, enum cody_pta_command which, uint32_t a, uint32_t b)
+{
+    TEE_Param value = {.value = {a, b}};
+    TEE_Result result = try_command(context, which, &value);
+
+    if (result)
+        TEE_Panic(result);
+    return value;
+}
+
+static uint64_t wide(TEE_Param value)
+{
+    return (uint64_t)value.value.a << 32 | value.value.b;
+}
+
+static bool port_take(void *context)
+{
+    return !try_command(context, CODY_PTA_TAKE, &(TEE_Param){.value = {0, 0}});
+}
+
+static void port_release(void *context)
+{
+    command(context, CODY_PTA_RELEASE, 0, 0);
+}
+
+static uint32_t port_read(void *context, uint32_t reg)
+{
+    return command(context, CODY_PTA_READ, reg, 0).value.b;
+}
+
+static void port_write(void *context, uint32_t reg, uint32_t value)
+{
+    command(context, CODY_PTA_WRITE, reg, value);
+}
+
+static uint64_t port_now_us(void *context)
+{
+    return wide(command(context, CODY_PTA_NOW, 0, 0));
+}
+
+static void port_delay(void *context, uint32_t time_us)
+{
+    while (time_us) {
+        uint32_t part = time_us < CODY_PTA_MAX_WAIT_US ? time_us : CODY_PTA_MAX_WAIT_US;
+
+        command(context, CODY_PTA_DELAY, part, 0);
+        time_us -= part;
+    }
+}
+
+static void port_wait_irq(void *context, uint32_t time_us)
+{
+    command(context, CODY_PTA_WAIT_IRQ,
+            time_us < CODY_PTA_MAX_WAIT_US ? time_us : CODY_PTA_MAX_WAIT_US, 0);
+}
+
+static uint32_t pool_offset(const struct board *board, const struct cody_dma *dma, size_t offset)
+{
+    return (uint32_t)((size_t)(dma->cpu - board->gpu.pool.cpu) + offset);
+}
+
+static void port_clean(void *context, const struct cody_dma *dma, size_t offset, size_t size)
+{
+    command(context, CODY_PTA_CLEAN, pool_offset(context, dma, offset), (uint32_t)size);
+}
+
+static void port_invalidate(void *context, const struct cody_dma *dma, size_t offset, size_t size)
+{
+    command(context, CODY_PTA_INVALIDATE, pool_offset(context, dma, offset), (uint32_t)size);
+}
+
+struct cody_ta_gpu *cody_ta_gpu_open(const char *name)
+{
+    static const TEE_UUID pta = CODY_PTA_UUID;
+    struct board *board = cody_alloc(1, sizeof(*board));
+    TEE_Param params[TEE_NUM_PARAMS] = {[3].memref = {board->soc, sizeof(board->soc) - 1}};
+
+    if (*name || TEE_OpenTASession(&pta, TEE_TIMEOUT_INFINITE, CODY_PTA_OPEN_TYPES, params,
+                                   &board->session, NULL)) {
+        free(board);
+        return NULL;
+    }
+    board->gpu.port = (struct cody_port){
+        .soc = board->soc,
+        .take = port_take,
+        .release = port_release,
+        .read = port_read,
+        .write = port_write,
+        .now_us = port_now_us,
+        .delay = port_delay,
+        .wait_irq = port_wait_irq,
+        .clean = port_clean,
+        .invalidate = port_invalidate,
+    };
+    cody_pool_open(&board->gpu, (uint8_t *)(uintptr_t)wide(params[0]), wide(params[1]),
+                   params[2].value.a);
+    return &board->gpu;
+}
+
+void cody_ta_gpu_close(struct cody_ta_gpu *gpu)
+{
+    TEE_CloseTASession(((struct board *)gpu)->session);
+    cody_pool_close(gpu);
+    free(gpu);
+}
