@@ -20,14 +20,17 @@ class Board:
                  options: Sequence[str | Path] = (), settings: str = "") -> None:
         self.folder = folder
         self.profile = profile
-        self._log = folder / ".log"
+        self._boot([ROOT / "simboard/run.sh", "--gpu", profile, *options], rb"simboard# ", settings)
+
+    def _boot(self, command: Sequence[str | Path], prompt: bytes, settings: str = "") -> None:
+        self._log = self.folder / ".log"
         self._log_read = 0
         with self._log.open("wb") as log:
             self._vm = subprocess.Popen(
-                [ROOT / "simboard/run.sh", "--gpu", profile, *options, folder], bufsize=0,
+                [*command, self.folder], bufsize=0,
                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log,
                 env=dict(os.environ, CODY_SIM=settings))
-        self._await(rb"simboard# ", FIRST_BOOT_SECONDS)
+        self._await(prompt, FIRST_BOOT_SECONDS)
 
     def __enter__(self) -> "Board":
         return self

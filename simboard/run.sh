@@ -16,28 +16,8 @@ usage() {
 }
 
 profile=g57-mt8192 memory=1024 cmdline='console=ttyAMA0 quiet panic=-1 oops=panic mitigations=off'
-packages=("${gles_packages[@]}" libcjson1 libgl1 libjpeg62-turbo libpng16-16t64 libprotobuf-c1
-    libssl3t64 libuv1t64 libwaffle-1-0 libxcb-dri2-0 libxkbcommon0)
+packages=("${gles_packages[@]}" "${client_packages[@]}" libgl1 libwaffle-1-0 libxcb-dri2-0 libxkbcommon0)
 devices=()
-
-# add_disk IMAGE: QEMU fills the virtio slots from the top, so the last disk added is /dev/vda.
-add_disk() {
-    devices+=(-drive "if=none,id=disk${#devices[@]},format=raw,readonly=on,file=${1//,/,,}"
-        -device "virtio-blk-device,drive=disk${#devices[@]}")
-}
-
-# add_folder TAG FOLDER [OPTION]
-add_folder() {
-    devices+=(-fsdev "local,id=$1,security_model=none,multidevs=remap,path=${2//,/,,}${3:+,$3}"
-        -device "virtio-9p-device,fsdev=$1,mount_tag=$1")
-}
-
-add_forward() {
-    [[ $1 =~ ^[0-9]{1,5}$ ]] || die "--forward takes a port number, not $1"
-    cmdline+=" forward=$1"
-    devices+=(-netdev "user,id=net,restrict=on,guestfwd=tcp:10.0.2.100:$1-cmd:socat - TCP:127.0.0.1:$1"
-        -device 'virtio-net-device,netdev=net')
-}
 
 # What Linux's device trees say of the profile's SoC: its name, its GPU's, and its power domains.
 describe_soc() {

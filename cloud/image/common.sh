@@ -68,10 +68,31 @@ add_module() {
     xz -dc "$packed" >"$folder/$((10 + needed))-$name.ko"
 }
 
+# These three add to the QEMU options in `devices`, and to `cmdline`.
+# add_disk IMAGE: QEMU fills the virtio slots from the top, so the last disk added is /dev/vda.
+add_disk() {
+    devices+=(-drive "if=none,id=disk${#devices[@]},format=raw,readonly=on,file=${1//,/,,}"
+        -device "virtio-blk-device,drive=disk${#devices[@]}")
+}
+
+# add_folder TAG FOLDER [OPTION]
+add_folder() {
+    devices+=(-fsdev "local,id=$1,security_model=none,multidevs=remap,path=${2//,/,,}${3:+,$3}"
+        -device "virtio-9p-device,fsdev=$1,mount_tag=$1")
+}
+
+add_forward() {
+    [[ $1 =~ ^[0-9]{1,5}$ ]] || die "--forward takes a port number, not $1"
+    cmdline+=" forward=$1"
+    devices+=(-netdev "user,id=net,restrict=on,guestfwd=tcp:10.0.2.100:$1-cmd:socat - TCP:127.0.0.1:$1"
+        -device 'virtio-net-device,netdev=net')
+}
+
 # What the GLES guest's file system is made from, and what our parts of the image are made from.
 # shellcheck disable=SC2034
 {
     gles_packages=(libegl1 libegl-mesa0 libgles2 mesa-libgallium)
+    client_packages=(libcjson1 libjpeg62-turbo libpng16-16t64 libprotobuf-c1 libssl3t64 libuv1t64)
     runner_sources=(cloud/runner/{guest,runner}.c base/{error,file,memory}.c
         proto/core/{binding,cursor,plan}.c)
     shim_sources=(speculation/{cell,hooks,queue}.c proto/core/{action,cursor,expr}.c)

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+typedef long off_t; /* for declarations in zlib.h */
+
 _Noreturn void exit(int status);
 void *reallocarray(void *old, size_t count, size_t size);
 int vasprintf(char **text, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
