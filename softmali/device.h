@@ -190,7 +190,7 @@ unsigned softmali_architecture_version(const struct softmali_profile *profile);
 uint32_t softmali_max_workgroup(const struct softmali_profile *profile);
 
 /* control.c */
-uint32_t softmali_control_read(struct softmali *gpu, uint32_t offset);
+uint32_t softmali_control_read(struct softmali *gpu, uint32_t offset) __attribute__((nonnull));
 void softmali_control_write(struct softmali *gpu, uint32_t offset, uint32_t value);
 void softmali_control_step(struct softmali *gpu);
 uint64_t softmali_cycles(const struct softmali *gpu);

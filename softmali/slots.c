@@ -65,7 +65,6 @@ static void start_next(struct softmali *gpu, unsigned index)
     if (gpu->state.wedged)
         softmali_report(gpu, "a job hangs: a G57 needs a reset after a job's bus fault");
     gpu->state.stray = NULL;
-    gpu->counters.chains++;
 }
 
 static void end_chain(struct softmali *gpu, struct softmali_slot *slot, uint32_t outcome)
@@ -208,7 +207,9 @@ static void run(struct softmali *gpu, struct softmali_slot *slot)
 
     if (!check_resources(gpu, slot, &fault)) {
         handle_fault(gpu, slot, &fault);
-    } else if (slot->phase == SOFTMALI_STARTING) {
+        return;
+    }
+    if (slot->phase == SOFTMALI_STARTING) {
         flush_at_start(gpu, &slot->current);
         slot->phase = SOFTMALI_FETCHING;
         softmali_inject_at_start(gpu, slot);

@@ -86,7 +86,7 @@ void softmali_destroy(struct softmali *gpu);
 const char *softmali_configure(struct softmali *gpu, const char *settings);
 
 uint32_t softmali_read(struct softmali *gpu, uint32_t offset);
-void softmali_write(struct softmali *gpu, uint32_t offset, uint32_t value);
+void softmali_write(struct softmali *gpu, uint32_t offset, uint32_t value) __attribute__((nonnull));
 /* The softmali_irq lines that are high. They are level-triggered. */
 unsigned softmali_irq_lines(const struct softmali *gpu);
 
@@ -111,10 +111,8 @@ void softmali_forget_memory(struct softmali *gpu);
 const char *softmali_last_fault(const struct softmali *gpu);
 
 struct softmali_counters {
-    uint64_t chains;       /* job chains started */
-    uint64_t faults;       /* faults and misuses, as softmali_last_fault tells them */
-    uint64_t injected;     /* armed faults that have struck */
-    uint64_t instructions; /* shader operations, each on up to 64 threads */
+    uint64_t faults;   /* faults and misuses, as softmali_last_fault tells them */
+    uint64_t injected; /* armed faults that have struck */
 };
 
 const struct softmali_counters *softmali_counters(const struct softmali *gpu);

@@ -112,7 +112,8 @@ static bool refuse(struct softmali_fault *fault, unsigned exception, enum softma
         why = "which is not mapped";
     fault->access = access;
     fault->address = address;
-    return softmali_fail(fault, exception, "%s address 0x%lx, %s", verbs[access], address, why);
+    softmali_fail(fault, exception, "%s address 0x%lx, %s", verbs[access], address, why);
+    return false;
 }
 
 bool softmali_translate(struct softmali *gpu, unsigned space, uint64_t address,

@@ -87,7 +87,7 @@ static void start_group(struct softmali_worker *worker, uint64_t index, unsigned
         unsigned count = SOFTMALI_MIN(compute->group_threads - thread, SOFTMALI_LANES);
 
         preload(compute, batch, group, first, thread, count);
-        batch->active |= UINT64_MAX >> (SOFTMALI_LANES - count) << first;
+        batch->active |= UINT64_MAX >> (SOFTMALI_LANES - count) << first % SOFTMALI_LANES;
         batch->pc = 0;
     }
 }

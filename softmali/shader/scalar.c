@@ -54,7 +54,7 @@ static int exponent_of(double value)
 
 static uint32_t add_saturated(uint32_t a, uint32_t b, int32_t type, int sign)
 {
-    if (type > 0)
+    if (type >= 0)
         return clamp((int64_t)a + sign * (int64_t)b, 0, (1ll << type) - 1);
     int64_t limit = 1ll << (-type - 1);
 

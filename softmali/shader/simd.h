@@ -22,7 +22,8 @@
 
 #define CHUNKS (SOFTMALI_LANES / WIDTH) /* vectors in a row */
 #define INLINE static inline __attribute__((always_inline))
-#define EACH_CHUNK(i) _Pragma("GCC unroll 8") for (unsigned i = 0; (i) < CHUNKS; (i)++)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument
+#define EACH_CHUNK(i) _Pragma("GCC unroll 8") for (unsigned i = 0; i < CHUNKS; i++)
 
 typedef uint32_t vec __attribute__((vector_size(4 * WIDTH), may_alias));
 typedef int32_t signed_vec __attribute__((vector_size(4 * WIDTH)));

@@ -9,7 +9,7 @@ FLUSH_ID, COHERENCY_FEATURES, AS_STATUS = 0x38, 0x300, 0x2428
 
 
 def reads(trace, seed=0):
-    """For each read: the register, the traced value, the model's, and whether they come to agree."""
+    """For each read: the register, the traced value, the model's, and whether they agree."""
     done = subprocess.run([BUILD / "tests" / "softmali-trace", f"seed={seed}"], input=trace,
                           capture_output=True, text=True, check=True)
     assert done.stderr == ""
