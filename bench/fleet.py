@@ -20,6 +20,7 @@ from bench.node import Node, mib, peak_mib, wait_for
 BUILD = Path(os.environ.get("CODY_BUILD", Path(__file__).parent.parent / "build")).resolve()
 CODY = BUILD / "bin" / "cody"
 COLD = "[pools]\nwarm = 0\nsnapshots = 0\n"
+HOMES = {"recorded": "home", "stored": "home", "shared": "other"}  # who gets each result
 REPEATS = 5
 RTT_MS, MBIT = 200, 10
 
@@ -113,8 +114,8 @@ def store(bench: Bench) -> None:
                   bench.run("fleet", "token", "--tenant", "local"), home="other")
         bench.record(node, "mnist", "--fresh")
         settle(node)
-        for result, home in ("stored", "home"), ("shared", "other"):
-            runs = [bench.record(node, "mnist", "--link", f"{RTT_MS},{MBIT}", home=home)
+        for result in "stored", "shared":
+            runs = [bench.record(node, "mnist", "--link", f"{RTT_MS},{MBIT}", home=HOMES[result])
                     for _ in range(REPEATS)]
             assert node.results(result) == REPEATS
             trips = statistics.median(
@@ -135,16 +136,17 @@ def cpu_seconds(node: Node) -> float:
 
 
 def throughput(bench: Bench) -> None:
-    cases = [(name, 3, ["--fresh"]) for name in ("mnist", "squeezenet", "mobilenet", "vgg16")]
-    cases.append(("mobilenet", 100, []))
+    cases = [(name, "recorded", 3) for name in ("mnist", "squeezenet", "mobilenet", "vgg16")]
+    cases += [("mobilenet", "stored", 100), ("mobilenet", "shared", 20)]
     with bench.node() as node:
-        for network, count, options in cases:
-            before = cpu_seconds(node)
+        for network, result, count in cases:
+            options = ["--fresh"] if result == "recorded" else []
+            before, served = cpu_seconds(node), node.results(result)
             for _ in range(count):
-                bench.record(node, network, *options)
+                bench.record(node, network, *options, home=HOMES[result])
             cost = (cpu_seconds(node) - before) / count
-            print(f"{network} {'in a VM' if options else 'from the store'}: "
-                  f"{cost:.4f} core-seconds, {3600 / cost:,.0f} recordings per core-hour")
+            assert node.results(result) == served + count
+            print(f"{network}, {result}: {cost:.4f} core-seconds, {3600 / cost:,.0f} per core-hour")
 
 
 def main() -> int:

@@ -129,38 +129,43 @@ def test_prometheus_scrapes_the_metrics(tmp_path):
                 prometheus.terminate()
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(100, marks=pytest.mark.long)])
-def test_a_crowd_is_served_and_leaves_nothing_behind(tmp_path, count):
+def at_rest(cloud):
+    """The node's descriptors and files, once it has only its warm VMs."""
+    wait_for(lambda: cloud.metric("warm_vms") == len(cloud.vms()) == len(PROFILES)
+             and not cloud.metric("connections"))
+    return min(cloud.descriptors() for _ in range(50)), sorted(os.listdir(cloud.home))
+
+
+def serve_crowd(cloud, devices):
+    """All record at once, each its own plan. Returns the most VMs that were seen together."""
+    gpus = [["--gpu", PROFILES[n % len(PROFILES)]] for n in range(len(devices))]
+    runs = [device.start("--fresh", *gpus[n], length=10 + n) for n, device in enumerate(devices)]
+    most = 0
+    while any(run.poll() is None for run in runs):
+        most = max(most, sum(mib(vm, "Rss") > 0 for vm in cloud.vms()))
+        time.sleep(0.25)
+    for n, device in enumerate(devices):
+        device.finish(runs[n], *gpus[n], length=10 + n)
+    return most
+
+
+@pytest.mark.parametrize("count, waves", [(12, 1), pytest.param(100, 3, marks=pytest.mark.long)])
+def test_a_crowd_is_served_and_leaves_nothing_behind(tmp_path, count, waves):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    settings = f"[limits]\nruns = 3\nqueue = {count // 2}\n"
+    settings = f"[limits]\nruns = 3\nqueue = {count // 3}\n"
     with Cloud(tmp_path, settings, TMPDIR=str(scratch)) as cloud:
         devices = [cloud.device(f"tenant{n % 3}", str(n)) for n in range(count)]
-
-        def at_rest():
-            wait_for(lambda: cloud.metric("warm_vms") == len(cloud.vms()) == len(PROFILES)
-                     and not cloud.metric("connections"))
-            return min(cloud.descriptors() for _ in range(50)), sorted(os.listdir(cloud.home))
-
         for profile in PROFILES:
             devices[0].record("--gpu", profile)
-        before, memory = at_rest(), mib(cloud.pid, "Anonymous")
-        gpus = [["--gpu", PROFILES[n % len(PROFILES)]] for n in range(count)]
-        runs = [device.start("--fresh", *gpus[n], length=10 + n)
-                for n, device in enumerate(devices)]
-        most_vms = most_memory = 0
-        while any(run.poll() is None for run in runs):
-            most_vms = max(most_vms, sum(mib(vm, "Rss") > 0 for vm in cloud.vms()))
-            most_memory = max(most_memory, mib(cloud.pid, "Anonymous"))
-            time.sleep(0.25)
-        for n, device in enumerate(devices):
-            device.finish(runs[n], *gpus[n], length=10 + n)
+        before, memory = at_rest(cloud), [mib(cloud.pid, "Anonymous")]
+        for _ in range(waves):
+            # A VM that has been killed may be seen for a moment beside the one in its place.
+            assert serve_crowd(cloud, devices) <= 2 * 3 + len(PROFILES)
+            wait_for(lambda: at_rest(cloud) == before, 20)
+            memory.append(mib(cloud.pid, "Anonymous"))
+        print("the node's MiB, before and after each wave:", memory)
+        assert memory[1] < memory[0] + 16 and memory[-1] < memory[1] + 3
         assert len({event["plan"] for event in cloud.events("recorded")}) == count + 1
-        assert cloud.results("recorded") == count + len(PROFILES) and cloud.results("busy") > 0
-        wait_for(lambda: at_rest() == before, 20)
-        after = mib(cloud.pid, "Anonymous")
-        print(f"{memory:.1f} MiB, at most {most_memory:.1f}, then {after:.1f}; {most_vms} VMs")
-        # A VM that has been killed may be seen for a moment beside the one that takes its slot.
-        assert most_vms <= 2 * 3 + len(PROFILES)
-        assert max(most_memory, after) < memory + 16
-        assert not list(scratch.iterdir())
+        assert cloud.results("recorded") == waves * count + len(PROFILES)
+        assert cloud.results("busy") and not list(scratch.iterdir())
