@@ -60,7 +60,8 @@ def measure(folder: Path, name: str, extra: int) -> dict[str, float]:
         for side in commands:
             for clock, one, several in zip(("wall", "cpu"), run(side, "one"), run(side, "several")):
                 samples.setdefault(f"{side}_{clock}_s", []).append((several - one) / extra)
-    ours, theirs = (np.load(folder / side / "0" / "logits.npy") for side in commands)
+    ours, theirs = (np.stack([np.load(path) for path in sorted(folder.glob(f"{side}/*/*.npy"))])
+                    for side in commands)
     if abs(ours - theirs).max() > 1e-3 * abs(theirs).max():
         sys.exit(f"softmali and llvmpipe disagree on {name}")
     figures = {key: statistics.median(values) for key, values in samples.items()}

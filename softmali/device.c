@@ -108,7 +108,7 @@ static void line_write(struct softmali_line *line, uint32_t offset, uint32_t val
         line->mask = value;
 }
 
-static uint32_t read_register(struct softmali *gpu, uint32_t offset)
+__attribute__((nonnull)) static uint32_t read_register(struct softmali *gpu, uint32_t offset)
 {
     const struct softmali_line *line = line_at(gpu, offset);
 

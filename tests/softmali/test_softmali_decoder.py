@@ -35,7 +35,8 @@ NOT_SIMULATED = re.compile(
 def cases():
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cody" / "mesa-cases"
     subprocess.run([ROOT / "scripts" / "debian-root.sh", "--only",
-                    r".*/valhall/test/assembler-cases\.txt", "trixie", "source", cache, "mesa"], check=True)
+                    r".*/valhall/test/assembler-cases\.txt", "trixie", "source", cache, "mesa"],
+                   check=True)
     lines = [line for line in (cache / CASES).read_text().splitlines() if line.strip()]
     words = "\n".join(bytes.fromhex(line[:23])[::-1].hex() for line in lines)
     decoded = subprocess.run([BUILD / "tests" / "softmali-describe"], input=words, text=True,
