@@ -1,0 +1,279 @@
+"""gpushimd, through the cody command and through its protocol."""
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bench import networks
+from harness import BUILD, CODY, ROOT
+from replay_plans import ENDLESS, one_kernel, varints
+
+GPUSHIMD = BUILD / "bin" / "gpushimd"
+DONE, FAILED, RECORD, LOAD, WEIGHTS, RUN, YIELD, STATUS = range(1, 9)
+NOBODY = 65534
+
+
+def sized(data):
+    return varints(len(data)) + data
+
+
+class Caller:
+    def __init__(self, path):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(120)
+        self.socket.connect(str(path))
+
+    def send(self, kind, fields=b"", version=1):
+        self.socket.sendall(struct.pack("<IBB", len(fields) + 2, version, kind) + fields)
+
+    def receive(self):
+        with self.socket.makefile("rb") as stream:
+            reply = stream.read(struct.unpack("<I", stream.read(4))[0])
+        return reply[1], reply[2:]
+
+    def call(self, kind, fields=b""):
+        self.send(kind, fields)
+        outcome, reply = self.receive()
+        assert outcome == DONE, reply
+        return reply
+
+    def refusal(self, *request, **options):
+        self.send(*request, **options)
+        outcome, reply = self.receive()
+        assert outcome == FAILED
+        return reply.decode()
+
+    def load(self, recording, weights=None):
+        self.call(LOAD, b"\1m.cody\0" + sized(recording.read_bytes()))
+        if weights:
+            self.call(WEIGHTS, sized(weights.read_bytes()))
+        return self
+
+
+class Daemon:
+    def __init__(self, cody, stack):
+        self.cody, self.stack = cody, stack
+        # A socket's path has to be short, and another user has to be able to reach it.
+        self.path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "socket")
+        self.path.parent.chmod(0o755)
+        self.process = None
+
+    def start(self, *options):
+        self.process = subprocess.Popen([GPUSHIMD, "--socket", self.path, *options],
+                                        env=self.cody.env, stdout=subprocess.PIPE, text=True)
+        self.stack.enter_context(self.process)
+        self.stack.callback(self.process.kill)
+        assert "serves" in self.process.stdout.readline()
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0
+        assert not self.path.exists()
+
+    def connect(self):
+        caller = Caller(self.path)
+        self.stack.enter_context(caller.socket)
+        return caller
+
+    def status(self):
+        lines = self.cody("daemon", "status", "--daemon", self.path).splitlines()
+        return dict(line.split(" ") for line in lines)
+
+    def wait_for(self, **wanted):
+        deadline = time.monotonic() + 60
+        while not wanted.items() <= self.status().items():
+            assert time.monotonic() < deadline, self.status()
+            time.sleep(0.02)
+
+    def replay(self, source, image, *options, into="out"):
+        self.cody("replay", source, "--daemon", self.path, "--input", image, "--output-dir", into,
+                  *options)
+        return np.load(self.cody.folder / into / "logits.npy").tobytes()
+
+
+@pytest.fixture
+def daemon(trusting):
+    with ExitStack() as stack:
+        yield Daemon(trusting, stack)
+
+
+def test_a_model_is_recorded_on_first_use_only(daemon, recorded):
+    daemon.start()
+    for _ in range(2):
+        assert daemon.replay(recorded.model, recorded.image) == recorded.output.tobytes()
+    other_weights, _ = networks.write("mnist", daemon.cody.folder, seed=1)
+    assert daemon.replay(other_weights, recorded.image) != recorded.output.tobytes()
+    daemon.cody("record", recorded.model, "--daemon", daemon.path, "-o", "kept.cody")
+    assert "ok" in daemon.cody("verify", "kept.cody")
+    assert daemon.status()["recordings"] == "1"
+    daemon.stop()
+
+    daemon.start("--max-store", "0")
+    daemon.replay(recorded.model, recorded.image)
+    assert daemon.status()["recordings"] == "0"
+    kept, = (daemon.cody.home / "daemon").iterdir()
+    kept.write_bytes(kept.read_bytes()[:100])
+    (kept.parent / "0-older.cody").write_bytes(b"old")
+    assert daemon.replay(recorded.model, recorded.image) == recorded.output.tobytes()
+    assert daemon.status()["recordings"] == "1"
+    assert list(kept.parent.iterdir()) == [kept]
+    daemon.stop()
+
+
+def test_two_callers_share_the_gpu_and_see_nothing_of_each_other(daemon, recorded):
+    cody = daemon.cody
+    model, image = networks.write("mnist", cody.folder, seed=1)
+    cody("pack", model, "-o", "b.plan", "--weights-out", "b.weights")
+    cody("replay", recorded.recording, "--weights", model, "--input", image, "--output-dir", "b")
+    expected = [recorded.output.tobytes(), np.load(cody.folder / "b" / "logits.npy").tobytes()]
+    inputs = [np.load(recorded.image).tobytes(), np.load(image).tobytes()]
+    # Copies out the memory that it is given, without having written it.
+    (cody.folder / "snoop.plan").write_bytes(one_kernel(
+        "layout(local_size_x = 64) in; void main() { uint i = gl_GlobalInvocationID.x;"
+        "y[i] += t[i] + 1u; }", 1 << 18, groups=1 << 12, scratch_words=1 << 18))
+    cody("record", "snoop.plan", "--sim", "timing", "-o", "snoop.cody")
+    daemon.start()
+    callers = [daemon.connect().load(recorded.recording, weights)
+               for weights in (recorded.weights, cody.folder / "b.weights")]
+
+    def outputs(who):
+        return {callers[who].call(RUN, inputs[who]) for _ in range(20)}
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(outputs, range(2))) == [{expected[0]}, {expected[1]}]
+    assert expected[0] != expected[1]
+    assert "has no value" in daemon.connect().load(recorded.recording).refusal(RUN, inputs[0])
+    callers[0].socket.close()
+    daemon.wait_for(callers="2")
+    seen = daemon.connect().load(cody.folder / "snoop.cody").call(RUN)
+    assert (np.frombuffer(seen, np.uint32) == 1).all()
+    daemon.stop()
+
+
+@pytest.mark.parametrize("options", [(), ("--checkpoint", "2")], ids=["restart", "resume"])
+def test_a_yield_interrupts_and_the_replay_still_finishes(daemon, recorded, options):
+    caller = daemon.start(*options).connect().load(recorded.recording, recorded.weights)
+    for attempt in range(1000):  # until a yield has come in the middle of a replay
+        other = daemon.connect()
+        caller.send(RUN, np.load(recorded.image).tobytes())
+        time.sleep(attempt % 10 / 2000)
+        other.call(YIELD)
+        status = daemon.status()
+        assert status["state"] == "yielded"
+        if status["preemptions"] == "1":
+            assert (status["queued"], status["replays"]) == ("1", str(attempt))
+        other.socket.close()
+        assert caller.receive() == (DONE, recorded.output.tobytes())
+        if status["preemptions"] == "1":
+            break
+    assert daemon.status()["preemptions"] == "1"
+    inner = daemon.cody("daemon", "yield", "--daemon", daemon.path, "--", CODY, "daemon", "status",
+                        "--daemon", daemon.path)
+    assert "state yielded" in inner
+    daemon.wait_for(state="idle")
+    daemon.stop()
+
+
+def test_a_yield_interrupts_a_recording_and_it_still_finishes(daemon, recorded):
+    caller = daemon.start().connect()
+    caller.send(RECORD, b"\1" + sized(recorded.plan.read_bytes()))
+    daemon.wait_for(state="working")
+    other = daemon.connect()
+    other.call(YIELD)
+    assert (daemon.status()["preemptions"], daemon.status()["recordings"]) == ("1", "0")
+    other.socket.close()
+    outcome, reply = caller.receive()
+    assert outcome == DONE and b"CODYREC" in reply
+    daemon.stop()
+
+
+def test_a_killed_caller_leaves_the_daemon_serving(daemon, recorded):
+    (daemon.cody.folder / "endless.plan").write_bytes(ENDLESS)
+    daemon.cody("record", "endless.plan", "--sim", "timing", "-o", "endless.cody")
+    daemon.start()
+    with subprocess.Popen([CODY, "replay", "endless.cody", "--daemon", daemon.path, "--output-dir",
+                           "out"], cwd=daemon.cody.folder, env=daemon.cody.env) as victim:
+        while daemon.status()["gpu_bytes"] == "0":
+            assert victim.poll() is None
+        daemon.wait_for(state="working")
+        victim.kill()
+    half = daemon.connect()
+    half.socket.sendall(struct.pack("<I", 1000) + b"\1")
+    half.socket.close()
+    daemon.wait_for(callers="0", gpu_bytes="0", state="idle")
+    assert daemon.replay(recorded.recording, recorded.image, "--weights",
+                         recorded.weights) == recorded.output.tobytes()
+    stuck = daemon.connect().load(daemon.cody.folder / "endless.cody")
+    stuck.send(RUN)
+    daemon.wait_for(state="working")
+    daemon.stop()
+
+
+def test_bad_requests_are_refused_one_by_one(daemon, recorded):
+    caller = daemon.start("--max-memory", "1").connect()
+    assert "no recording is loaded" in caller.refusal(RUN)
+    assert "does not know request 99" in caller.refusal(99)
+    assert "not a plan" in caller.refusal(RECORD, b"\0" + sized(b"nonsense"))
+    assert "malformed" in caller.refusal(LOAD, b"\2name")
+    assert "cut short" in caller.refusal(LOAD, b"\1m\0" + sized(recorded.recording.read_bytes()[:-1]))
+    caller.load(recorded.recording)
+    assert "malformed" in caller.refusal(RUN, b"too short")
+    assert "another structure" in caller.refusal(WEIGHTS, sized(b"nonsense"))
+    assert "more memory" in daemon.connect().refusal(
+        LOAD, b"\1m\0" + sized(recorded.recording.read_bytes()))
+    assert "another version" in daemon.connect().refusal(STATUS, version=2)
+    huge = daemon.connect()
+    huge.socket.sendall(b"\xff" * 4)
+    assert b"limit" in huge.receive()[1]
+    daemon.stop()
+
+
+def test_one_daemon_has_a_socket_and_a_crash_does_not_block_the_next(daemon):
+    assert "is it running" in daemon.cody.refusal("daemon", "status", "--daemon", daemon.path)
+    daemon.start()
+    second = subprocess.run([GPUSHIMD, "--socket", daemon.path], capture_output=True, text=True)
+    assert second.returncode == 1 and "already listens" in second.stderr
+    daemon.process.kill()
+    daemon.process.wait()
+    assert daemon.start().status()["state"] == "idle"
+    daemon.stop()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+@pytest.mark.parametrize("options, request_kind, expected", [
+    ((), STATUS, "may not use gpushimd"),
+    (("--allow", str(NOBODY)), STATUS, "state idle"),
+    (("--allow", "@4242"), STATUS, "state idle"),
+    (("--allow", "@4243"), STATUS, "may not use gpushimd"),
+    (("--allow", str(NOBODY)), YIELD, "may not ask for the GPU"),
+    (("--allow-yield", str(NOBODY)), YIELD, r"\x01\x01'"),
+])
+def test_the_peer_is_checked(daemon, options, request_kind, expected):
+    program = ("import contextlib, socket, sys; s = socket.socket(socket.AF_UNIX)\n"
+               "s.connect(sys.argv[1])\nwith contextlib.suppress(BrokenPipeError):\n"
+               f"  s.send(bytes([2, 0, 0, 0, 1, {request_kind}]))\nprint(s.recv(999))")
+    daemon.start(*options)
+    assert expected in subprocess.run([sys.executable, "-c", program, daemon.path], user=NOBODY,
+                                      group=NOBODY, extra_groups=[4242], cwd="/", check=True,
+                                      stdout=subprocess.PIPE, text=True).stdout
+    daemon.stop()
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_accepts_the_unit(tmp_path):
+    unit = tmp_path / "gpushimd.service"
+    unit.write_text((ROOT / "deploy" / unit.name).read_text().replace("/usr/bin/gpushimd",
+                                                                      str(GPUSHIMD)))
+    done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert done.returncode == 0 and unit.name not in done.stderr, done.stderr
