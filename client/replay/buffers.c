@@ -104,7 +104,7 @@ enum cody_status cody_replay_read(struct cody_replay *replay, uint32_t buffer, v
 
 enum cody_status cody_replay_address(struct cody_replay *replay, uint32_t buffer, void **address)
 {
-    if (!has_role(replay, buffer, GIVEN | TAKEN))
+    if (!has_role(replay, buffer, GIVEN | ROLE(OUTPUT)))
         return CODY_MISUSE;
     if (cody_replay_provide(replay, buffer))
         return CODY_NO_MEMORY;
@@ -122,7 +122,7 @@ enum cody_status cody_replay_chain(struct cody_replay *replay, uint32_t buffer,
                                    struct cody_replay *from, uint32_t from_buffer)
 {
     if (!has_role(replay, buffer, ROLE(INPUT) | ROLE(WEIGHT)) ||
-        !has_role(from, from_buffer, GIVEN | TAKEN) || from == replay ||
+        !has_role(from, from_buffer, GIVEN | ROLE(OUTPUT)) || from == replay ||
         from->config.port != replay->config.port || from->config.host != replay->config.host)
         return CODY_MISUSE;
     const struct cody_binding *taker = &replay->bindings[buffer];

@@ -1,4 +1,5 @@
 /* A validly signed recording for each rule of the verifier, and for each way round one. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "client/replay/verifier.h"
@@ -298,6 +299,50 @@ TEST(an_old_interrupt_does_not_pass_for_the_end_of_a_job)
     rig_close(&rig);
 }
 
+/* Fails the test on any way to memory other than the replayer's own tables. */
+static bool watch_writes(struct spy *spy, uint32_t reg, uint32_t *value)
+{
+    const struct cody_dma *held = (const struct cody_dma *)spy->held.data;
+    bool own = !*value;
+
+    reg = mali_place_of(reg).reg;
+    assert_false(reg == MALI_PERFCNT_BASE_LO || reg % 4 || reg >= MALI_REGS_SIZE);
+    assert_false(*value && (reg == SCRIPT_AS(TRANSCFG_LO) || reg == MALI_PERFCNT_CFG));
+    for (size_t i = 0; i < spy->held.size / sizeof(*held); i++)
+        own |= *value == ((uint32_t)spy->port.physical(spy, &held[i], 0) | MALI_AS_TRANSTAB_WALK);
+    assert_true(own || reg != SCRIPT_AS(TRANSTAB_LO));
+    return true;
+}
+
+TEST(signed_noise_is_refused_or_stays_within_bounds)
+{
+    unsigned seed = 1, ran = 0;
+
+    for (unsigned round = 0; round < 1500; round++) {
+        struct rig rig;
+        void *address;
+
+        rig_open(&rig, NULL);
+        rig.spy.filter_write = watch_writes;
+        rig.config.max_gpu_bytes = 16 << 20;
+        rig.config.checkpoint_jobs = 1;
+        rig.config.attempts = 1;
+        script_workload(&rig.script, 2);
+        for (unsigned flips = 1 + round % 3; flips; flips--)
+            rig.script.body.data[rand_r(&seed) % rig.script.body.size] ^= 1u << rand_r(&seed) % 7;
+        if (rig_load(&rig) == CODY_OK) {
+            const struct cody_replay_info *info = cody_replay_info(rig.replay);
+
+            for (uint32_t i = 0; i < info->binding_count; i++)
+                cody_replay_address(rig.replay, i, &address);
+            ran += cody_replay_run(rig.replay) == CODY_OK;
+            assert_true(rig.spy.peak_gpu_bytes <= info->gpu_bytes);
+        }
+        rig_close(&rig);
+    }
+    assert_true(ran > 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -308,6 +353,7 @@ int main(void)
         cmocka_unit_test(the_power_quirk_is_for_amlogic_alone),
         cmocka_unit_test(a_job_writes_nowhere_but_to_its_own_memory),
         cmocka_unit_test(an_old_interrupt_does_not_pass_for_the_end_of_a_job),
+        cmocka_unit_test(signed_noise_is_refused_or_stays_within_bounds),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

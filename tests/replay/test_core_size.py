@@ -39,12 +39,16 @@ def test_it_needs_only_what_a_freestanding_compiler_may_call(core):
     assert needed <= {"memcmp", "memcpy", "memmove", "memset"}
 
 
-def test_it_is_about_2000_lines():
-    headers = {ROOT / name for source in SOURCES
-               for name in tool("gcc", "-MM", "-I", ROOT, source).split() if name.endswith(".h")}
-    text = re.sub(r"/\*.*?\*/|//.*?$", "", "".join(p.read_text() for p in {*SOURCES, *headers}),
+def code_lines(paths):
+    text = re.sub(r"/\*.*?\*/|//.*?$", "", "".join(path.read_text() for path in paths),
                   flags=re.S | re.M)
-    lines = [line for line in text.splitlines() if line.strip()]
-    braces = sum(line.strip() in ("{", "}", "};") for line in lines)
-    print(f"{len(lines)} lines of code, of which {braces} hold only a brace")
-    assert 1000 < len(lines) - braces <= 2100
+    return sum(bool(line.strip()) for line in text.splitlines())
+
+
+def test_it_does_not_grow_longer():
+    """Counts all but blank lines and comments. docs/library.md has the figures."""
+    headers = {ROOT / name for name in tool("gcc", "-MM", "-I", ROOT, *SOURCES).split()
+               if name.endswith(".h")}
+    print(f"{code_lines(SOURCES)} lines in sources, of which {code_lines(SOURCES[-len(FORMATS):])} "
+          f"are the shared formats, and {code_lines(headers)} in headers")
+    assert 1000 < code_lines([*SOURCES, *headers]) <= 2900
