@@ -176,13 +176,14 @@ static void report_status(struct cody_caller *asker)
     cody_message_begin(&asker->reply, CODY_DAEMON_DONE);
     cody_buffer_printf(&asker->reply,
                        "gpu %s\nstate %s\ncallers %u\nqueued %u\ngpu_bytes %" PRIu64
-                       "\nrecordings %" PRIu64 "\nreplays %" PRIu64 "\npreemptions %" PRIu64 "\n%c",
+                       "\nrecordings %" PRIu64 "\nreplays %" PRIu64 "\npreemptions %" PRIu64 "\n",
                        cody_gpu_name(server->options.gpu),
                        server->yields                              ? "yielded"
                        : server->working && !server->working->gone ? "working"
                                                                    : "idle",
                        callers, queued, server->gpu_bytes, server->recordings, server->replays,
-                       server->preemptions, 0);
+                       server->preemptions);
+    cody_message_text(&asker->reply, "");
     send_reply(asker);
 }
 

@@ -15,6 +15,7 @@ struct attempt {
     uint32_t slow_until; /* the last failure's */
     uint32_t index;
     uint32_t jobs;
+    uint32_t site;   /* the latest that an action had */
     uint32_t buffer; /* the next to be mapped */
 };
 
@@ -107,6 +108,7 @@ static void describe_failure(const struct attempt *attempt, const struct cody_ac
 
     report->index = attempt->index;
     report->action = *action;
+    report->action.site = attempt->site; /* for a wait, that of the job's start */
     report->job = attempt->jobs;
     report->found = exec->last_read;
     report->job_status = cody_nano_read(port, MALI_JS(exec->job_slot, MALI_JS_STATUS));
@@ -127,6 +129,7 @@ static enum cody_status step_all(struct attempt *attempt)
 
     while (reader.left && cody_action_decode(&reader, &action)) {
         attempt->index++;
+        attempt->site = action.site ? action.site : attempt->site;
         enum cody_status status = step(attempt, &action);
 
         if (!status && port->now_us(port->context) - start > attempt->replay->config.run_timeout_us)

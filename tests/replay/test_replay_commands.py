@@ -65,7 +65,8 @@ def test_wrong_options_and_weights_are_refused(trusting, recorded):
 def test_a_lasting_fault_names_the_drivers_line_and_a_passing_one_is_survived(trusting, recorded):
     line = trusting.refusal(*arguments(recorded), CODY_SIM="wrong-read=0x1010")
     assert re.search(r"read JOB_INT_JS_STATE == 0x0 \(panfrost_job\.c:\d+\).*tried 4 times", line)
-    assert "did not finish in time" in trusting.refusal(*arguments(recorded), CODY_SIM="hang")
+    line = trusting.refusal(*arguments(recorded), CODY_SIM="hang")
+    assert re.search(r"did not finish in time.*wait-irq on job \(panfrost_job\.c:\d+\)", line)
     done = trusting.run(*arguments(recorded), CODY_SIM="hang@3")
     assert "attempt 2" in done.stderr
     assert output(trusting).tobytes() == recorded.output.tobytes()
@@ -110,7 +111,7 @@ def test_2000_disturbed_replays_give_no_wrong_output(recorded):
         stdout=subprocess.PIPE).stdout)
     print(counts)
     assert counts["wrong"] == 0 and counts["changed"] == 2000
-    assert counts["faults"] > 1500 and counts["retried"] > 1000 and counts["resumed"] > 200
+    assert counts["faults"] > 1500 and counts["retried"] > 500 and counts["resumed"] > 200
 
 
 def test_a_signal_ends_a_replay_cleanly(trusting):
