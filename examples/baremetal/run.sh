@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Usage: run.sh ROOT.crt RECORDING WEIGHTS INPUT OUTPUT
+# Usage: run.sh ROOT RECORDING WEIGHTS INPUT OUTPUT
 #
-# Replays a recording for sim:g57-mt8192 on QEMU's arm64 machine, with no OS. ROOT.crt is the cloud
-# to trust, WEIGHTS comes from `cody pack`, and INPUT and OUTPUT are a tensor's raw bytes.
+# Replays a recording for sim:g57-mt8192 on QEMU's arm64 machine, with no OS. ROOT is the key of the
+# cloud to trust, in hex. WEIGHTS comes from `cody pack`; INPUT and OUTPUT are a tensor's raw bytes.
 set -euo pipefail
 
-if (($# != 5)); then
+if (($# != 5)) || [[ ! $1 =~ ^[0-9a-fA-F]{64}$ ]]; then
     sed -n '2s/^# //p' "$0" >&2
     exit 2
 fi
@@ -17,8 +17,7 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# An Ed25519 public key is the last 32 bytes of its DER form.
-openssl x509 -in "$1" -pubkey -noout | openssl pkey -pubin -outform DER | tail -c 32 >"$work/root"
+basenc --base16 -d <<<"${1^^}" >"$work/root"
 cp -- "$2" "$work/recording"
 cp -- "$3" "$work/weights"
 cp -- "$4" "$work/input"

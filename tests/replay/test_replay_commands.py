@@ -176,10 +176,11 @@ def test_the_example_classifies_as_the_command_does(trusting, recorded):
 def test_bare_metal_gives_the_same_output_bit_for_bit(cody, recorded):
     def boot(recording):
         return subprocess.run(
-            [ROOT / "examples" / "baremetal" / "run.sh", recorded.cody.home / "local" / "root.crt",
-             recording, recorded.weights, "input", "output"], cwd=cody.folder,
+            [ROOT / "examples" / "baremetal" / "run.sh", root, recording, recorded.weights, "input",
+             "output"], cwd=cody.folder,
             env={**cody.env, "CODY_BUILD": str(BUILD)}, capture_output=True, text=True, timeout=300)
 
+    root = json.loads(recorded.cody("inspect", recorded.recording, "--json"))["signer"]["root"]
     subprocess.run(["cmake", "--build", BUILD, "--target", "baremetal"], check=True)
     np.load(recorded.image).tofile(cody.folder / "input")
     (cody.folder / "short.cody").write_bytes(recorded.recording.read_bytes()[:-1])
