@@ -1,0 +1,62 @@
+"""The results as Markdown tables."""
+from bench.recording.measure import PAPER_MODES
+from bench.recording.paper import TABLE_1
+from bench.recording.results import Results
+from bench.recording.shapers import LINKS
+from bench.recording.targets import targets
+
+MODES = [*PAPER_MODES, "stream"]
+
+
+def table(title: str, head: list[str], rows: list[list[str]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def round_trips(results: Results) -> str:
+    rows = []
+    for network in results.networks:
+        paper = TABLE_1[network]
+        rows.append([network, f"{results.median(network, 'stream', 'jobs'):.0f} ({paper.jobs})",
+                     *(f"{results.trips(network, mode):.0f} ({getattr(paper, mode)})"
+                       for mode in ("m", "md", "mds")),
+                     f"{results.trips(network, 'stream'):.0f}",
+                     f"{results.trips(network, 'no-history', 'loopback'):.0f}",
+                     " / ".join(f"{results.slope(network, mode):.0f}"
+                                for mode in ("m", "md", "mds"))])
+    return table("Blocking round trips (the paper's Table 1 in brackets)",
+                 ["Network", "Jobs", "m", "md", "mds", "stream", "stream, no history",
+                  "By slope: m / md / mds"], rows)
+
+
+def traffic(results: Results) -> str:
+    rows = [[network,
+             f"{results.median(network, 'naive', 'bytes') / 1e6:.2f} ({TABLE_1[network].naive_mb})",
+             f"{results.median(network, 'm', 'bytes') / 1e6:.3f} ({TABLE_1[network].m_mb})",
+             f"{results.median(network, 'stream', 'bytes') / 1e3:.1f}",
+             f"{results.median(network, 'stream', 'recording_bytes') / 1e3:.1f}",
+             *(f"{results.median(network, mode, 'client_cpu_seconds') * 1e3:.0f}"
+               for mode in ("naive", "stream")),
+             f"{results.median(network, 'stream', 'gpu_locked_seconds') * 1e3:.0f}"]
+            for network in results.networks]
+    return table("Bytes both ways (the paper's memory traffic in brackets) and the client's cost",
+                 ["Network", "naive, MB", "m, MB", "stream, KB", "Recording, KB", "CPU, naive, ms",
+                  "CPU, stream, ms", "GPU locked, stream, ms"], rows)
+
+
+def delays(results: Results) -> str:
+    rows = [[network, link, *(results.spread(network, mode, link) for mode in MODES)]
+            for network in results.networks for link in LINKS]
+    return table("Recording time in seconds: median (range)", ["Network", "Link", *MODES], rows)
+
+
+def verdicts(results: Results) -> str:
+    columns = [targets(results, network) for network in results.networks]
+    rows = [[row[0].name, f"{row[0].limit:g}",
+             *(f"{target.figure:.3g}{'' if target.met else ' **missed**'}" for target in row)]
+            for row in zip(*columns)]
+    return table("Targets", ["Measure", "At most", *results.networks], rows)
+
+
+def markdown(results: Results) -> str:
+    return "\n".join(part(results) for part in (round_trips, traffic, delays, verdicts))
