@@ -217,16 +217,23 @@ static void answer_vm(struct cody_session *session)
     free(results);
 }
 
-static void advance_commit(struct cody_session *session)
+static void send_more(struct cody_session *session)
 {
     if (session->sent == session->commit && stalls(session) && commit_has(session, is_dependent)) {
         block(session, CODY__DUE__ANSWER);
-    } else if (session->sent < session->emitted && is_backed_up(session)) {
+    } else if (is_backed_up(session)) {
         /* The naive mode's pages wait for bandwidth here; the others wait for the client. */
         session->outcome.counts.blocking_round_trips += session->techniques.metastate_only;
         session->wait = CODY_WAIT_BACKLOG;
-    } else if (session->sent < session->emitted) {
+    } else {
         send_next(session);
+    }
+}
+
+static void advance_commit(struct cody_session *session)
+{
+    if (session->sent < session->emitted) {
+        send_more(session);
     } else if (commit_blocks(session)) {
         block(session, CODY__DUE__ANSWER);
     } else {
