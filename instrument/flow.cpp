@@ -115,6 +115,13 @@ bool Flow::propagate(const CFGBlock *block)
     return changed || known != places.size() + sources.size();
 }
 
+bool can_return_result(QualType parameter)
+{
+    QualType target = parameter->getPointeeType();
+
+    return !target.isNull() && target->isIntegerType() && !target.isConstQualified();
+}
+
 void Flow::step(const Stmt *stmt, bool steered, Variables &variables)
 {
     const Function *callee = program.callee(stmt);
@@ -139,10 +146,8 @@ void Flow::step(const Stmt *stmt, bool steered, Variables &variables)
         if (addressed && addressed->getInit() && is_result(addressed->getInit()))
             places.insert(addressed);
     } else if (callee && callee->reaches_device) {
-        /* It may return a result through a pointer to an integer. */
         for (const Expr *argument : cast<CallExpr>(stmt)->arguments())
-            if (QualType target = argument->getType()->getPointeeType();
-                !target.isNull() && target->isIntegerType() && !target.isConstQualified())
+            if (can_return_result(argument->getType()))
                 places.insert(place_of(argument));
     }
 }

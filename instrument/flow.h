@@ -65,6 +65,9 @@ private:
     std::set<const Stmt *> sources;                 /* reads, and loads of either */
 };
 
+/* A function may hand a result back through a parameter of this type. */
+bool can_return_result(QualType parameter);
+
 /* Sets `returns_result` of every function. */
 void mark_results(Program &program);
 

@@ -64,8 +64,9 @@ public:
         for (const Poll &poll : polls)
             if (poll.obstacle.empty())
                 start += "enum cody_poll_state " + state_of(poll) + "; ";
-        start += hook("enter",
-                      {"cody_cells", to_string(cell_count), function.hot ? "CODY_HOOK_HOT" : "0"}) +
+        start += hook("enter", {"cody_cells", to_string(cell_count),
+                                string(function.hot ? "CODY_HOOK_HOT" : "0") +
+                                    (gives_result() ? " | CODY_HOOK_GIVES_RESULT" : "")}) +
                  "; ";
         for (const ParmVarDecl *parameter : body.decl->parameters())
             if (auto cell = symbols.cell(parameter))
@@ -93,6 +94,14 @@ public:
     }
 
 private:
+    bool gives_result() const
+    {
+        return function.returns_result ||
+               llvm::any_of(body.decl->parameters(), [](const ParmVarDecl *one) {
+                   return can_return_result(one->getType());
+               });
+    }
+
     /* Keeps the cells up to `cell` from whatever is rewritten while the result lives. */
     llvm::SaveAndRestore<unsigned> reserve(unsigned cell)
     {

@@ -155,7 +155,7 @@ static int64_t step_of(const Loop &loop, const VarDecl *count)
             std::optional<int64_t> amount = loop.body.fold(binary->getRHS());
 
             if (amount && llvm::isInt<32>(*amount) && binary->getOpcode() == BO_AddAssign)
-                step = *amount;
+                step = amount;
             if (amount && llvm::isInt<32>(*amount) && binary->getOpcode() == BO_SubAssign)
                 step = -*amount;
         }

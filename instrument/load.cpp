@@ -6,6 +6,7 @@
 #include <clang/Lex/Lexer.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <clang/Tooling/Tooling.h>
+#include <filesystem>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
@@ -73,7 +74,7 @@ static std::string preprocess(const Unit &unit, const Words &options, const Word
     if (auto error = llvm::sys::fs::createTemporaryFile("cody-instrument", "i", output))
         throw std::runtime_error("cannot make a temporary file: " + error.message());
     llvm::FileRemover remover(output);
-    llvm::sys::fs::make_absolute(output);
+    output = absolute(std::filesystem::current_path().string(), output);
     words.insert(words.end(), options.begin(), options.end());
     words.insert(words.end(), {"-working-directory", unit.directory, "-I", CODY_HOOKS_ROOT,
                                "-include", "speculation/hooks.h"});

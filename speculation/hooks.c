@@ -2,6 +2,14 @@
 /* The hooks for calls and register accesses. Those for values are in cell.c. */
 #include "speculation/env.h"
 
+static void note_result(struct cody_frame *frame, uint64_t result)
+{
+    if (result > frame->result) {
+        frame->earlier_result = frame->result;
+        frame->result = result;
+    }
+}
+
 void cody_enter(struct cody_frame *frame, struct cody_cell *cells, unsigned count, unsigned flags)
 {
     struct cody_queue *queue = cody_env_queue();
@@ -11,8 +19,8 @@ void cody_enter(struct cody_frame *frame, struct cody_cell *cells, unsigned coun
         .outer = queue->frame,
         .cells = cells,
         .cell_count = count,
-        .flags = flags | (queue->call_flags & CODY_HOOK_DEPENDENT),
-        .caller_flags = queue->call_flags,
+        .flags = flags,
+        .call = queue->call,
     };
     for (unsigned i = 0; i < count; i++)
         cody_cell_set(frame, i, 0);
@@ -24,22 +32,33 @@ void cody_leave(struct cody_frame *frame)
     struct cody_queue *queue = frame->queue;
 
     /* Only the function that deferred a store guards its loads against it. */
-    if (queue->store_count || !(frame->caller_flags & CODY_HOOK_HOT))
+    if (queue->store_count || !frame->call.is_hot)
         cody_queue_commit(queue, false);
-    queue->call_flags = frame->caller_flags;
+    if (frame->outer && frame->flags & CODY_HOOK_GIVES_RESULT) {
+        note_result(frame->outer, frame->earlier_result);
+        note_result(frame->outer, frame->result);
+    }
+    queue->call = frame->call;
     queue->frame = frame->outer;
+}
+
+/* The pass knows that something depends on one of the function's results, but not on which. */
+static uint64_t latest_cause(const struct cody_frame *frame, uint64_t own_result, unsigned flags)
+{
+    return flags & CODY_HOOK_DEPENDENT && own_result > frame->call.result ? own_result
+                                                                          : frame->call.result;
 }
 
 void cody_call_hot(struct cody_frame *frame, unsigned flags)
 {
     cody_settle_all(frame);
-    frame->queue->call_flags = frame->flags | flags;
+    frame->queue->call = (struct cody_call){true, latest_cause(frame, frame->result, flags)};
 }
 
 void cody_call_out(struct cody_frame *frame, unsigned flags)
 {
     cody_queue_commit(frame->queue, false);
-    frame->queue->call_flags = (frame->flags | flags) & CODY_HOOK_DEPENDENT;
+    frame->queue->call = (struct cody_call){false, latest_cause(frame, frame->result, flags)};
 }
 
 void cody_externalise(void)
@@ -49,7 +68,7 @@ void cody_externalise(void)
     /* The caller may have no frame, and the queue must not look idle during the commit. */
     cody_enter(&frame, NULL, 0, 0);
     cody_queue_commit(frame.queue, true);
-    frame.caller_flags &= CODY_HOOK_DEPENDENT;
+    frame.call.is_hot = false;
     cody_leave(&frame);
 }
 
@@ -66,10 +85,17 @@ void cody_scope_commit(const void *variable)
 
 static void add(struct cody_frame *frame, struct cody_action action, unsigned flags)
 {
-    if ((frame->flags | flags) & CODY_HOOK_DEPENDENT)
+    struct cody_queue *queue = frame->queue;
+    uint64_t received;
+
+    cody_queue_make_room(queue);
+    /* A read of this same commit is no prediction: the device has its true value. */
+    received = frame->result > queue->commits ? frame->earlier_result : frame->result;
+    if (latest_cause(frame, received, flags) > queue->confirmed)
         action.flags |= CODY_LIVE_DEPENDENT;
-    cody_queue_make_room(frame->queue);
-    cody_queue_add(frame->queue, &action);
+    cody_queue_add(queue, &action);
+    if (cody_action_has_result(&action))
+        note_result(frame, queue->commits + 1);
 }
 
 static void commit_unless_hot(struct cody_frame *frame)

@@ -11,10 +11,11 @@
 #include "proto/core/expr.h"
 
 enum cody_hook_flag {
-    CODY_HOOK_HOT = 1 << 0,       /* the function defers; of a call: so does the caller */
-    CODY_HOOK_DEPENDENT = 1 << 1, /* an earlier result leads here, or gives an operand */
-    CODY_HOOK_DIFFERS = 1 << 2,   /* the loop waits for any value but the given one */
-    CODY_HOOK_REPEATS = 1 << 3,   /* the loop's own limit is unknown: each turn polls anew */
+    CODY_HOOK_HOT = 1 << 0,          /* the function defers */
+    CODY_HOOK_DEPENDENT = 1 << 1,    /* an earlier result leads here, or gives an operand */
+    CODY_HOOK_DIFFERS = 1 << 2,      /* the loop waits for any value but the given one */
+    CODY_HOOK_REPEATS = 1 << 3,      /* the loop's own limit is unknown: each turn polls anew */
+    CODY_HOOK_GIVES_RESULT = 1 << 4, /* the function may hand a result to its caller */
 };
 
 /* An integer, extended to 64 bits as its type demands; or, if `length` is not 0, an expression. */
@@ -24,13 +25,22 @@ struct cody_cell {
     uint8_t code[CODY_EXPR_MAX_LENGTH];
 };
 
+/* What a function tells the one that it calls. Results go by the number of their commit; 0 is none.
+ */
+struct cody_call {
+    bool is_hot;
+    uint64_t result; /* the latest on which the call depends */
+};
+
 struct cody_frame {
     struct cody_queue *queue;
     struct cody_frame *outer;
     struct cody_cell *cells;
     unsigned cell_count;
     unsigned flags;
-    unsigned caller_flags;
+    struct cody_call call;
+    uint64_t result;         /* the latest that the function has got, or has queued a read for */
+    uint64_t earlier_result; /* the latest before that commit */
 };
 
 /* How far one run of an offloaded loop has come. */

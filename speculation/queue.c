@@ -45,6 +45,16 @@ static void resolve_all(struct cody_queue *queue)
     }
 }
 
+static void count_commit(struct cody_queue *queue, bool externalises)
+{
+    for (unsigned i = 0; i < queue->action_count; i++)
+        if (queue->actions[i].flags & CODY_LIVE_DEPENDENT)
+            queue->confirmed = queue->commits;
+    queue->commits++;
+    if (externalises)
+        queue->confirmed = queue->commits;
+}
+
 void cody_queue_commit(struct cody_queue *queue, bool externalises)
 {
     if (queue->action_count)
@@ -52,6 +62,7 @@ void cody_queue_commit(struct cody_queue *queue, bool externalises)
     else if (!externalises)
         return;
     cody_env_commit(queue->actions, queue->action_count, queue->results, externalises);
+    count_commit(queue, externalises);
     if (queue->read_count)
         resolve_all(queue);
     queue->action_count = 0;

@@ -4,6 +4,9 @@
  * to have happened. A commit sends them together and fills in everything that waited for a read.
  *
  * The queue always defers. Modes and prediction are the business of whoever receives its commits.
+ * It assumes only this of a receiver that predicts: before a commit that has a CODY_LIVE_DEPENDENT
+ * action, it waits until all earlier results are confirmed. Depending on those is then marked no
+ * more.
  */
 #ifndef CODY_SPECULATION_QUEUE_H
 #define CODY_SPECULATION_QUEUE_H
@@ -26,7 +29,9 @@ struct cody_store {
 
 struct cody_queue {
     struct cody_frame *frame; /* of the innermost rewritten function */
-    unsigned call_flags;      /* what that function tells the next one that is entered */
+    struct cody_call call;    /* what that function tells the next one that is entered */
+    uint64_t commits;         /* so far; they are numbered from 1 */
+    uint64_t confirmed; /* the results of the commits up to this one cannot be mispredictions */
     unsigned action_count;
     unsigned read_count;
     unsigned store_count;

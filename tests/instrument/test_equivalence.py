@@ -111,20 +111,29 @@ def test_polls_are_seen_to_hold_and_to_fail(rewritten):
     assert max(len(run.commits) for run in rewritten["with_a_limit_from_elsewhere"]) > 50
 
 
-def test_exactly_the_dependent_accesses_are_marked(rewritten):
-    source = HERE / "programs" / "dependence.c"
-    marked = {number for number, line in enumerate(source.read_text().splitlines(), 1)
-              if line.endswith("/* dependent */")}
-    actions = [action for name in drivers_in(source) if name != "through_a_shared_helper"
-               for run in rewritten[name] for action in run.actions()]
-    assert {action.file for action in actions} == {source.name}
-    assert {action.line for action in actions if action.dependent} == marked
-    assert not {action.line for action in actions if not action.dependent} & marked
+def test_exactly_the_dependent_accesses_are_found(drivers):
+    lines = (HERE / "programs" / "dependence.c").read_text().splitlines()
+    found = re.findall(r"^dependence\.c:(\d+): .*, dependent$", drivers.report, re.M)
+    assert set(map(int, found)) == {number for number, line in enumerate(lines, 1)
+                                    if line.endswith("/* dependent */")}
 
 
-def test_a_helper_is_dependent_only_when_its_call_is(rewritten):
-    assert [action.dependent for action in rewritten["through_a_shared_helper"][0].actions()] == \
-        [False, False, True, True, False]
+@pytest.mark.parametrize("name, shapes", {
+    "by_data_and_control": {"R W W; r w W W", "R W W; r W W"},
+    "by_an_early_return": {"R", "R; w"},
+    "by_a_returned_value": {"W P; W P; w W", "W P; W P; W"},
+    "by_an_output_parameter": {"R; w"},
+    "through_a_shared_helper": {"R W; w w W"},
+    "until_confirmed": {"R; w r r; R; W"},
+    "in_each_turn": {"R; w r; w r; w r"},
+    "not_after_a_message": {"R !; W"},
+}.items())
+def test_an_action_is_marked_while_its_cause_may_be_a_prediction(name, shapes, rewritten):
+    """In these shapes a marked action is in lower case."""
+    seen = {"; ".join(" ".join([action.event[0] if action.dependent else action.event[0].upper()
+                                for action in actions] + ["!"] * externalises)
+                      for actions, externalises in run.commits) for run in rewritten[name]}
+    assert seen == shapes
 
 
 class Generator:

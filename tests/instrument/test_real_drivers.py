@@ -48,7 +48,7 @@ def test_panfrost_resets_in_one_commit_and_reads_its_features_in_three(commits):
 
 
 def test_panfrost_runs_a_job_in_nine_commits(commits):
-    assert " R wwwwww w I R w R wrr r W " in " ".join(shapes(commits))
+    assert " R wwwwww W I R w R wrr R W " in " ".join(shapes(commits))
 
 
 def test_panfrost_flushes_in_three_commits_of_which_the_first_is_independent(commits):
@@ -73,10 +73,11 @@ void cody_env_commit(const struct cody_action *a, unsigned n, uint32_t *r, bool 
 
 
 def raw_accessors(entry, source, *options):
-    """Those that the file calls, directly or not. Clang emits only inline functions that are used."""
+    """Those that the file calls, directly or not: Clang emits no unused inline function."""
     words = [source if word == entry["file"] else word for word in entry["arguments"]]
-    return set(RAW_ACCESSOR.findall(call(*words, *options, "-w", "-S", "-emit-llvm", "-Xclang",
-                                         "-disable-llvm-passes", "-o", "-", cwd=entry["directory"])))
+    code = call(*words, *options, "-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes",
+                "-o", "-", cwd=entry["directory"])
+    return set(RAW_ACCESSOR.findall(code))
 
 
 def test_v3d_becomes_a_module_without_raw_accessors(tmp_path):

@@ -1,4 +1,5 @@
-/* The accesses that an earlier result leads to, or feeds, are marked; no others may be. */
+/* The accesses that an earlier result leads to, or feeds, are marked; the pass must find no others.
+ */
 #include "tests/instrument/machine.h"
 
 DRIVER(by_data_and_control)
@@ -68,10 +69,9 @@ DRIVER(by_a_returned_value)
     return 0;
 }
 
-/* Memory is followed by name and not in time, so even the first call has a dependent argument. */
 static void fetch(struct device *dev, uint32_t *value)
 {
-    *value = READ(REG_A); /* dependent */
+    *value = READ(REG_A);
 }
 
 DRIVER(by_an_output_parameter)
@@ -98,5 +98,46 @@ DRIVER(through_a_shared_helper)
     if (value + 1)
         put(dev, REG_C, 1);
     put(dev, REG_D, 1);
+    return 0;
+}
+
+static void acknowledge(struct device *dev, uint32_t status)
+{
+    WRITE(REG_A, status);
+    dev->a = READ(REG_B);
+    dev->b = READ(REG_C);
+}
+
+/* The shape of an interrupt handler. The write has made the first read certain for what follows. */
+DRIVER(until_confirmed)
+{
+    uint32_t status = READ(REG_A) | 1;
+
+    if (status) {
+        acknowledge(dev, status);
+        (void)READ(REG_A); /* dependent */
+        lock();
+    }
+    WRITE(REG_D, 1);
+    return 0;
+}
+
+DRIVER(in_each_turn)
+{
+    uint32_t status = READ(REG_A) | 1;
+
+    for (int i = 0; i < 3 && status; i++) {
+        WRITE(REG_A, 1);          /* dependent */
+        status = READ(REG_A) | 1; /* dependent */
+    }
+    return 0;
+}
+
+DRIVER(not_after_a_message)
+{
+    uint32_t status = READ(REG_A);
+
+    show(0);
+    WRITE(REG_A, status); /* dependent */
     return 0;
 }
