@@ -26,6 +26,7 @@ struct run {
     struct model model;
     uv_timer_t timer;
     unsigned commits, seed;
+    bool has_had_job;
     uint32_t results[CODY_RING_MAX_ACTIONS];
 };
 
@@ -57,8 +58,10 @@ static void begin_event(const struct run *run, const char *event)
 /* Where `pause` names the event, the test gets to look at the VM until it sends a line. */
 static void end_event(const char *event)
 {
-    puts("}");
-    if (strstr(text("pause", ""), event)) {
+    bool pauses = !strcmp(text("pause", ""), event);
+
+    puts(pauses ? ", \"pauses\": true}" : "}");
+    if (pauses) {
         fflush(stdout);
         getchar();
     }
@@ -111,7 +114,8 @@ static void on_commit(void *user, const struct cody_action *actions, size_t coun
 {
     struct run *run = user;
     uint32_t *result = run->results;
-    bool waits = count && actions[count - 1].op == CODY_OP_WAIT_IRQ;
+    unsigned last = count ? actions[count - 1].op : 0;
+    bool waits = last == CODY_OP_WAIT_IRQ;
     unsigned jitter = number("jitter_ms", 0);
     unsigned delay = jitter && rand_r(&run->seed) % 2 ? rand_r(&run->seed) % jitter + 1 : 0;
 
@@ -126,7 +130,8 @@ static void on_commit(void *user, const struct cody_action *actions, size_t coun
         print_action(&actions[i]);
     }
     putchar(']');
-    end_event(waits ? "job" : "commit");
+    end_event(waits ? "job" : last == CODY_OP_POLL && run->has_had_job ? "poll" : "commit");
+    run->has_had_job |= waits;
     delay += waits ? number("job_ms", 0) : 0;
     if (++run->commits == number("destroy_at", 0))
         finish(run);
