@@ -5,7 +5,6 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
-#include "cloud/drivershim/ring.h"
 #include "cloud/drivershim/shim.h"
 
 static ssize_t read_plan(struct file *file, char __user *to, size_t size, loff_t *position)
@@ -47,8 +46,11 @@ static long control(struct file *file, unsigned command, unsigned long argument)
         if (copy_from_user(&bind, (void __user *)argument, sizeof(bind)))
             return -EFAULT;
         return cody_memory_bind(&bind);
+    case CODY_CONTROL_CHECKPOINT:
+        cody_link_tell(CODY_MESSAGE_CHECKPOINT);
+        return 0;
     case CODY_CONTROL_DONE:
-        cody_link_done();
+        cody_link_tell(CODY_MESSAGE_DONE);
         return 0;
     default:
         return -ENOTTY;

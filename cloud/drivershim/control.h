@@ -2,7 +2,7 @@
 /*
  * The device through which the guest's programs talk to DriverShim.
  *
- * Reading gives the plan; the first read is where a warm VM waits and a snapshot is taken.
+ * Reading gives the plan; the first read is where a warm VM waits.
  * Writing a line ends the run with that line as its failure.
  */
 #ifndef CODY_CLOUD_DRIVERSHIM_CONTROL_H
@@ -22,7 +22,9 @@ struct cody_control_bind {
 
 /* Declares a buffer as data, which the CPU may then never touch. */
 #define CODY_CONTROL_BIND _IOW('c', 1, struct cody_control_bind)
+/* Where a snapshot is taken: it returns in every clone. */
+#define CODY_CONTROL_CHECKPOINT _IO('c', 2)
 /* Ends the run in success. */
-#define CODY_CONTROL_DONE _IO('c', 2)
+#define CODY_CONTROL_DONE _IO('c', 3)
 
 #endif

@@ -9,7 +9,6 @@
 #include <linux/of_irq.h>
 #include <linux/wait.h>
 
-#include "cloud/drivershim/ring.h"
 #include "cloud/drivershim/shim.h"
 
 /* A daemon that has a core to itself replies sooner than an emulated CPU can fall asleep. */
@@ -178,7 +177,7 @@ u32 cody_link_wait_irq(void)
     return lines;
 }
 
-static void ask(enum cody_message_kind kind)
+void cody_link_tell(enum cody_message_kind kind)
 {
     cody_link_commit(false, NULL);
     close_message(kind);
@@ -187,12 +186,7 @@ static void ask(enum cody_message_kind kind)
 
 size_t cody_link_plan(const u8 **part)
 {
-    ask(CODY_MESSAGE_PLAN);
+    cody_link_tell(CODY_MESSAGE_PLAN);
     *part = ring->reply;
     return ring->reply_size;
-}
-
-void cody_link_done(void)
-{
-    ask(CODY_MESSAGE_DONE);
 }

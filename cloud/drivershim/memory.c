@@ -47,8 +47,7 @@ static void upload(struct mapping *mapping)
     unsigned long index;
     struct page *page;
 
-    xa_for_each(&mapping->pages, index, page)
-    {
+    xa_for_each (&mapping->pages, index, page) {
         action.va = mapping->va + (index << PAGE_SHIFT);
         action.data = page_address(page);
         if (memchr_inv(action.data, 0, PAGE_SIZE))
@@ -66,7 +65,8 @@ static void take_pages(struct mapping *mapping)
         return;
     list_del_init(&mapping->dirty);
     drm_vma_node_unmap(&object->vma_node, object->dev->anon_inode->i_mapping);
-    xa_for_each(&mapping->pages, index, page) __free_page(page);
+    xa_for_each (&mapping->pages, index, page)
+        __free_page(page);
     xa_destroy(&mapping->pages);
 }
 

@@ -33,6 +33,8 @@ enum cody_message_kind {
     /* Actions, where BIND's data is a buffer's number in the plan. The reply is their results. */
     CODY_MESSAGE_COMMIT = 1,
     CODY_MESSAGE_EXTERNALISING_COMMIT,
+    /* No payload, and an empty reply. A snapshot is taken while the guest waits for it. */
+    CODY_MESSAGE_CHECKPOINT,
     /* No payload. The reply is the plan's next part; one that is not full is the last. */
     CODY_MESSAGE_PLAN,
     /* No payload and no reply. */

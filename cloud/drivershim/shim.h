@@ -13,6 +13,7 @@
 #include <linux/compiler.h>
 
 #include "cloud/drivershim/control.h"
+#include "cloud/drivershim/ring.h"
 #include "proto/core/action.h"
 
 /* link.c: the guest's end of the ring. */
@@ -25,7 +26,8 @@ void cody_link_commit(bool externalises, u32 *results);
 u32 cody_link_wait_irq(void);
 /* Sleeps until the plan's next part has come, and returns its size. */
 size_t cody_link_plan(const u8 **part);
-void cody_link_done(void);
+/* Sends a message without a payload, and sleeps until its reply. */
+void cody_link_tell(enum cody_message_kind kind);
 /* From any context. The first failure counts, and the daemon then destroys the VM. */
 void cody_link_fail(const char *format, ...) __printf(1, 2);
 

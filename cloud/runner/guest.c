@@ -100,6 +100,18 @@ static bool check_renderer(const struct cody_runner *runner, struct cody_error *
                      renderer);
 }
 
+/*
+ * The first compile brings Mesa's code into the snapshot. A snapshot cannot hold QEMU's translation
+ * of that code, so each clone compiles once more, which in a pool it does before its client comes.
+ */
+static bool warm_up(struct cody_error *error)
+{
+    if (!cody_runner_warm_up(error))
+        return false;
+    ioctl(control, CODY_CONTROL_CHECKPOINT, NULL);
+    return cody_runner_warm_up(error);
+}
+
 static bool read_plan(struct cody_plan *plan, struct cody_error *error)
 {
     static struct cody_buffer bytes;
@@ -123,7 +135,7 @@ int main(void)
 
     if (!runner)
         cody_error_set(&error, "the cloud's Mesa has no GLES 3.1 for this GPU");
-    if (!runner || !check_renderer(runner, &error) || !cody_runner_warm_up(&error) ||
+    if (!runner || !check_renderer(runner, &error) || !warm_up(&error) ||
         !read_plan(&plan, &error) || !cody_runner_load(runner, &plan, bind_buffer, &plan, &error))
         fail(&error);
     is_dispatching = true;

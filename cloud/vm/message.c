@@ -82,7 +82,7 @@ const char *cody_message_decode(struct cody_reader *reader, unsigned source_coun
     message->size = CODY_MESSAGE_HEADER_SIZE + size;
     if (cody_message_is_commit(message))
         return decode_actions(cody_reader_of(payload, size), source_count, message);
-    if (size || (message->kind != CODY_MESSAGE_PLAN && message->kind != CODY_MESSAGE_DONE))
+    if (size || message->kind < CODY_MESSAGE_CHECKPOINT || message->kind > CODY_MESSAGE_DONE)
         return "a message of no known kind";
     return NULL;
 }

@@ -29,6 +29,8 @@ enum cody_probe_progress cody_probe_serve(struct cody_guest *guest,
     while (progress == CODY_PROBE_GOES_ON && cody_guest_receive(guest, message)) {
         if (message->kind == CODY_MESSAGE_PLAN) {
             progress = CODY_PROBE_WARM;
+        } else if (message->kind == CODY_MESSAGE_CHECKPOINT) {
+            progress = CODY_PROBE_CHECKPOINT;
         } else if (!cody_message_is_commit(message) ||
                    commits->size + message->size > CODY_PROBE_MAX_SIZE) {
             cody_error_set(error, "the guest does not ask for a plan");

@@ -12,7 +12,8 @@
 
 enum cody_probe_progress {
     CODY_PROBE_GOES_ON,
-    CODY_PROBE_WARM, /* the guest waits for its plan */
+    CODY_PROBE_CHECKPOINT, /* the guest waits to be saved, or for an empty reply */
+    CODY_PROBE_WARM,       /* the guest waits for its plan */
     CODY_PROBE_FAILED,
 };
 

@@ -140,7 +140,7 @@ static void on_guest_changed(void *user)
     enum cody_probe_progress progress =
         cody_probe_serve(snapshot->guest, &snapshot->gpu, &snapshot->commits, &snapshot->failure);
 
-    if (progress == CODY_PROBE_FAILED || (progress == CODY_PROBE_WARM && !save(snapshot))) {
+    if (progress == CODY_PROBE_FAILED || (progress == CODY_PROBE_CHECKPOINT && !save(snapshot))) {
         snapshot->died = cody_guest_state(snapshot->guest) == CODY_GUEST_DIED;
         enter(snapshot, FAILED);
     } else if (cody_guest_state(snapshot->guest) == CODY_GUEST_SAVED) {

@@ -15,7 +15,7 @@
 enum stage {
     FETCHING,    /* its snapshot */
     RESTORING,   /* a clone */
-    BOOTING,     /* cold, on presumed answers */
+    BOOTING,     /* cold, or a clone from its checkpoint, on presumed answers */
     WARM,        /* without a plan yet */
     PLAYING,     /* the probe's stored commits */
     CATCHING_UP, /* cold, on the caller's answers, since one of them was not as presumed */
@@ -156,8 +156,11 @@ static bool become_warm(struct cody_vm *vm)
 
 static bool step_restoring(struct cody_vm *vm)
 {
-    if (cody_guest_state(vm->guest) == CODY_GUEST_RUNNING)
-        return become_warm(vm);
+    if (cody_guest_state(vm->guest) == CODY_GUEST_RUNNING) {
+        vm->stage = BOOTING;
+        cody_guest_reply(vm->guest, NULL, 0);
+        return true;
+    }
     if (!cody_guest_failure(vm->guest))
         return false;
     cody_snapshot_discard(&vm->hold);
@@ -174,6 +177,8 @@ static bool step_booting(struct cody_vm *vm)
     vm->died = cody_guest_state(vm->guest) == CODY_GUEST_DIED;
     if (progress == CODY_PROBE_FAILED)
         return fail(vm, "%s", error.text);
+    if (progress == CODY_PROBE_CHECKPOINT)
+        cody_guest_reply(vm->guest, NULL, 0);
     return progress == CODY_PROBE_WARM && become_warm(vm);
 }
 
@@ -263,6 +268,10 @@ static bool step_live(struct cody_vm *vm)
 {
     if (cody_message_is_commit(&vm->message))
         return deliver(vm);
+    if (vm->message.kind == CODY_MESSAGE_CHECKPOINT) {
+        cody_guest_reply(vm->guest, NULL, 0);
+        return true;
+    }
     if (vm->message.kind == CODY_MESSAGE_PLAN) {
         send_plan(vm);
         return true;
