@@ -313,7 +313,7 @@ static void accepted(uv_stream_t *server, int status)
 int cody_socket_listen(struct cody_address *address, struct cody_error *error)
 {
     struct addrinfo *found = cody_address_resolve(address, error), *chosen = found;
-    struct sockaddr_storage bound;
+    struct sockaddr_storage bound = {0};
     socklen_t size = sizeof(bound);
     char text[CODY_ADDRESS_TEXT_SIZE];
     const int on = 1;

@@ -16,20 +16,20 @@ struct cody_pools;
 struct cody_pools *cody_pools_new(uv_loop_t *loop, const struct cody_image *image,
                                   const struct cody_config *config);
 /* After the loop has ended. Takes NULL too. */
-void cody_pools_free(struct cody_pools *pools);
+void cody_pools_free(struct cody_pools *all);
 
 /* A VM for one client, to be run at once: from a pool, and then `*warm` is set, or a new one. */
-struct cody_vm *cody_pools_take(struct cody_pools *pools, const struct cody_gpu_identity *gpu,
+struct cody_vm *cody_pools_take(struct cody_pools *all, const struct cody_gpu_identity *gpu,
                                 bool *warm, struct cody_error *error);
 /* Gives the GPU a pool, or marks its pool as used. */
-void cody_pools_keep(struct cody_pools *pools, const struct cody_gpu_identity *gpu,
+void cody_pools_keep(struct cody_pools *all, const struct cody_gpu_identity *gpu,
                      const char *tenant);
 /* Starts on what is missing, one VM at a time. Call it now and then, for those that died. */
-void cody_pools_fill(struct cody_pools *pools);
+void cody_pools_fill(struct cody_pools *all);
 /* Destroys the idle VMs and keeps none from now on. */
-void cody_pools_close(struct cody_pools *pools);
+void cody_pools_close(struct cody_pools *all);
 
-unsigned cody_pools_count(const struct cody_pools *pools);
-unsigned cody_pools_warm(const struct cody_pools *pools);
+unsigned cody_pools_count(const struct cody_pools *all);
+unsigned cody_pools_warm(const struct cody_pools *all);
 
 #endif

@@ -11,7 +11,8 @@ struct cody_vm {
     bool warm;
 };
 
-static const struct cody_config config = {.gpus = 4, .warm = 2, .snapshots = 1};
+static const struct cody_config config = {
+    .gpus = 4, .warm = 2, .snapshots = 1, .jobs = 7, .memory_mib = 768, .guest_seconds = 9};
 static struct cody_vm *warming;
 static unsigned alive;
 
@@ -22,6 +23,7 @@ struct cody_vm *cody_vm_start(uv_loop_t *loop, const struct cody_image *image,
     struct cody_vm *vm = cody_alloc(1, sizeof(*vm));
 
     (void)loop, (void)image, (void)gpu, (void)error;
+    assert_true(options->max_jobs == 7 && options->memory_mib == 768 && options->max_seconds == 9);
     vm->options = *options;
     if (options->warmed) {
         assert_null(warming);
