@@ -1,6 +1,10 @@
 """The simulated GPU as the cody command presents it."""
+import re
+import subprocess
+
 import pytest
 
+from harness import BUILD
 from shader_plan import Kernel, record, replay, replay_arguments
 
 GPU = "sim:g57-a523"
@@ -28,3 +32,10 @@ def test_names_settings_and_faults(recorded):
     line = recorded.refusal(*replay_arguments(GPU), CODY_SIM="seed=1,hnag@2,threads=1")
     assert "CODY_SIM" in line and " hnag@2;" in line
     assert "no power" in recorded.refusal(*replay_arguments(GPU), CODY_SIM="offline")
+
+
+def test_the_simulator_needs_no_c_library():
+    table = subprocess.run(["nm", "--format=posix", BUILD / "lib" / "libsoftmali.a"], check=True,
+                           capture_output=True, text=True).stdout
+    needed = set(re.findall(r"^(?!softmali_|_)(\w+) U", table, re.MULTILINE))
+    assert needed == {"memcpy", "memmove", "memset"}
