@@ -78,8 +78,9 @@ class Bench:
             run = self.record(self.plan(network), "--mode", mode, *self.routes[link])
             self.keep(run, network, mode, link)
 
-        for links, workers in ((["loopback"], 1), (["cellular", "wifi"], parallel)):
-            cases = [(network, mode, link) for mode in PAPER_MODES for link in links
-                     for _ in range(repeats) for network in networks]
-            with ThreadPoolExecutor(workers) as pool:
-                list(pool.map(lambda case: measure(*case), cases))
+        for network in networks * repeats:
+            measure(network, "naive", "loopback")
+        cases = [(network, mode, link) for mode in PAPER_MODES for link in ("cellular", "wifi")
+                 for network in networks * repeats]
+        with ThreadPoolExecutor(parallel) as pool:
+            list(pool.map(lambda case: measure(*case), cases))

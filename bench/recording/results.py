@@ -37,6 +37,8 @@ class Results:
     def spread(self, network: str, case: str, link: str) -> str:
         """Seconds, as "median (least to most)"."""
         seconds = self.values(network, case, "seconds", link)
+        if not seconds:
+            return ""
         digits = 2 if median(seconds) < 10 else 1
         return (f"{median(seconds):.{digits}f} "
                 f"({min(seconds):.{digits}f}-{max(seconds):.{digits}f})")
