@@ -19,7 +19,8 @@ struct port {
     const char *path; /* an input's file or folder */
     char **files;     /* the names in that folder, sorted */
     size_t file_count;
-    char *stem; /* an output's file name, without .npy */
+    bool is_image; /* what was read last */
+    char *stem;    /* an output's file name, without .npy */
 };
 
 struct batch {
@@ -29,6 +30,7 @@ struct batch {
     struct port *ports;
     void **data;
     const struct port *folder; /* the first input that is one; its files name the runs */
+    bool keeps_extensions; /* in the names of the runs' folders, which would otherwise collide */
     struct cli_labels labels;
 };
 
@@ -186,6 +188,35 @@ static bool list_folder(struct port *port, struct cody_error *error)
     return port->file_count || cody_fail(error, "the folder %s holds no files", port->path);
 }
 
+static int stem_length(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+
+    return (int)(dot ? (size_t)(dot - name) : strlen(name));
+}
+
+static int compare_stems(const void *left, const void *right)
+{
+    const char *one = *(const char *const *)left, *other = *(const char *const *)right;
+    int length = stem_length(one);
+
+    return length == stem_length(other) ? strncasecmp(one, other, (size_t)length)
+                                        : length - stem_length(other);
+}
+
+static bool stems_collide(const struct port *folder)
+{
+    char **sorted = cody_alloc(folder->file_count, sizeof(*sorted));
+    bool collide = false;
+
+    memcpy(sorted, folder->files, folder->file_count * sizeof(*sorted));
+    qsort(sorted, folder->file_count, sizeof(*sorted), compare_stems);
+    for (size_t i = 1; i < folder->file_count; i++)
+        collide |= !compare_stems(&sorted[i - 1], &sorted[i]);
+    free(sorted);
+    return collide;
+}
+
 static bool list_folders(struct batch *batch, struct cody_error *error)
 {
     for (struct port *port = batch->ports; port < batch->ports + batch->count; port++) {
@@ -193,8 +224,10 @@ static bool list_folders(struct batch *batch, struct cody_error *error)
             continue;
         if (!list_folder(port, error))
             return false;
-        if (!batch->folder)
+        if (!batch->folder) {
             batch->folder = port;
+            batch->keeps_extensions = stems_collide(port);
+        }
         if (port->file_count != batch->folder->file_count)
             return cody_fail(error, "%s holds %zu files but %s holds %zu; they are paired in order",
                              batch->folder->path, batch->folder->file_count, port->path,
@@ -270,21 +303,21 @@ static bool read_inputs(struct batch *batch, size_t run, struct cody_error *erro
     bool any_image = false;
 
     for (size_t i = 0; i < batch->count; i++) {
-        const struct port *port = &batch->ports[i];
-        bool is_image = false;
+        struct port *port = &batch->ports[i];
 
         if (!port->path || (run && !port->files))
             continue;
         char *path = port->files ? cody_format("%s/%s", port->path, port->files[run]) : NULL;
         bool done = cody_input_read(path ? path : port->path, &batch->bindings[i], normalisation,
-                                    batch->data[i], &is_image, error);
+                                    batch->data[i], &port->is_image, error);
 
         free(path);
         if (!done)
             return false;
-        any_image |= is_image;
     }
-    if (!batch->folder && !any_image && (normalisation->mean.count || normalisation->std.count))
+    for (size_t i = 0; i < batch->count; i++)
+        any_image |= batch->ports[i].is_image;
+    if (!any_image && (normalisation->mean.count || normalisation->std.count))
         return cody_fail(error,
                          "--mean and --std apply to PNG and JPEG inputs only; leave them out");
     return true;
@@ -292,8 +325,9 @@ static bool read_inputs(struct batch *batch, size_t run, struct cody_error *erro
 
 static bool write_outputs(const struct batch *batch, const char *run_name, struct cody_error *error)
 {
+    int length = batch->keeps_extensions ? (int)strlen(run_name) : stem_length(run_name);
     char *folder =
-        cody_format("%s%s%s", batch->options->output_dir, *run_name ? "/" : "", run_name);
+        cody_format("%s%s%.*s", batch->options->output_dir, length ? "/" : "", length, run_name);
     bool done = cody_folder_make(folder, 0777, error);
 
     for (size_t i = 0; done && i < batch->count; i++) {

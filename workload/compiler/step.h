@@ -9,6 +9,9 @@
 #include "workload/compiler/value.h"
 #include "workload/kernels/glsl.h"
 
+/* llvmpipe silently ends an invocation's loops after 65,535 rounds in all, outer ones included. */
+#define CODY_MAX_LOOP 20000
+
 struct cody_block {
     const char *name;
     const char *element; /* its GLSL type */

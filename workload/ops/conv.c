@@ -33,6 +33,9 @@ static struct cody_value *convolve(struct cody_compiler *c, const struct cody_va
     const struct cody_value *staged = cody_stage(c, x, filter->inputs, placing);
 
     filter->taps = cody_volume(window->kernel);
+    cody_require(c, filter->taps * cody_ceil_div(filter->inputs, 4) <= CODY_MAX_LOOP,
+                 "the filter is over the limit of %d weights per output channel",
+                 4 * CODY_MAX_LOOP);
     filter->width = cody_min(MAX_WIDTH, cody_ceil_div(filter->outputs, 4));
     cody_filter_arrange(c, filter);
     struct cody_step *step = cody_step_new(

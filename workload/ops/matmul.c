@@ -1,10 +1,12 @@
 /* MatMul and Gemm. */
 #include "workload/compiler/step.h"
 #include "workload/ops/filter.h"
-#include "workload/ops/formula.h"
 #include "workload/ops/ops.h"
+#include "workload/ops/reduce.h"
 #include "workload/ops/window.h"
 
+#define CHUNK 1024
+#define FEW_RESULTS 16384
 #define MAX_TILE 4
 #define MAX_WIDTH 16 /* a warp */
 
@@ -24,11 +26,59 @@ static void define_batch(struct cody_step *step, const char *name, const struct 
     cody_define(step, name, cody_view_glsl(step->compiler, &view, "i"));
 }
 
+/* The blocks of four that one invocation sums. Few results with long sums would idle the GPU. */
+static int64_t chunk_size(int64_t blocks, int64_t results)
+{
+    bool idles = blocks > 2 * CHUNK && results <= FEW_RESULTS;
+
+    return idles || blocks > CODY_MAX_LOOP ? CHUNK : blocks;
+}
+
+/* Multiplies `a`, as matrices of `rows` rows in the shape `left`, by those of the filter. */
+static struct cody_value *product_of(struct cody_compiler *c, const struct cody_value *a,
+                                     int64_t rows, const struct cody_shape *left,
+                                     const struct cody_shape *right, struct cody_filter *filter)
+{
+    struct cody_shape batch = *left;
+
+    cody_shape_broadcast(c, &batch, right);
+    struct cody_shape shape = CODY_SHAPE(1, cody_shape_count(&batch), rows, filter->outputs);
+
+    cody_require_shape(c, &shape);
+    int64_t blocks = cody_ceil_div(filter->inputs, 4), tile = cody_min(MAX_TILE, rows);
+    int64_t chunk = chunk_size(blocks, cody_shape_count(&shape));
+    int64_t parts = shape.dims[0] = cody_ceil_div(blocks, chunk);
+    unsigned type = a->type;
+
+    cody_require_shape(c, &shape);
+    a = cody_in_blocks(c, a, filter->inputs, 1, true);
+    cody_filter_arrange(c, filter);
+    struct cody_step *step =
+        cody_step_new(c, "matmul", CODY_GLSL_MATMUL, shape,
+                      cody_layout_of(filter->outputs, 1, cody_shape_count(&shape)));
+
+    step->result->type = type;
+    step->local = filter->width;
+    step->groups[0] = cody_ceil_div(rows, tile);
+    step->groups[2] = parts * cody_shape_count(&batch);
+    cody_filter_bind(step, filter);
+    cody_bind(step, "x", a, true);
+    cody_define_int(step, "ROWS", rows);
+    cody_define_int(step, "TILE", tile);
+    cody_define_int(step, "CHUNK", chunk);
+    cody_define_int(step, "BATCHES", cody_shape_count(&batch));
+    define_batch(step, "LEFT(i)", left, &batch);
+    define_batch(step, "RIGHT(i)", right, &batch);
+    return parts == 1 ? step->result
+                      : cody_reduce(c, step->result, 1u << 0,
+                                    (struct cody_reduction){.combine = CODY_FOLD_ADD});
+}
+
 /* Both have at least two dimensions. */
 static struct cody_value *multiply(struct cody_compiler *c, const struct cody_value *a,
                                    const struct cody_value *b, bool b_transposed)
 {
-    struct cody_shape left = batch_of(&a->shape), right = batch_of(&b->shape), batch = left;
+    struct cody_shape left = batch_of(&a->shape), right = batch_of(&b->shape), shape = left;
     int64_t rows = a->shape.dims[left.rank], depth = a->shape.dims[left.rank + 1];
     int64_t columns = b->shape.dims[right.rank + !b_transposed];
     struct cody_filter filter = {
@@ -46,34 +96,14 @@ static struct cody_value *multiply(struct cody_compiler *c, const struct cody_va
         c, b->shape.dims[right.rank + b_transposed] == depth && cody_count(a) && cody_count(b),
         "matrices of the shapes %s and %s cannot be multiplied", cody_shape_print(&a->shape).text,
         cody_shape_print(&b->shape).text);
-    cody_shape_broadcast(c, &batch, &right);
-    struct cody_shape shape = batch;
-
+    cody_shape_broadcast(c, &shape, &right);
     cody_shape_append(c, &shape, rows);
     cody_shape_append(c, &shape, columns);
-    cody_require_shape(c, &shape);
     if (filter.groups == 1) { /* all the left matrices are one tall one */
         rows *= cody_shape_count(&left);
-        left.rank = right.rank = batch.rank = 0;
+        left.rank = right.rank = 0;
     }
-    const struct cody_value *blocks = cody_in_blocks(c, a, depth, 1, true);
-    int64_t tile = cody_min(MAX_TILE, rows);
-
-    cody_filter_arrange(c, &filter);
-    struct cody_step *step = cody_step_new(c, "matmul", CODY_GLSL_MATMUL, shape,
-                                           cody_layout_of(columns, 1, cody_shape_count(&shape)));
-
-    step->result->type = a->type;
-    step->local = filter.width;
-    step->groups[0] = cody_ceil_div(rows, tile);
-    step->groups[2] = cody_shape_count(&batch);
-    cody_filter_bind(step, &filter);
-    cody_bind(step, "x", blocks, true);
-    cody_define_int(step, "ROWS", rows);
-    cody_define_int(step, "TILE", tile);
-    define_batch(step, "LEFT(i)", &left, &batch);
-    define_batch(step, "RIGHT(i)", &right, &batch);
-    return step->result;
+    return cody_reshape(c, product_of(c, a, rows, &left, &right, &filter), shape);
 }
 
 /* A vector counts as one row on the left or one column on the right, which the result loses. */

@@ -209,6 +209,8 @@ struct cody_value *cody_slide(struct cody_compiler *c, const struct cody_value *
     const struct cody_value *blocks =
         cody_in_blocks(c, x, channels, cody_volume(window->in), false);
 
+    cody_require(c, cody_volume(window->kernel) <= CODY_MAX_LOOP,
+                 "the window is over the limit of %d places", CODY_MAX_LOOP);
     if (filter)
         filter = cody_in_blocks(c, filter, channels, cody_volume(window->kernel), false);
     struct cody_step *step = cody_step_vectors(
