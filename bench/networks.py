@@ -6,6 +6,7 @@ Every network takes "image" and gives "logits". The weights are random, scaled s
 keep their size from layer to layer; nothing is trained.
 """
 import argparse
+import math
 import os
 from pathlib import Path
 from typing import Any, Callable
@@ -174,6 +175,22 @@ def build(name: str, seed: int = 0) -> Any:
 
 def sample_input(name: str, seed: int = 0) -> NDArray[np.float32]:
     return np.random.default_rng(seed).standard_normal(NETWORKS[name][1], np.float32)
+
+
+def parameter_count(model: Any) -> int:
+    return sum(math.prod(tensor.dims) for tensor in model.graph.initializer)
+
+
+def least_memory(model: Any) -> int:
+    """The bytes of the weights and of the two largest activations."""
+    outline = helper.make_model(helper.make_graph(
+        model.graph.node, "outline",
+        [*model.graph.input, *(helper.make_tensor_value_info(each.name, each.data_type, each.dims)
+                               for each in model.graph.initializer)],
+        model.graph.output), opset_imports=model.opset_import)
+    sizes = sorted(math.prod(dim.dim_value for dim in each.type.tensor_type.shape.dim)
+                   for each in onnx.shape_inference.infer_shapes(outline).graph.value_info)
+    return int(4 * (parameter_count(model) + sum(sizes[-2:])))
 
 
 def write(name: str, folder: Path, seed: int = 0) -> tuple[Path, Path]:

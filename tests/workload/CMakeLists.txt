@@ -1,0 +1,1 @@
+cody_test(plan SOURCES plan.c LIBS cody-proto)

@@ -1,0 +1,139 @@
+"""Makes small ONNX models, and runs models on the host's GLES or through Mesa and softmali."""
+import io
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+from onnx import helper, mapping, numpy_helper
+
+node = helper.make_node
+
+
+def port(name, shape=None, dtype=np.float32):
+    return helper.make_tensor_value_info(
+        name, mapping.NP_TYPE_TO_TENSOR_TYPE[np.dtype(dtype)], shape
+    )
+
+
+def make(nodes, inputs, outputs, weights=None, opset=13):
+    """`inputs` gives each name an array like it, or a float input's shape."""
+    graph = helper.make_graph(
+        nodes,
+        "test",
+        [
+            port(name, like.shape, like.dtype) if isinstance(like, np.ndarray) else port(name, like)
+            for name, like in inputs.items()
+        ],
+        [helper.make_empty_tensor_value_info(name) for name in outputs],
+        [
+            numpy_helper.from_array(np.asarray(value), name)
+            for name, value in (weights or {}).items()
+        ],
+    )
+    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+
+def save(cody, model, name="model.onnx"):
+    path = cody.folder / name
+    path.write_bytes(model.SerializeToString())
+    return path
+
+
+def noise(*shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+def load_tensor(path):
+    return numpy_helper.to_array(onnx.load_tensor(str(path)))
+
+
+def outputs_of(cody, *command, inputs=None):
+    """Runs `run` or `replay`, and returns the outputs by the names of their files."""
+    arguments = []
+    for number, (name, value) in enumerate((inputs or {}).items()):
+        np.save(cody.folder / f"input{number}.npy", value)
+        arguments += ["--input", f"{name}=input{number}.npy"]
+    shutil.rmtree(cody.folder / "out", ignore_errors=True)
+    cody(*command, *arguments, "--output-dir", "out")
+    return {
+        str(path.relative_to(cody.folder / "out").with_suffix("")): np.load(path)
+        for path in (cody.folder / "out").rglob("*.npy")
+    }
+
+
+def on_host(cody, model, inputs, *options):
+    return outputs_of(cody, "run", "--host", model, *options, inputs=inputs)
+
+
+def record(cody, model):
+    """The dry run's results are never used, so it need not run the shaders."""
+    cody("record", model, "-o", "model.cody", "--sim", "timing")
+    return cody.folder / "model.cody"
+
+
+def on_softmali(cody, model, inputs):
+    return outputs_of(cody, "replay", record(cody, model), "--weights", model, inputs=inputs)
+
+
+def assert_close(got, expected, tolerance=1e-4):
+    """Within `tolerance` of each output's largest magnitude."""
+    assert sorted(got) == sorted(expected)
+    for name, value in expected.items():
+        assert (got[name].shape, got[name].dtype) == (value.shape, value.dtype), name
+        scale = max(np.abs(value.astype(float)).max(), 1e-2)
+        np.testing.assert_allclose(
+            got[name].astype(float),
+            value.astype(float),
+            rtol=0,
+            atol=tolerance * scale,
+            equal_nan=False,
+            err_msg=name,
+        )
+
+
+def read_plan(path):
+    """Decodes a plan as docs/models.md describes it."""
+    file = io.BytesIO(path.read_bytes())
+
+    def number():
+        byte = file.read(1)[0]
+        return byte if byte < 0x80 else byte & 0x7F | number() << 7
+
+    def text():
+        return b"".join(iter(lambda: file.read(1), b"\0")).decode()
+
+    def buffer():
+        role, kind = ["", "input", "weight", "output", "scratch"][number()], number()
+        shape = [number() for _ in range(number())]
+        size = mapping.TENSOR_TYPE_TO_NP_TYPE[kind].itemsize * int(np.prod(shape))
+        return SimpleNamespace(role=role, shape=shape, size=size, name=text())
+
+    def dispatch():
+        return SimpleNamespace(
+            layer=text(),
+            kernel=number(),
+            grid=[number() for _ in range(6)],
+            slices=[
+                SimpleNamespace(buffer=number(), offset=number(), size=number(), use=number())
+                for _ in range(number())
+            ],
+        )
+
+    assert file.read(12) == b"CODYPLAN\1\0\0\0"
+    counts = number(), number(), number()
+    plan = SimpleNamespace(
+        buffers=[buffer() for _ in range(counts[0])],
+        kernels=[
+            SimpleNamespace(language=number(), name=text(), source=text()) for _ in range(counts[1])
+        ],
+        dispatches=[dispatch() for _ in range(counts[2])],
+    )
+    assert not file.read()
+    return plan
+
+
+def pack(cody, model, *options):
+    cody("pack", save(cody, model), "-o", "model.plan", *options)
+    return read_plan(cody.folder / "model.plan")

@@ -1,0 +1,130 @@
+/* The plan and weights formats: what is written reads back, and nothing else is accepted. */
+#include "proto/core/plan.h"
+
+#include <string.h>
+
+#include "proto/core/weights.h"
+#include "tests/unit.h"
+
+struct sample {
+    struct cody_plan_buffer buffers[3];
+    struct cody_kernel kernel;
+    struct cody_dispatch dispatch;
+    uint8_t bytes[256];
+    size_t size;
+    struct cody_plan decoded;
+    max_align_t memory[64];
+};
+
+static struct sample valid(void)
+{
+    return (struct sample){
+        .buffers = {{{"in", CODY_ROLE_INPUT, CODY_TYPE_FLOAT32, 2, {3, 3}}, NULL},
+                    {{"out", CODY_ROLE_OUTPUT, CODY_TYPE_INT32, 0, {0}}, NULL},
+                    {{"table", CODY_ROLE_CONSTANT, CODY_TYPE_UINT8, 1, {3}},
+                     (const uint8_t *)"abc"}},
+        .kernel = {CODY_LANGUAGE_GLSL, "name", "source"},
+        .dispatch = {.layer = "layer",
+                     .groups = {65535, 2, 1},
+                     .local = {16, 16, 1},
+                     .slice_count = 2,
+                     .slices = {{0, 16, 32, CODY_SLICE_READ}, {1, 0, 16, CODY_SLICE_WRITTEN}}},
+    };
+}
+
+static const char *round_trip(struct sample *sample)
+{
+    struct cody_plan plan = {3, 1, 1, sample->buffers, &sample->kernel, &sample->dispatch};
+    struct cody_writer writer = {sample->bytes, sizeof(sample->bytes), 0};
+
+    cody_plan_encode(&writer, &plan);
+    sample->size = writer.used;
+    assert_true(cody_plan_memory(sample->bytes, sample->size) <= sizeof(sample->memory));
+    return cody_plan_decode(&sample->decoded, sample->bytes, sample->size, sample->memory);
+}
+
+TEST(a_plan_reads_back)
+{
+    struct sample sample = valid();
+
+    assert_null(round_trip(&sample));
+    assert_memory_equal(sample.decoded.buffers[2].bytes, "abc", 3);
+    assert_string_equal(sample.decoded.kernels[0].source, "source");
+    assert_string_equal(sample.decoded.dispatches[0].layer, "layer");
+    assert_memory_equal(sample.decoded.dispatches[0].groups, sample.dispatch.groups, 12);
+    assert_memory_equal(sample.decoded.dispatches[0].local, sample.dispatch.local, 12);
+    assert_int_equal(sample.decoded.dispatches[0].slices[0].offset, 16);
+}
+
+TEST(another_length_or_version_is_refused)
+{
+    struct sample sample = valid();
+
+    round_trip(&sample);
+    for (size_t size = 0; size <= sample.size + 1; size++)
+        if (size != sample.size)
+            assert_non_null(cody_plan_decode(&sample.decoded, sample.bytes, size, sample.memory));
+    sample.bytes[8]++;
+    assert_non_null(strstr(
+        cody_plan_decode(&sample.decoded, sample.bytes, sample.size, sample.memory), "newer"));
+}
+
+#define REFUSED(change, words)                                                                     \
+    do {                                                                                           \
+        struct sample sample = valid();                                                            \
+                                                                                                   \
+        sample.change;                                                                             \
+        const char *problem = round_trip(&sample);                                                 \
+                                                                                                   \
+        assert_true(problem &&strstr(problem, words));                                             \
+    } while (0)
+
+TEST(a_plan_beyond_its_bounds_is_refused)
+{
+    REFUSED(dispatch.slices[0].size = 33, "outside its buffer");
+    REFUSED(dispatch.slices[0].offset = 0xfffffff0, "outside its buffer");
+    REFUSED(dispatch.slices[0].offset = 4, "not aligned");
+    REFUSED(dispatch.slices[0].size = CODY_SLICE_MAX_SIZE + 1, "128 MiB");
+    REFUSED(dispatch.slices[0].buffer = 3, "damaged");
+    REFUSED(dispatch.slices[0].use = CODY_SLICE_WRITTEN, "read-only");
+    REFUSED(dispatch.kernel = 1, "damaged");
+    REFUSED(dispatch.groups[0] = 65536, "damaged");
+    REFUSED(dispatch.groups[2] = 0, "no workgroups");
+    REFUSED(dispatch.local[2] = 2, "256 invocations");
+    REFUSED(kernel.language = 0, "damaged");
+    REFUSED(buffers[0].binding.dims[0] = 0, "empty");
+    REFUSED(buffers[1] = sample.buffers[0], "same name");
+}
+
+TEST(weights_are_found_by_name_and_size)
+{
+    struct cody_binding first = {"a", CODY_ROLE_WEIGHT, CODY_TYPE_UINT8, 1, {3}}, second = first;
+    uint8_t file[256] = {0}, digest[CODY_DIGEST_SIZE] = {7};
+    struct cody_writer writer = {file, sizeof(file), 0};
+    struct cody_weights weights;
+
+    second.name = "ab";
+    cody_weights_encode_header(&writer, digest, 2);
+    assert_int_equal(cody_weights_encode_entry(&writer, &first), 64);
+    assert_int_equal(cody_weights_encode_entry(&writer, &second), 128);
+    assert_null(cody_weights_open(&weights, file, writer.used));
+    assert_memory_equal(weights.plan_digest, digest, sizeof(digest));
+    assert_ptr_equal(cody_weights_find(&weights, &second), file + 128);
+    second.dims[0] = 4;
+    assert_null(cody_weights_find(&weights, &second));
+    for (size_t size = 0; size <= writer.used + 1; size++)
+        if (size != writer.used)
+            assert_non_null(cody_weights_open(&weights, file, size));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_plan_reads_back),
+        cmocka_unit_test(another_length_or_version_is_refused),
+        cmocka_unit_test(a_plan_beyond_its_bounds_is_refused),
+        cmocka_unit_test(weights_are_found_by_name_and_size),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,125 @@
+"""What the compiler promises of its kernels, and the paths that only large tensors take."""
+import numpy as np
+import pytest
+
+import models
+import reference
+from bench import networks
+from models import node, noise
+
+
+def test_bias_normalisation_residual_and_activation_fuse_into_the_convolution(cody):
+    net = networks.Builder((1, 8, 6, 6), seed=0)
+    shortcut = net.conv(8, 1)
+    net.conv(8, 1, normalised=True, relu=False)
+    net.add("Add", shortcut)
+    net.add("Relu")
+    plan = models.pack(cody, net.finish())
+    assert [plan.kernels[dispatch.kernel].name for dispatch in plan.dispatches] == [
+        "stage",
+        "conv",
+        "conv",
+        "copy",
+    ]
+
+
+def test_layers_of_one_shape_share_a_kernel_and_two_scratch_buffers(cody):
+    net = networks.Builder((1, 8, 6, 6), seed=0)
+    for _ in range(20):
+        net.conv(8, 1)
+    plan = models.pack(cody, net.finish())
+    assert [kernel.name for kernel in plan.kernels].count("conv") == 1
+    assert [buffer.role for buffer in plan.buffers].count("scratch") <= 3
+    assert not any("shared" in kernel.source for kernel in plan.kernels)
+
+
+def test_a_matrix_over_128_mib_is_bound_in_slices(cody):
+    weights = {
+        "w": np.tile(noise(67, 8200), (63, 1)) * np.linspace(1, 2, 4221, dtype="f4")[:, None],
+        "b": noise(4221),
+    }
+    model = models.make(
+        [node("Gemm", ["x", "w", "b"], ["y"], transB=1)], {"x": (1, 8200)}, ["y"], weights
+    )
+    first, second = (dispatch.slices[1] for dispatch in models.pack(cody, model).dispatches[:2])
+    assert first.size <= 128 << 20 < first.size + second.size and second.offset == first.size
+    x = noise(1, 8200, seed=1)
+    models.assert_close(
+        models.on_softmali(cody, "model.onnx", {"x": x}), {"y": x @ weights["w"].T + weights["b"]}
+    )
+
+
+def test_a_tensor_too_long_for_one_row_of_workgroups_or_one_loop(cody):
+    """Its indices are also past what a float divides exactly."""
+    x = noise(2051, 2053)
+    nodes = [
+        node("Transpose", ["x"], ["t"]),
+        node("ReduceL2", ["x"], ["norm"]),
+        node("Flatten", ["x"], ["row"], axis=0),
+        node("ArgMax", ["row"], ["top"], axis=1),
+    ]
+    model = models.make(nodes, {"x": x}, ["t", "norm", "top"])
+    assert models.pack(cody, model).dispatches[0].grid[1] == 2
+    got = models.on_host(cody, "model.onnx", {"x": x})
+    assert np.array_equal(got["t"], x.T) and got["top"] == x.argmax()
+    assert got["norm"] == pytest.approx(np.linalg.norm(x.astype(float)), rel=1e-5)
+
+
+def test_sums_longer_than_llvmpipe_loops(cody):
+    """A dense layer straight after Flatten, and a global pool written as an ordinary one."""
+    nodes = [
+        node("Flatten", ["x"], ["flat"]),
+        node("Gemm", ["flat", "w", "b"], ["y"]),
+        node("AveragePool", ["x"], ["mean"], kernel_shape=[301, 299]),
+    ]
+    x, weights = noise(2, 3, 301, 299), {"w": noise(3 * 301 * 299, 5, seed=1), "b": noise(5)}
+    path = models.save(cody, models.make(nodes, {"x": x}, ["y", "mean"], weights))
+    models.assert_close(
+        models.on_host(cody, path, {"x": x}),
+        {
+            "y": x.reshape(2, -1) @ weights["w"] + weights["b"],
+            "mean": x.mean((2, 3), keepdims=True),
+        },
+    )
+
+
+def test_spare_lanes_never_reach_a_result(cody):
+    """Five channels leave three lanes, where Log of 0 puts infinities."""
+    nodes = [
+        node("Conv", ["x", "w"], ["a"]),
+        node("Abs", ["a"], ["b"]),
+        node("Log", ["b"], ["c"]),
+        node("Conv", ["c", "w"], ["y"]),
+    ]
+    inputs = {"x": noise(1, 5, 7)}
+    path = models.save(cody, models.make(nodes, inputs, ["y"], {"w": noise(5, 5, 1, seed=1)}))
+    models.assert_close(models.on_host(cody, path, inputs), reference.onnxruntime(path, inputs))
+
+
+def test_an_audio_network_with_attention(cody):
+    """Convolutions in one dimension, and a transformer block, which ONNX's node tests lack."""
+    nodes = [
+        node("Conv", ["x", "w1"], ["a"], strides=[5], auto_pad="SAME_LOWER"),
+        node("Conv", ["a", "w2"], ["b"], dilations=[3], group=12, pads=[6, 0]),
+        node("Transpose", ["b"], ["c"], perm=[0, 2, 1]),
+        node("LayerNormalization", ["c", "g", "g"], ["d"]),
+        node("Reshape", ["d", "heads"], ["e"]),
+        node("Transpose", ["e"], ["q"], perm=[0, 2, 1, 3]),
+        node("Transpose", ["e"], ["k"], perm=[0, 2, 3, 1]),
+        node("MatMul", ["q", "k"], ["f"]),
+        node("Softmax", ["f"], ["p"]),
+        node("MatMul", ["p", "q"], ["y"]),
+        node("ConvTranspose", ["b", "w1"], ["sound"], strides=[5]),
+    ]
+    inputs = {"x": noise(1, 1, 203)}
+    path = models.save(
+        cody,
+        models.make(
+            nodes,
+            inputs,
+            ["y", "sound"],
+            {"w1": noise(12, 1, 10), "w2": noise(12, 1, 3), "g": noise(12), "heads": [0, -1, 2, 6]},
+            opset=17,
+        ),
+    )
+    models.assert_close(models.on_softmali(cody, path, inputs), reference.onnxruntime(path, inputs))
