@@ -247,6 +247,7 @@ void script_sign(const struct script *script, struct signing signing, struct cod
         .certificate_size = writer.used,
     };
 
+    memcpy(header.plan_digest, script->plan_digest, CODY_DIGEST_SIZE);
     cody_sha256(script->body.data, script->body.size, header.body_digest);
     writer = (struct cody_writer){bytes, sizeof(bytes), 0};
     cody_recording_header_encode(&writer, &header);

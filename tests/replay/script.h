@@ -26,6 +26,7 @@
 
 struct script {
     struct cody_gpu_identity gpu;
+    uint8_t plan_digest[CODY_DIGEST_SIZE];
     struct cody_buffer body;
     uint32_t count;
     bool attached;

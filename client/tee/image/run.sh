@@ -8,7 +8,8 @@
 # shellcheck source=cloud/image/common.sh
 source "$(dirname "$0")/../../../cloud/image/common.sh"
 
-memory=512M cmdline='console=ttyAMA0 quiet panic=-1 oops=panic mitigations=off cryptomgr.notests'
+# TF-A loads U-Boot just above the first 512 MiB.
+memory=640M cmdline='console=ttyAMA0 quiet panic=-1 oops=panic mitigations=off cryptomgr.notests'
 devices=()
 
 usage() {

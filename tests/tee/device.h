@@ -1,0 +1,37 @@
+/* The trusted client's service in a test: storage in memory, a clock, and a cloud without TLS. */
+#ifndef CODY_TESTS_TEE_DEVICE_H
+#define CODY_TESTS_TEE_DEVICE_H
+
+#include "client/tee/client.h"
+#include "client/tee/service/service.h"
+#include "tests/replay/rig.h"
+
+struct device {
+    struct cody_tee tee; /* first, so that its functions find the device */
+    struct rig rig;      /* the GPU, and the script that the cloud signs */
+    struct cody_host host;
+    struct cody_platform platform;
+    struct cody_service *service;
+    struct cody_buffer storage;
+    uint64_t now_ms;
+    struct cody_buffer heard; /* every byte that the service has replied */
+    /* Optional. Called within a call, whenever the service allocates or uses its storage. */
+    void (*meddle)(struct device *device);
+    uint8_t request[CODY_MAX_CALL], reply[CODY_MAX_CALL];
+};
+
+/* Returns a device that is enrolled with script_root's cloud 0. */
+struct device *device_open(void);
+/* Keeps only the storage. */
+void device_reboot(struct device *device);
+void device_close(struct device *device);
+
+/* Starts a dry run of a plan of this name with a buffer of `words`. */
+bool device_start_recording(struct device *device, const char *name, uint32_t words,
+                            struct cody_error *error);
+/* Sends the script's actions, to be run at once. */
+void device_execute(struct device *device);
+/* Has the service record the script for the plan of this name, and fills an empty buffer. */
+void device_record(struct device *device, const char *name, struct cody_buffer *recording);
+
+#endif

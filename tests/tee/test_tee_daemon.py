@@ -1,0 +1,174 @@
+"""The owners' commands, and the trusted client in gpushimd, with the real cloud."""
+import os
+import socket
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+
+from bench.node import Node
+from bench.trustzone import BUILD, CODY, Owners, output_of
+from tee_models import adder, classifier, only_output
+
+
+def refusal(done):
+    assert done.returncode == 1 and done.stderr.count("\n") == 1, done.stderr
+    return done.stderr
+
+
+@contextmanager
+def gpushimd(folder):
+    """Yields what runs cody on that device."""
+    env = dict(os.environ, CODY_HOME=str(folder / "device"))
+    (folder / "share").mkdir(exist_ok=True)
+    with subprocess.Popen([BUILD / "bin/gpushimd", "--socket", "socket"], cwd=folder / "share",
+                          env=env, stdout=subprocess.PIPE) as daemon:
+        assert daemon.stdout.readline()
+        try:
+            yield lambda *arguments: subprocess.run(
+                [CODY, *arguments, "--tee", "--daemon", "socket"], cwd=folder / "share", env=env,
+                capture_output=True, text=True)
+        finally:
+            daemon.terminate()
+
+
+@pytest.fixture(scope="module")
+def owners(tmp_path_factory):
+    """An enrolled device with model.cody and thief.cody, from a cloud that requires its report."""
+    folder = tmp_path_factory.mktemp("owners")
+    with gpushimd(folder) as device:
+        owners = Owners(folder, device)
+        owners.x, owners.expected = classifier(folder)
+        first = onnx.load(str(folder / "model.onnx")).graph.initializer[0]
+        owners.weight = numpy_helper.to_array(first)
+        adder(folder / "thief.onnx", first.name, owners.weight)
+        measurement = owners.endorse()["measurement"]
+        owners.anchors = f"[attestation]\nanchors = {(folder / 'maker.id').read_text()}"
+        with Node(CODY, folder / "home", f"{owners.anchors}measurements = {measurement}") as cloud:
+            output_of(device("enroll", "--cloud", cloud.address,
+                             "--token", owners("fleet", "token").strip()))
+            for name in "model", "thief":
+                output_of(device("record", f"../{name}.onnx", "-o", f"{name}.cody",
+                                 "--cloud", cloud.address))
+            owners.unattested = owners.run("record", "model.onnx", "-o", "unattested.cody",
+                                           "--cloud", cloud.address)
+        owners.publish("model.onnx", "model", "--data-owner", "data.id")
+        yield owners
+
+
+def replay(owners, releases, *options, recording="model.cody", weights="model.sealed"):
+    (owners.share / "out/outputs.sealed").unlink(missing_ok=True)
+    return owners.device("replay", recording, "--weights", weights, *releases,
+                         "--input", "inputs.sealed", "--output-dir", "out", *options)
+
+
+def prepare(owners, inputs="x.npy"):
+    releases = owners.agree("model.cody", "model", "model", "data")
+    owners.seal_inputs("model", inputs)
+    return releases
+
+
+def test_a_folder_of_inputs_is_answered_to_its_owner_alone_and_once(owners):
+    (owners.folder / "many").mkdir()
+    np.save(owners.folder / "many/a.npy", owners.x * 0)
+    np.save(owners.folder / "many/b.npy", owners.x)
+    releases = prepare(owners, "many")
+    output_of(replay(owners, releases))
+    output_of(owners.unseal("--output-dir", "answers"))
+    first, second = (only_output(owners.folder / "answers" / run) for run in "12")
+    np.testing.assert_allclose(second, owners.expected, rtol=1e-3, atol=1e-6)
+    assert not np.allclose(first, second)
+    assert "sealed to another party" in refusal(owners.unseal("--top", "1", party="model"))
+    owners.seal_inputs("model", "x.npy")
+    assert "stale" in refusal(owners.unseal("--top", "1"))
+    assert "stale" in refusal(replay(owners, releases))
+
+
+def test_an_output_asked_for_by_the_models_owner_is_refused(owners):
+    done = replay(owners, prepare(owners), "--for", "../model.id")
+    assert "gives this party no output" in refusal(done)
+    assert not list((owners.share / "out").iterdir())
+
+
+def test_a_signed_recording_that_copies_the_weights_out_gets_no_key(owners):
+    np.save(owners.share / "zero.npy", owners.weight * 0)
+    output_of(owners.device("replay", "thief.cody", "--weights", "../thief.onnx",
+                            "--input", "zero.npy", "--output-dir", "loot"))
+    np.testing.assert_array_equal(only_output(owners.share / "loot"), owners.weight)
+
+    assert "another plan" in refusal(owners.ask_for_report("thief.cody", "model", "model"))
+    assert "another recording" in refusal(replay(owners, prepare(owners), recording="thief.cody"))
+    assert "has no key" in refusal(replay(owners, [], recording="thief.cody"))
+    assert not (owners.share / "out/outputs.sealed").exists()
+
+
+def test_a_stale_report_or_another_manifest_gets_no_release(owners):
+    release = owners.share / "model.release"
+    owners.agree("model.cody", "model", "model")
+    release.unlink()
+    assert "stale" in refusal(owners.release("model", "model"))
+    assert "stale" in refusal(owners.release("model", "data"))
+    output_of(owners.ask_for_report("model.cody", "model", "model"))
+    for challenge in (owners.folder / "home/challenges").iterdir():
+        os.utime(challenge, (0, 0))
+    assert "over an hour old" in refusal(owners.release("model", "model"))
+    owners.publish("model.onnx", "other")
+    output_of(owners.ask_for_report("model.cody", "other", "model"))
+    assert "another manifest" in refusal(owners.release("model", "model"))
+    assert not release.exists()
+
+
+def test_a_cut_or_changed_file_gives_no_output(owners):
+    for damage, words in (lambda data: data[:-1], "cut short"), (lambda data: data[:-1] + bytes(
+            [data[-1] ^ 1]), "changed"):
+        releases = prepare(owners)
+        inputs = owners.share / "inputs.sealed"
+        inputs.write_bytes(damage(inputs.read_bytes()))
+        assert words in refusal(replay(owners, releases))
+        assert not (owners.share / "out/outputs.sealed").exists()
+
+
+def test_a_cloud_can_require_a_report_from_an_allowed_measurement(owners):
+    assert "requires an attestation report" in refusal(owners.unattested)
+    with Node(CODY, owners.folder / "home",
+              f"{owners.anchors}measurements = {'0' * 64}\n[pools]\nwarm = 0\n") as cloud:
+        done = owners.device("record", "../model.onnx", "-o", "no.cody", "--cloud", cloud.address)
+    assert "its measurement is not an allowed one" in refusal(done)
+
+
+def test_a_stalled_cloud_times_out_and_the_gpu_serves_again(owners):
+    def stall(listener):
+        with listener.accept()[0] as connection, suppress(OSError):
+            while connection.recv(4096):
+                pass
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=stall, args=[listener])
+        thread.start()
+        done = owners.device("record", "../model.onnx", "-o", "no.cody", "--timeout", "1",
+                             "--cloud", f"127.0.0.1:{listener.getsockname()[1]}")
+        thread.join()
+    assert "silent for 1 s" in refusal(done)
+    output_of(replay(owners, prepare(owners)))
+
+
+def test_a_checkpoint_opens_only_for_its_owner_and_epoch(cody):
+    classifier(cody.folder)
+    cody("pack", "model.onnx", "-o", "plan", "--weights-out", "weights")
+    for name in "mine", "theirs":
+        cody("seal", "key", "-o", name)
+    assert "never replaced" in cody.refusal("seal", "key", "-o", "mine")
+    assert (cody.folder / "mine").stat().st_mode & 0o077 == 0
+    cody("seal", "checkpoint", "plan", "--weights", "weights", "--key", "mine", "--epoch", 3,
+         "-o", "saved")
+    key = cody.folder / "mine"
+    key.write_bytes(b"\xef\xbb\xbf" + key.read_bytes().replace(b"\n", b"\r\n"))
+    opening = ["unseal", "saved", "-o", "resumed", "--key"]
+    assert "epoch 3, not 4" in cody.refusal(*opening, "mine", "--epoch", 4)
+    assert "this key" in cody.refusal(*opening, "theirs", "--epoch", 3)
+    cody(*opening, "mine", "--epoch", 3)
+    assert (cody.folder / "resumed").read_bytes() == (cody.folder / "weights").read_bytes()
