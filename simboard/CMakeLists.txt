@@ -14,3 +14,27 @@ elseif(CODY_TESTS)
             ${modules} > ${database} VERBATIM)
   add_custom_target(modules-database ALL DEPENDS ${database})
 endif()
+
+# What tests and benchmarks run on the board. A native build lists them only for clang-tidy.
+if(CMAKE_CROSSCOMPILING OR (CODY_TESTS AND CODY_CLOUD))
+  set(stacks ${PROJECT_SOURCE_DIR}/bench/stacks)
+  add_executable(board-misuse EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/board/misuse.c)
+  add_executable(table2-stock EXCLUDE_FROM_ALL ${stacks}/measure.c ${stacks}/stock.c
+    ${PROJECT_SOURCE_DIR}/cloud/runner/runner.c)
+  target_link_libraries(table2-stock PRIVATE cody-base cody-proto PkgConfig::egl PkgConfig::gles)
+  add_executable(table2-openssl EXCLUDE_FROM_ALL ${stacks}/measure.c ${stacks}/replay.c)
+  target_compile_definitions(table2-openssl PRIVATE STACK_HOST=cody_process_host)
+  target_link_libraries(table2-openssl PRIVATE cody-gpu cody-host)
+  add_library(wide-groups MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/board/wide_groups.c)
+  set_target_properties(wide-groups PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
+if(CMAKE_CROSSCOMPILING)
+  # The bare-metal example's host, which takes its two primitives from libsodium.
+  add_executable(table2-sodium EXCLUDE_FROM_ALL ${stacks}/measure.c ${stacks}/replay.c
+    ${PROJECT_SOURCE_DIR}/examples/baremetal/port.c)
+  target_compile_definitions(table2-sodium PRIVATE STACK_HOST=baremetal_host)
+  target_link_libraries(table2-sodium PRIVATE cody-gpu cody-replay libsodium.a)
+  add_custom_target(board-programs
+    DEPENDS board-misuse wide-groups table2-stock table2-openssl table2-sodium)
+endif()

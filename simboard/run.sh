@@ -1,21 +1,25 @@
 #!/usr/bin/env bash
-# Usage: run.sh [--gpu PROFILE] [--forward PORT] [--opt IMAGE] [--package NAME]... [--memory MiB] FOLDER
+# Usage: run.sh [--gpu PROFILE] [OPTION...] FOLDER
 #
 # Boots the simulated board, an arm64 VM whose Mali is softmali, with a shell on this terminal.
 # It has Debian's kernel and Mesa, FOLDER on /share, and the arm64 cody on its PATH. There,
 # `insmod /panfrost.ko` or `insmod /cody-gpu.ko` binds a driver, and `exit` powers off.
-#   --forward   the one connection out: the board's localhost:PORT is this host's
-#   --opt       an erofs image, to be mounted on /opt
-#   --package   one more Debian package in /usr
+#   --forward PORT   the one connection out: the board's localhost:PORT is this host's
+#   --memory MiB     by default 1024
+#   --opt IMAGE      an erofs image, to be mounted on /opt
+#   --package NAME   one more Debian package in /usr
+#   --slow N         the board's clock runs N times slower than the host's, up to 60. Panfrost
+#                    allows a job half a second, in which softmali does far less than silicon.
 # shellcheck source=cloud/image/common.sh
 source "$(dirname "$0")/../cloud/image/common.sh"
 
 usage() {
-    sed -n '2s/^# U/u/p' "$0" >&2
+    sed -n '2,/^# shellcheck/{/shellcheck/d;s/^# \?//p}' "$0" >&2
     exit 2
 }
 
-profile=g57-mt8192 memory=1024 cmdline='console=ttyAMA0 quiet panic=-1 oops=panic mitigations=off'
+profile=g57-mt8192 memory=1024 slow=1 timer_hz=62500000
+cmdline='console=ttyAMA0 quiet panic=-1 oops=panic mitigations=off'
 packages=("${gles_packages[@]}" "${client_packages[@]}" libgl1 libwaffle-1-0 libxcb-dri2-0 libxkbcommon0)
 devices=()
 
@@ -40,7 +44,8 @@ make_device_tree() {
     [[ $profile != g57-* ]] || family=arm,mali-valhall-jm
     "${qemu[@]}" -machine "dumpdtb=$1/virt.dtb" 2>/dev/null
     cpp -nostdinc -undef -x assembler-with-cpp "-DSOC=\"$soc\"" "-DGPU=\"$gpu\", \"$family\"" \
-        "-DDOMAINS=$domains" "$root/simboard/board.dtso" | dtc -q -I dts -O dtb -o "$1/board.dtbo"
+        "-DDOMAINS=$domains" "-DTIMER_HZ=$((timer_hz * slow))" "$root/simboard/board.dtso" |
+        dtc -q -I dts -O dtb -o "$1/board.dtbo"
     fdtoverlay -i "$1/virt.dtb" -o "$1/board.dtb" "$1/board.dtbo"
 }
 
@@ -51,12 +56,14 @@ while (($# > 2)); do
     --opt) add_disk "$2" ;;
     --package) packages+=("$2") ;;
     --memory) memory=$2 ;;
+    --slow) slow=$2 ;;
     *) usage ;;
     esac
     shift 2
 done
 [[ $# == 1 && -d $1 ]] || usage
 [[ $memory =~ ^[0-9]+$ ]] || die "--memory takes a number of MiB, not $memory"
+[[ $slow =~ ^([1-9]|[1-5][0-9]|60)$ ]] || die "--slow takes a number from 1 to 60, not $slow"
 description=$(describe_soc)
 device=${CODY_BUILD:-$root/build}/bin/softmali-device
 [[ -x $device ]] || die "$device is missing: run ./dev build"
@@ -67,13 +74,14 @@ usr=$cache/simboard/qemu/usr
     qemu-system-arm
 loader=("$usr"/lib/*-linux-gnu/ld-linux-*)
 qemu=("${loader[0]}" --library-path "${loader[0]%/*}" "$usr/bin/qemu-system-aarch64" -nodefaults
-    -display none -no-reboot -cpu cortex-a72 -m "$memory"
+    -display none -no-reboot -cpu "cortex-a72,cntfrq=$timer_hz" -m "$memory"
     -machine 'virt-10.0,gic-version=3,its=off,acpi=off,highmem-ecam=off,dtb-randomness=off')
 
 image=$("$root/simboard/image.sh")
 rootfs=$("$root/cloud/image/rootfs.sh" "${packages[@]}")
-programs=$("$root/scripts/arm64-build.sh")
-tree=$(cached "simboard/tree-$profile-$memory-$(key_of simboard/{run.sh,board.dtso})" make_device_tree)
+programs=$("$root/scripts/arm64-build.sh" all board-programs)
+key=$profile-$memory-$slow-$(key_of simboard/{run.sh,board.dtso})
+tree=$(cached "simboard/tree-$key" make_device_tree)
 add_disk "$rootfs/usr.erofs"
 add_folder share "$1"
 add_folder cody "$programs/bin" readonly=on

@@ -18,12 +18,17 @@
 /* A shorter wait is spun, since the scheduler would stretch a sleep to about this. */
 #define SHORTEST_SLEEP_US 60u
 #define US_PER_SECOND 1000000u
+/* Each job maps and unmaps a few small buffers. Kept for the next, they cost no system calls. */
+#define SPARES 32u
+#define LARGEST_SPARE (256u << 10)
 
 struct device {
     struct cody_gpu gpu;
     int file;
     volatile uint32_t *registers;
     struct cody_gpu_usage usage;
+    struct cody_dma spares[SPARES]; /* the oldest first */
+    unsigned spare_count;
 };
 
 /* A cody_dma's handle. */
@@ -81,9 +86,8 @@ static void port_wait_irq(void *context, uint32_t time_us)
     ioctl(((struct device *)context)->file, CODY_MODULE_WAIT, &time_us);
 }
 
-static bool port_alloc(void *context, struct cody_dma *dma)
+static bool map_buffer(struct device *device, struct cody_dma *dma)
 {
-    struct device *device = context;
     size_t page = getpagesize(), size = (dma->size + page - 1) / page * page;
 
     if (dma->size > CODY_MODULE_MAX_BUFFER)
@@ -104,21 +108,56 @@ static bool port_alloc(void *context, struct cody_dma *dma)
     buffer->name = request.buffer;
     buffer->mapped = size;
     dma->handle = buffer;
-    device->usage.memory += size;
+    return true;
+}
+
+static void unmap_buffer(struct device *device, struct cody_dma dma)
+{
+    struct buffer *buffer = dma.handle;
+
+    munmap(dma.cpu, buffer->mapped);
+    ioctl(device->file, CODY_MODULE_FREE, &buffer->name);
+    free(buffer);
+}
+
+static struct cody_dma take_spare(struct device *device, unsigned index)
+{
+    struct cody_dma *at = &device->spares[index], spare = *at;
+
+    memmove(at, at + 1, (--device->spare_count - index) * sizeof(*at));
+    return spare;
+}
+
+static bool port_alloc(void *context, struct cody_dma *dma)
+{
+    struct device *device = context;
+    unsigned spare = 0;
+
+    while (spare < device->spare_count && device->spares[spare].size != dma->size)
+        spare++;
+    if (spare < device->spare_count)
+        *dma = take_spare(device, spare);
+    else if (!map_buffer(device, dma))
+        return false;
+    device->usage.memory += dma->size;
     if (device->usage.memory > device->usage.peak_memory)
         device->usage.peak_memory = device->usage.memory;
     return true;
 }
 
+/* The replayer has wiped what it frees. */
 static void port_free(void *context, const struct cody_dma *dma)
 {
     struct device *device = context;
-    struct buffer *buffer = dma->handle;
 
-    munmap(dma->cpu, buffer->mapped);
-    ioctl(device->file, CODY_MODULE_FREE, &buffer->name);
-    device->usage.memory -= buffer->mapped;
-    free(buffer);
+    device->usage.memory -= dma->size;
+    if (dma->size > LARGEST_SPARE) {
+        unmap_buffer(device, *dma);
+        return;
+    }
+    if (device->spare_count == SPARES)
+        unmap_buffer(device, take_spare(device, 0));
+    device->spares[device->spare_count++] = *dma;
 }
 
 static uint64_t port_physical(void *context, const struct cody_dma *dma, size_t offset)
@@ -191,6 +230,8 @@ static void dev_close(struct cody_gpu *gpu)
 {
     struct device *device = (struct device *)gpu;
 
+    while (device->spare_count)
+        unmap_buffer(device, take_spare(device, 0));
     if (device->registers)
         munmap((void *)device->registers, MALI_REGS_SIZE);
     if (device->file >= 0)

@@ -1,0 +1,47 @@
+"""Software that we did not write judges softmali: piglit, on Debian's panfrost and Mesa."""
+import piglit
+import pytest
+
+from bench.simboard import DEFAULT_PROFILE
+
+PROFILES = [DEFAULT_PROFILE]
+
+
+@pytest.fixture(scope="module", params=PROFILES)
+def board(request, tmp_path_factory):
+    with piglit.boot(tmp_path_factory.mktemp("piglit"), request.param) as booted:
+        yield booted
+
+
+def judge(board, results):
+    """Exactly the known failures fail, and they are at most one test in twenty."""
+    failed = {name: said for name, said in results.items() if said != "pass"}
+    known = piglit.known_failures(board.profile) & results.keys()
+    print(f"{board.profile}: {len(results) - len(failed)} of {len(results)} pass")
+    assert {name: said for name, said in failed.items() if name not in known} == {}
+    assert known - failed.keys() == set(), "these pass now"
+    assert results and len(failed) <= len(results) / 20
+
+
+def test_the_compute_suites(board):
+    results = piglit.run_shader_tests(board, piglit.compute_tests()) | piglit.run_programs(board)
+    assert len(results) >= 25
+    judge(board, results)
+
+
+def test_a_sample_of_the_built_in_functions(board):
+    known = piglit.known_failures(board.profile)
+    tests = [test for test in piglit.built_in_tests().items() if test[0] not in known]
+    judge(board, piglit.run_shader_tests(board, dict(tests[::75])))
+
+
+def test_a_wrong_answer_fails(board):
+    text = piglit.built_in_tests()["built-in/cs-op-add-int-int"]
+    wrong = text.replace("arg0 + arg1", "arg0 - arg1")
+    results = piglit.run_shader_tests(board, {"wrong": wrong, "right": text})
+    assert results["right"] == "pass" and "fail" in results["wrong"]
+
+
+@pytest.mark.long
+def test_all_built_in_functions(board):
+    judge(board, piglit.run_shader_tests(board, piglit.built_in_tests()))
