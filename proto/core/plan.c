@@ -73,13 +73,15 @@ static const char *decode_buffers(struct cody_reader *reader, struct cody_plan *
     return total > CODY_PLAN_MAX_MEMORY ? "the plan's buffers exceed the limit of 3 GiB" : NULL;
 }
 
-static void decode_kernel(struct cody_reader *reader, struct cody_kernel *kernel)
+static const char *decode_kernel(struct cody_reader *reader, const struct cody_plan *plan,
+                                 struct cody_kernel *kernel)
 {
     kernel->language = (uint8_t)cody_read_varint(reader, CODY_LANGUAGE_LAST);
     kernel->name = cody_read_text(reader, CODY_MAX_NAME);
     kernel->source = cody_read_text(reader, CODY_KERNEL_MAX_SOURCE);
-    if (!kernel->language)
-        reader->failed = true;
+    if (reader->failed || !kernel->language)
+        return damaged;
+    return kernel->language == cody_plan_language(plan) ? NULL : "the plan mixes GLSL and OpenCL";
 }
 
 static const char *decode_slice(struct cody_reader *reader, const struct cody_plan *plan,
@@ -103,6 +105,48 @@ static const char *decode_slice(struct cody_reader *reader, const struct cody_pl
     return NULL;
 }
 
+bool cody_argument_decode(struct cody_reader *reader, struct cody_argument *argument)
+{
+    *argument = (struct cody_argument){0};
+    argument->kind = (uint8_t)cody_read_varint(reader, CODY_ARGUMENT_LAST);
+    if (argument->kind == CODY_ARGUMENT_LOCAL) {
+        argument->size = (uint32_t)cody_read_varint(reader, CODY_ARGUMENT_MAX_LOCAL);
+    } else if (argument->kind == CODY_ARGUMENT_VALUE) {
+        argument->type = (uint8_t)cody_read_varint(reader, 0xff);
+        argument->size = (uint32_t)cody_read_varint(reader, CODY_ARGUMENT_MAX_VALUE);
+        argument->bytes = cody_read_bytes(reader, argument->size);
+        unsigned element = cody_type_size(argument->type);
+
+        reader->failed |= !element || argument->size % element;
+    }
+    reader->failed |= argument->kind != CODY_ARGUMENT_BUFFER && !argument->size;
+    return !reader->failed;
+}
+
+static bool is_uniform(const struct cody_argument *argument)
+{
+    return argument->kind == CODY_ARGUMENT_VALUE && argument->size <= 16 &&
+           cody_type_size(argument->type) == 4;
+}
+
+static const char *decode_arguments(struct cody_reader *reader, bool is_opencl,
+                                    struct cody_dispatch *dispatch)
+{
+    uint32_t buffers = 0;
+
+    dispatch->argument_count = (uint32_t)cody_read_varint(reader, CODY_DISPATCH_MAX_ARGUMENTS);
+    dispatch->arguments = reader->at;
+    for (uint32_t i = 0; i < dispatch->argument_count; i++) {
+        struct cody_argument argument;
+
+        if (!cody_argument_decode(reader, &argument) || (!is_opencl && !is_uniform(&argument)))
+            return damaged;
+        buffers += argument.kind == CODY_ARGUMENT_BUFFER;
+    }
+    dispatch->arguments_size = (uint32_t)(reader->at - dispatch->arguments);
+    return reader->failed || (is_opencl && buffers != dispatch->slice_count) ? damaged : NULL;
+}
+
 static const char *decode_dispatch(struct cody_reader *reader, const struct cody_plan *plan,
                                    struct cody_dispatch *dispatch)
 {
@@ -122,9 +166,13 @@ static const char *decode_dispatch(struct cody_reader *reader, const struct cody
         return "a dispatch in the plan has no workgroups";
     if (dispatch->local[0] * dispatch->local[1] * dispatch->local[2] > CODY_DISPATCH_MAX_LOCAL)
         return "a workgroup in the plan exceeds the limit of 256 invocations";
+    bool is_opencl = cody_plan_language(plan) == CODY_LANGUAGE_OPENCL;
+
+    if (is_opencl && (!dispatch->local[0] || !dispatch->local[1] || !dispatch->local[2]))
+        return "an OpenCL dispatch in the plan has no workgroup size";
     for (uint32_t i = 0; !problem && i < dispatch->slice_count; i++)
         problem = decode_slice(reader, plan, &dispatch->slices[i]);
-    return problem;
+    return problem ? problem : decode_arguments(reader, is_opencl, dispatch);
 }
 
 const char *cody_plan_decode(struct cody_plan *plan, const void *data, size_t size, void *memory)
@@ -139,10 +187,21 @@ const char *cody_plan_decode(struct cody_plan *plan, const void *data, size_t si
     plan->dispatches = (void *)(plan->kernels + plan->kernel_count);
     problem = decode_buffers(&reader, plan);
     for (uint32_t i = 0; !problem && i < plan->kernel_count; i++)
-        decode_kernel(&reader, &plan->kernels[i]);
+        problem = decode_kernel(&reader, plan, &plan->kernels[i]);
     for (uint32_t i = 0; !problem && i < plan->dispatch_count; i++)
         problem = decode_dispatch(&reader, plan, &plan->dispatches[i]);
     return !problem && reader.left ? damaged : problem;
+}
+
+void cody_argument_encode(struct cody_writer *writer, const struct cody_argument *argument)
+{
+    cody_write_varint(writer, argument->kind);
+    if (argument->kind == CODY_ARGUMENT_VALUE)
+        cody_write_varint(writer, argument->type);
+    if (argument->kind != CODY_ARGUMENT_BUFFER)
+        cody_write_varint(writer, argument->size);
+    if (argument->kind == CODY_ARGUMENT_VALUE)
+        cody_write_bytes(writer, argument->bytes, argument->size);
 }
 
 static void encode_dispatch(struct cody_writer *writer, const struct cody_dispatch *dispatch)
@@ -160,6 +219,8 @@ static void encode_dispatch(struct cody_writer *writer, const struct cody_dispat
         cody_write_varint(writer, dispatch->slices[i].size);
         cody_write_varint(writer, dispatch->slices[i].use);
     }
+    cody_write_varint(writer, dispatch->argument_count);
+    cody_write_bytes(writer, dispatch->arguments, dispatch->arguments_size);
 }
 
 void cody_plan_encode(struct cody_writer *writer, const struct cody_plan *plan)

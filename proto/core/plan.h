@@ -20,6 +20,9 @@
 #define CODY_DISPATCH_MAX_GROUPS 65535u
 #define CODY_DISPATCH_MAX_LOCAL 256u
 #define CODY_SLICE_MAX_SIZE (128u << 20)
+#define CODY_DISPATCH_MAX_ARGUMENTS 64u
+#define CODY_ARGUMENT_MAX_VALUE 128u        /* bytes, as of a long16 */
+#define CODY_ARGUMENT_MAX_LOCAL (32u << 10) /* bytes */
 
 /* Slices start at multiples of this, and buffers are allocated in them, so that vec4s fit. */
 #define CODY_SLICE_ALIGNMENT 16u
@@ -46,12 +49,30 @@ enum cody_slice_use {
     CODY_SLICE_WRITTEN = 1 << 1,
 };
 
-/* Part of a buffer. A dispatch's slice number N is its kernel's storage block at binding N. */
+/* Part of a buffer. In GLSL, a dispatch's slice number N is the storage block at binding N. */
 struct cody_slice {
     uint32_t buffer;
     uint32_t offset;
     uint32_t size;
     uint8_t use;
+};
+
+/*
+ * An OpenCL dispatch has an argument for each of its kernel's parameters, in their order.
+ * A GLSL dispatch has only values, and its argument number N is the uniform at location N.
+ */
+enum cody_argument_kind {
+    CODY_ARGUMENT_BUFFER = 1, /* __global or __constant: the dispatch's next slice */
+    CODY_ARGUMENT_VALUE,      /* a scalar or a vector */
+    CODY_ARGUMENT_LOCAL,      /* __local memory */
+    CODY_ARGUMENT_LAST = CODY_ARGUMENT_LOCAL,
+};
+
+struct cody_argument {
+    uint8_t kind;
+    uint8_t type;         /* of a value's elements */
+    uint32_t size;        /* in bytes, of a value or of local memory */
+    const uint8_t *bytes; /* a value's, not aligned */
 };
 
 struct cody_dispatch {
@@ -61,6 +82,9 @@ struct cody_dispatch {
     uint32_t local[3]; /* zeros where the source states it, as GLSL does */
     uint32_t slice_count;
     struct cody_slice slices[CODY_DISPATCH_MAX_SLICES];
+    uint32_t argument_count;
+    uint32_t arguments_size;
+    const uint8_t *arguments; /* encoded, for cody_argument_decode */
 };
 
 struct cody_plan {
@@ -82,6 +106,16 @@ size_t cody_plan_memory(const void *data, size_t size);
  */
 const char *cody_plan_decode(struct cody_plan *plan, const void *data, size_t size, void *memory);
 void cody_plan_encode(struct cody_writer *writer, const struct cody_plan *plan);
+
+void cody_argument_encode(struct cody_writer *writer, const struct cody_argument *argument);
+/* Cannot fail on the `argument_count` arguments of a decoded dispatch. */
+bool cody_argument_decode(struct cody_reader *reader, struct cody_argument *argument);
+
+/* Of a decoded plan, whose kernels are all in one language. */
+static inline enum cody_language cody_plan_language(const struct cody_plan *plan)
+{
+    return plan->kernels[0].language;
+}
 
 /* The bytes to allocate for a buffer: its tensor's, rounded up to CODY_SLICE_ALIGNMENT. */
 uint64_t cody_plan_buffer_size(const struct cody_plan_buffer *buffer);

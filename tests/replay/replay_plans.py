@@ -22,7 +22,8 @@ def one_kernel(code, words, groups=1, scratch_words=4):
             + varints(SCRATCH, UINT32, 1, scratch_words) + b"t\0"
             + varints(GLSL) + b"kernel\0" + source.encode() + b"\0"
             + b"\0" + varints(0, groups, 1, 1, 0, 0, 0, 2)
-            + varints(0, 0, 4 * words, READ | WRITTEN, 1, 0, 4 * scratch_words, READ | WRITTEN))
+            + varints(0, 0, 4 * words, READ | WRITTEN, 1, 0, 4 * scratch_words, READ | WRITTEN)
+            + varints(0))  # arguments
 
 
 ENDLESS = one_kernel("layout(local_size_x = 1) in;"

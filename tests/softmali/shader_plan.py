@@ -53,6 +53,7 @@ def encode(kernels):
         plan += text(name) + numbers(index, *kernel.groups, 0, 0, 0, 3)
         plan += numbers(0, 0, 4 * WORDS, READ, 1, 0, 4 * WORDS, READ)
         plan += numbers(2 + index, 0, 4 * kernel.words, READ_AND_WRITTEN)
+        plan += numbers(0)  # arguments
     return plan
 
 

@@ -119,6 +119,7 @@ def read_plan(path):
                 SimpleNamespace(buffer=number(), offset=number(), size=number(), use=number())
                 for _ in range(number())
             ],
+            argument_count=number(),  # a model's dispatches have none
         )
 
     assert file.read(12) == b"CODYPLAN\1\0\0\0"

@@ -96,6 +96,52 @@ TEST(a_plan_beyond_its_bounds_is_refused)
     REFUSED(buffers[1] = sample.buffers[0], "same name");
 }
 
+static const char *with_arguments(struct sample *sample, enum cody_language language,
+                                  const struct cody_argument *arguments, uint32_t count)
+{
+    static uint8_t encoded[64];
+    struct cody_writer writer = {encoded, sizeof(encoded), 0};
+
+    for (uint32_t i = 0; i < count; i++)
+        cody_argument_encode(&writer, &arguments[i]);
+    sample->kernel.language = language;
+    sample->dispatch.argument_count = count;
+    sample->dispatch.arguments = encoded;
+    sample->dispatch.arguments_size = (uint32_t)writer.used;
+    return round_trip(sample);
+}
+
+TEST(arguments_read_back_and_have_to_suit_the_language)
+{
+    struct cody_argument arguments[] = {
+        {CODY_ARGUMENT_VALUE, CODY_TYPE_INT32, 8, (const uint8_t *)"12345678"},
+        {.kind = CODY_ARGUMENT_BUFFER},
+        {.kind = CODY_ARGUMENT_LOCAL, .size = 1024},
+        {.kind = CODY_ARGUMENT_BUFFER},
+    };
+    struct sample sample = valid();
+
+    assert_null(with_arguments(&sample, CODY_LANGUAGE_OPENCL, arguments, 4));
+    const struct cody_dispatch *dispatch = sample.decoded.dispatches;
+    struct cody_reader reader = cody_reader_of(dispatch->arguments, dispatch->arguments_size);
+
+    for (size_t i = 0; i < CODY_COUNT(arguments); i++) {
+        struct cody_argument read;
+
+        assert_true(cody_argument_decode(&reader, &read));
+        assert_int_equal(read.kind, arguments[i].kind);
+        assert_int_equal(read.size, arguments[i].size);
+        if (arguments[i].bytes)
+            assert_memory_equal(read.bytes, arguments[i].bytes, read.size);
+    }
+    assert_int_equal(reader.left, 0);
+    assert_non_null(with_arguments(&sample, CODY_LANGUAGE_OPENCL, arguments, 3));
+    assert_non_null(with_arguments(&sample, CODY_LANGUAGE_GLSL, arguments, 4));
+    assert_null(with_arguments(&sample, CODY_LANGUAGE_GLSL, arguments, 1));
+    arguments[0].size = 6;
+    assert_non_null(with_arguments(&sample, CODY_LANGUAGE_GLSL, arguments, 1));
+}
+
 TEST(weights_are_found_by_name_and_size)
 {
     struct cody_binding first = {"a", CODY_ROLE_WEIGHT, CODY_TYPE_UINT8, 1, {3}}, second = first;
@@ -123,6 +169,7 @@ int main(void)
         cmocka_unit_test(a_plan_reads_back),
         cmocka_unit_test(another_length_or_version_is_refused),
         cmocka_unit_test(a_plan_beyond_its_bounds_is_refused),
+        cmocka_unit_test(arguments_read_back_and_have_to_suit_the_language),
         cmocka_unit_test(weights_are_found_by_name_and_size),
     };
 
