@@ -14,6 +14,7 @@ MAY_USE = {
     "client/": ["base/", "proto/"],
     "client/replay/": ["proto/core/"],
     "client/gpu/sim.c": ["base/", "proto/", "client/", "softmali/"],
+    "client/tee/ta/gpu_softmali.c": ["base/", "client/", "softmali/"],
     "softmali/": [],
     "simboard/": ["base/", "softmali/", "client/gpu/threads.h"],
     "workload/": ["base/", "proto/core/"],

@@ -25,6 +25,7 @@ def seen_in(ram, secrets):
                 if any(memory.find(piece) >= 0 for piece in pieces(data))}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("gpu", ["sim:g57-mt8192"])
 def test_sealed_replay_leaves_no_plaintext_and_outlasts_a_reboot(tmp_path, gpu):
     share, ram = tmp_path / "share", tmp_path / "ram"
