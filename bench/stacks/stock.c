@@ -38,7 +38,7 @@ static void fill(uint32_t buffer, const void *data)
     if (!data)
         errx(1, "nothing fits buffer %s", plan.buffers[buffer].binding.name);
     memcpy(memory, data, cody_binding_size(&plan.buffers[buffer].binding));
-    cody_runner_unmap();
+    cody_runner_unmap(runner);
 }
 
 void stack_bind_weights(const void *file, size_t size)
@@ -74,5 +74,5 @@ void stack_infer(const struct cody_buffer *input, struct cody_buffer *output)
 
     check(result);
     cody_buffer_add(output, result, size);
-    cody_runner_unmap();
+    cody_runner_unmap(runner);
 }

@@ -57,9 +57,7 @@ make_initrd() {
     cp cloud/image/init "$runner/runner" "$tree"
     cp "$module/panfrost.ko" "$tree/driver.ko"
     for name in "${stock_modules[@]}"; do add_module "$tree/modules" "$name"; done
-    chmod -R u=rwx,go=rx "$tree"
-    find "$tree" -exec touch -h -d @0 {} +
-    (cd "$tree" && find . | sort | cpio --quiet --reproducible -o -H newc -R 0:0) >"$1/initrd"
+    archive "$tree" >"$1/initrd"
     rm -r "$tree"
 }
 
@@ -100,13 +98,6 @@ assemble() {
     cp "$driver/report.txt" "$1"
 }
 
-# stage_name NAME AFTER FILE...: a name in the cache that depends on earlier stages and on files.
-stage_name() {
-    local name=$1 after=$2
-    shift 2
-    echo "$name/$(sha256sum <<<"${after//"$cache"/} $(key_of "$@")" | cut -c-16)"
-}
-
 write_lint_database() {
     local folder=$build/lint/guest file flags='--target=aarch64-linux-gnu -D_GNU_SOURCE -I.'
     [[ $(cat "$folder/made-for" 2>/dev/null) != "$module" ]] || return 0
@@ -129,7 +120,7 @@ by_last_use() {
 
 prune() {
     local stage
-    for stage in driver module runner image; do
+    for stage in driver module runner image opencl; do
         by_last_use "$stage" | tail -zn "+$((kept + 1))" | xargs -0r rm -rf
     done
 }
@@ -154,9 +145,12 @@ mapfile -t inputs < <(with_headers "${shim_sources[@]}" cloud/drivershim/*.c)
 module=$(stage_name module "$driver $(declare -f build_module)" "${inputs[@]}")
 module=$(cached "$module" build_module)
 mapfile -t inputs < <(with_headers "${runner_sources[@]}")
-runner=$(cached "$(stage_name runner "$rootfs" cloud/image/runner.sh "${inputs[@]}")" build_runner)
-image=$(cached "$(stage_name image "$module $runner" cloud/image devicetrees)" assemble)
+runner=$(cached "$(stage_name runner "$rootfs $(declare -f cross_compile)" cloud/image/runner.sh \
+    "${inputs[@]}")" build_runner)
+image=$(cached "$(stage_name image "$module $runner" cloud/image/{build.sh,common.sh,cmdline,init} \
+    devicetrees)" assemble)
 
 ln -sfnT "$image" "$link"
+[[ ! -L $link-opencl ]] || cloud/image/opencl.sh "$build"
 write_lint_database
 prune

@@ -54,6 +54,31 @@ cached() {
     echo "$folder"
 }
 
+# stage_name NAME AFTER FILE...: a name in the cache that depends on earlier stages and on files.
+stage_name() {
+    local name=$1 after=$2
+    shift 2
+    echo "$name/$(sha256sum <<<"${after//"$cache"/} $(key_of "$@")" | cut -c-16)"
+}
+
+# archive FOLDER: prints an initrd of it, whose bytes depend on nothing but the names and contents.
+archive() {
+    chmod -R u=rwx,go=rx "$1"
+    find "$1" -exec touch -h -d @0 {} +
+    (cd "$1" && find . | sort | cpio --quiet --reproducible -o -H newc -R 0:0)
+}
+
+# cross_compile OUTPUT ROOTFS ARGUMENT...: makes a guest's program, in which -l:FILE names a
+# library of that file system.
+cross_compile() {
+    local output=$1 libraries=$2/tree/usr/lib/aarch64-linux-gnu
+    shift 2
+    # The libraries want a newer C library than the compiler's, and get it in the guest.
+    (cd "$root" && aarch64-linux-gnu-gcc -std=gnu17 -O2 -Wall -Wextra -Werror -D_GNU_SOURCE -I. -s \
+        -rdynamic -o "$output" "${@/#-l:/"$libraries"/}" \
+        -Wl,--allow-shlib-undefined,-rpath-link,"$libraries")
+}
+
 # add_module FOLDER NAME: adds a stock module after those that it needs, numbered in that order.
 # shellcheck disable=SC2154 # the caller sets $kernel, from kernel.sh
 add_module() {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -54,7 +55,7 @@ static void on_create(const struct drm_panfrost_create_bo *object, int status)
 }
 
 /*
- * Takes the C library's place for Mesa too. GLES tells neither a buffer's GPU address nor that an
+ * Takes the C library's place for Mesa too. No API tells either a buffer's GPU address or that an
  * allocation for a dispatch failed: Mesa submits that job all the same.
  */
 int ioctl(int fd, unsigned long request, ...)
@@ -73,6 +74,14 @@ int ioctl(int fd, unsigned long request, ...)
         parameter->param == DRM_PANFROST_PARAM_SHADER_PRESENT && parameter->value)
         core_id_range = 64 - (unsigned)__builtin_clzll(parameter->value);
     return status;
+}
+
+/* Rusticl seeds its hash tables from this, and their order would otherwise shift the heap. */
+ssize_t getrandom(void *buffer, size_t length, unsigned flags)
+{
+    (void)flags;
+    memset(buffer, 0, length);
+    return (ssize_t)length;
 }
 
 static bool bind_buffer(void *context, const struct cody_plan_buffer *buffer,
@@ -104,12 +113,12 @@ static bool check_renderer(const struct cody_runner *runner, struct cody_error *
  * The first compile brings Mesa's code into the snapshot. A snapshot cannot hold QEMU's translation
  * of that code, so each clone compiles once more, which in a pool it does before its client comes.
  */
-static bool warm_up(struct cody_error *error)
+static bool warm_up(struct cody_runner *runner, struct cody_error *error)
 {
-    if (!cody_runner_warm_up(error))
+    if (!cody_runner_warm_up(runner, error))
         return false;
     ioctl(control, CODY_CONTROL_CHECKPOINT, NULL);
-    return cody_runner_warm_up(error);
+    return cody_runner_warm_up(runner, error);
 }
 
 static bool read_plan(struct cody_plan *plan, struct cody_error *error)
@@ -134,8 +143,8 @@ int main(void)
     struct cody_runner *runner = cody_runner_start(&error);
 
     if (!runner)
-        cody_error_set(&error, "the cloud's Mesa has no GLES 3.1 for this GPU");
-    if (!runner || !check_renderer(runner, &error) || !warm_up(&error) ||
+        cody_error_set(&error, "the cloud's Mesa cannot run compute kernels on this GPU");
+    if (!runner || !check_renderer(runner, &error) || !warm_up(runner, &error) ||
         !read_plan(&plan, &error) || !cody_runner_load(runner, &plan, bind_buffer, &plan, &error))
         fail(&error);
     is_dispatching = true;

@@ -36,7 +36,7 @@ static bool transfer(struct cody_runner *runner, const struct cody_plan *plan, e
             return false;
         size_t moved = fill ? fread(data, size, 1, stdin) : fwrite(data, size, 1, stdout);
 
-        cody_runner_unmap();
+        cody_runner_unmap(runner);
         if (!moved)
             return cody_fail(error, cut_short);
     }

@@ -83,7 +83,7 @@ static GLuint link_kernel(const struct cody_kernel *kernel, struct cody_error *e
     return 0;
 }
 
-bool cody_runner_warm_up(struct cody_error *error)
+bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error)
 {
     /* It calls built-in functions, because Mesa builds their library on first use. */
     static const struct cody_kernel kernel = {
@@ -100,6 +100,7 @@ bool cody_runner_warm_up(struct cody_error *error)
                   "}\n",
     };
 
+    (void)runner;
     return link_kernel(&kernel, error) != 0;
 }
 
@@ -186,7 +187,8 @@ void *cody_runner_map(struct cody_runner *runner, uint32_t buffer, bool fill,
     return data;
 }
 
-void cody_runner_unmap(void)
+void cody_runner_unmap(struct cody_runner *runner)
 {
+    (void)runner;
     glUnmapBuffer(GL_SHADER_STORAGE_BUFFER);
 }

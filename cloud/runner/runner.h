@@ -1,6 +1,7 @@
 /*
- * Executes a plan with GLES 3.1 on EGL's surfaceless platform: on Mesa's panfrost in the guest,
- * and on whatever the host has for `cody run --host`. One runner serves one plan, in one thread.
+ * Executes a plan: on Mesa's panfrost in the guest, and on whatever the host has for
+ * `cody run --host`. One runner serves one plan, in one thread. A program links either runner.c,
+ * for GLES 3.1 on EGL's surfaceless platform, or opencl.c.
  */
 #ifndef CODY_CLOUD_RUNNER_RUNNER_H
 #define CODY_CLOUD_RUNNER_RUNNER_H
@@ -10,17 +11,17 @@
 
 struct cody_runner;
 
-/* Called after the one glBufferData of each of the plan's buffers, in their order. */
+/* Called after the one allocation of each of the plan's buffers, in their order. */
 typedef bool cody_buffer_created(void *context, const struct cody_plan_buffer *buffer,
                                  struct cody_error *error);
 
 /* Makes a context. */
 struct cody_runner *cody_runner_start(struct cody_error *error);
 void cody_runner_stop(struct cody_runner *runner);
-/* GL_RENDERER. Mesa falls back to llvmpipe silently, so the guest has to check it. */
+/* The device's name. Mesa falls back to llvmpipe silently, so the guest has to check it. */
 const char *cody_runner_renderer(const struct cody_runner *runner);
 /* Compiles and links a kernel without running it, which takes the first compile's cost early. */
-bool cody_runner_warm_up(struct cody_error *error);
+bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error);
 
 /*
  * Links every kernel, then creates every buffer; only constants get contents. Nothing is
@@ -37,6 +38,6 @@ bool cody_runner_run(struct cody_runner *runner, bool barriers, struct cody_erro
 /* Maps a buffer's tensor, to fill or to read it, until cody_runner_unmap. Not for a dry run. */
 void *cody_runner_map(struct cody_runner *runner, uint32_t buffer, bool fill,
                       struct cody_error *error);
-void cody_runner_unmap(void);
+void cody_runner_unmap(struct cody_runner *runner);
 
 #endif

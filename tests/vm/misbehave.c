@@ -45,7 +45,7 @@ static volatile uint8_t *map(struct cody_runner *runner, uint32_t buffer)
     struct cody_error error;
     void *data = cody_runner_map(runner, buffer, false, &error);
 
-    cody_runner_unmap(); /* Mesa keeps the memory mapped */
+    cody_runner_unmap(runner); /* Mesa keeps the memory mapped */
     return data;
 }
 
