@@ -3,11 +3,20 @@ project(cody VERSION 0.1.0 LANGUAGES C)
 
 include(cmake/Cody.cmake)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # Another project gets the library alone, and builds only what it links.
+  foreach(folder base proto softmali client/replay client/host client/gpu client/daemon)
+    add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+  endforeach()
+  include(cmake/Library.cmake)
+  return()
+endif()
+
 foreach(folder base proto speculation softmali workload client cloud instrument cli simboard examples bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
+include(cmake/Library.cmake)
+add_subdirectory(packaging)
 
 if(CODY_TESTS)
   enable_testing()

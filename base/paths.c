@@ -57,7 +57,8 @@ char *cody_program_path(const char *name, struct cody_error *error)
     free(self);
     if (!access(path, F_OK))
         return path;
-    cody_error_set(error, "%s is missing: run ./dev build", path);
+    cody_error_set(error, "%s is missing: install its package, or in a checkout run ./dev build",
+                   path);
     free(path);
     return NULL;
 }

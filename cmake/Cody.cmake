@@ -14,12 +14,21 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_options(-Wall -Wextra -Werror
+add_compile_options(-Wall -Wextra $<$<BOOL:${PROJECT_IS_TOP_LEVEL}>:-Werror>
   "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla;-Wformat=2>")
 add_compile_definitions(_GNU_SOURCE CODY_VERSION="${PROJECT_VERSION}")
 # Every include names its file from the root; generated headers mirror that in the build tree.
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
+
+set(CODY_SANITIZE "" CACHE STRING "With Clang: address (with UBSan and the fuzz targets) or thread")
+if(CODY_SANITIZE STREQUAL "address")
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+elseif(CODY_SANITIZE)
+  add_compile_options(-fsanitize=${CODY_SANITIZE})
+  add_link_options(-fsanitize=${CODY_SANITIZE})
+endif()
 
 find_package(PkgConfig REQUIRED)
 
@@ -27,6 +36,7 @@ find_package(PkgConfig REQUIRED)
 function(cody_use name package)
   if(NOT TARGET PkgConfig::${name})
     pkg_check_modules(${name} REQUIRED QUIET IMPORTED_TARGET GLOBAL ${package})
+    set_target_properties(PkgConfig::${name} PROPERTIES CODY_PACKAGE ${package})
   endif()
 endfunction()
 

@@ -1,6 +1,6 @@
 cody_use(png libpng)
-add_executable(classify classify.c)
-target_link_libraries(classify PRIVATE cody-host cody-gpu cody-net PkgConfig::png)
+add_executable(classify library/classify.c)
+target_link_libraries(classify PRIVATE cody::process PkgConfig::png)
 set_target_properties(classify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
 # A cross build, made only on request: cmake --build build --target baremetal

@@ -24,7 +24,7 @@ each() {
 
 status=0
 each '\.(c|h|cpp)$' clang-format-19 --dry-run --Werror || status=1
-each '(\.sh|/init|^dev|^\.ci/run)$' shellcheck -x || status=1
+each '(\.(ba)?sh|/init|^dev|^\.ci/run)$' shellcheck -x || status=1
 each '\.py$' /usr/bin/python3 -m flake8 || status=1
 each '^(bench|examples|scripts)/.*\.py$' /usr/bin/python3 -m mypy --explicit-package-bases \
     --cache-dir "$build/mypy" || status=1

@@ -1,0 +1,10 @@
+# Runs at install time. `links` is the build's folder of links to guest images in the cache.
+if(NOT EXISTS ${links}/image/manifest)
+  message(FATAL_ERROR "There is no guest image to install: run ./dev build")
+endif()
+file(GLOB images ${links}/*)
+foreach(image ${images})
+  get_filename_component(name ${image} NAME)
+  file(GLOB files ${image}/*)
+  file(INSTALL ${files} DESTINATION ${CMAKE_INSTALL_PREFIX}/share/cody/${name})
+endforeach()

@@ -1,0 +1,36 @@
+"""The small classifier that the kept files were made from, an image, and NumPy's answer."""
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+
+def pattern(*shape):
+    """Numbers from -0.5 to 0.5 that depend on no library's generator."""
+    index = np.arange(np.prod(shape), dtype=np.int64)
+    return ((index * index * 31 + index * 17) % 101 / 100 - 0.5).astype(np.float32).reshape(shape)
+
+
+class Sample:
+    pixels = ((pattern(28, 28) + 0.5) * 255).astype(np.uint8)
+    image = (pixels / 255).astype(np.float32)[None, None]
+    weights = {"k": pattern(4, 1, 7, 7), "w": pattern(10, 64)}
+
+    def save(self, path):
+        graph = helper.make_graph(
+            [helper.make_node("Conv", ["image", "k"], ["c"], strides=[7, 7]),
+             helper.make_node("Relu", ["c"], ["r"]),
+             helper.make_node("Flatten", ["r"], ["f"]),
+             helper.make_node("Gemm", ["f", "w"], ["logits"], transB=1),
+             helper.make_node("Softmax", ["logits"], ["scores"])],
+            "sample",
+            [helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, self.image.shape)],
+            [helper.make_tensor_value_info("scores", onnx.TensorProto.FLOAT, (1, 10))],
+            [numpy_helper.from_array(value, name) for name, value in self.weights.items()])
+        onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), str(path))
+        return path
+
+    def scores(self):
+        tiles = self.image.reshape(4, 7, 4, 7)
+        features = np.maximum(np.einsum("yixj,cij->cyx", tiles, self.weights["k"][:, 0]), 0)
+        powers = np.exp(self.weights["w"] @ features.ravel())
+        return (powers / powers.sum())[None]
