@@ -20,7 +20,7 @@ if(CMAKE_CROSSCOMPILING OR (CODY_TESTS AND CODY_CLOUD))
   set(stacks ${PROJECT_SOURCE_DIR}/bench/stacks)
   add_executable(board-misuse EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/board/misuse.c)
   add_executable(table2-stock EXCLUDE_FROM_ALL ${stacks}/measure.c ${stacks}/stock.c
-    ${PROJECT_SOURCE_DIR}/cloud/runner/runner.c)
+    ${PROJECT_SOURCE_DIR}/cloud/runner/glsl.c ${PROJECT_SOURCE_DIR}/cloud/runner/runner.c)
   target_link_libraries(table2-stock PRIVATE cody-base cody-proto PkgConfig::egl PkgConfig::gles)
   add_executable(table2-openssl EXCLUDE_FROM_ALL ${stacks}/measure.c ${stacks}/replay.c)
   target_compile_definitions(table2-openssl PRIVATE STACK_HOST=cody_process_host)

@@ -11,6 +11,7 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "cloud/runner/runner.h"
@@ -43,6 +44,25 @@ static bool transfer(struct cody_runner *runner, const struct cody_plan *plan, e
     return true;
 }
 
+/* A replay starts with these at zero, and a kernel may count on that. */
+static bool clear_results(struct cody_runner *runner, const struct cody_plan *plan,
+                          struct cody_error *error)
+{
+    for (uint32_t i = 0; i < plan->buffer_count; i++) {
+        const struct cody_binding *binding = &plan->buffers[i].binding;
+
+        if (binding->role != CODY_ROLE_OUTPUT && binding->role != CODY_ROLE_SCRATCH)
+            continue;
+        void *data = cody_runner_map(runner, i, true, error);
+
+        if (!data)
+            return false;
+        memset(data, 0, cody_binding_size(binding));
+        cody_runner_unmap();
+    }
+    return true;
+}
+
 static bool serve(struct cody_runner *runner, const struct cody_plan *plan,
                   struct cody_error *error)
 {
@@ -54,7 +74,7 @@ static bool serve(struct cody_runner *runner, const struct cody_plan *plan,
         return false;
     while (getchar() != EOF) {
         if (!transfer(runner, plan, CODY_ROLE_INPUT, error) ||
-            !cody_runner_run(runner, true, error))
+            !clear_results(runner, plan, error) || !cody_runner_run(runner, true, error))
             return false;
         putchar('\n');
         if (!transfer(runner, plan, CODY_ROLE_OUTPUT, error))

@@ -3,11 +3,11 @@
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
-#include <GLES3/gl31.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "cloud/runner/glsl.h"
 
 struct cody_runner {
     EGLDisplay display;
@@ -61,28 +61,6 @@ const char *cody_runner_renderer(const struct cody_runner *runner)
     return runner->renderer;
 }
 
-/* Returns the program, or 0 with the compiler's first line. */
-static GLuint link_kernel(const struct cody_kernel *kernel, struct cody_error *error)
-{
-    char log[512] = "";
-    GLint linked = GL_FALSE;
-
-    if (kernel->language != CODY_LANGUAGE_GLSL) {
-        cody_error_set(error, "kernel %s is not GLSL, the only language that this runner compiles",
-                       kernel->name);
-        return 0;
-    }
-    GLuint program = glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &kernel->source);
-
-    glGetProgramiv(program, GL_LINK_STATUS, &linked);
-    if (linked)
-        return program;
-    glGetProgramInfoLog(program, sizeof(log), NULL, log);
-    cody_error_set(error, "kernel %s does not compile: %.*s", kernel->name, (int)strcspn(log, "\n"),
-                   log);
-    return 0;
-}
-
 bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error)
 {
     /* It calls built-in functions, because Mesa builds their library on first use. */
@@ -101,7 +79,7 @@ bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error)
     };
 
     (void)runner;
-    return link_kernel(&kernel, error) != 0;
+    return cody_glsl_link(&kernel, error) != 0;
 }
 
 static bool create_buffer(GLuint name, const struct cody_plan_buffer *buffer,
@@ -127,7 +105,7 @@ bool cody_runner_load(struct cody_runner *runner, const struct cody_plan *plan,
     runner->programs = cody_alloc(plan->kernel_count, sizeof(GLuint));
     runner->buffers = cody_alloc(plan->buffer_count, sizeof(GLuint));
     for (uint32_t i = 0; i < plan->kernel_count; i++)
-        if (!(runner->programs[i] = link_kernel(&plan->kernels[i], error)))
+        if (!(runner->programs[i] = cody_glsl_link(&plan->kernels[i], error)))
             return false;
     glGenBuffers((GLsizei)plan->buffer_count, runner->buffers);
     for (uint32_t i = 0; i < plan->buffer_count; i++)
@@ -137,9 +115,11 @@ bool cody_runner_load(struct cody_runner *runner, const struct cody_plan *plan,
     return true;
 }
 
-static void issue(const struct cody_runner *runner, const struct cody_dispatch *dispatch)
+static bool issue(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
+                  struct cody_error *error)
 {
-    glUseProgram(runner->programs[dispatch->kernel]);
+    if (!cody_glsl_use(runner->programs[dispatch->kernel], dispatch, error))
+        return false;
     for (uint32_t i = 0; i < CODY_DISPATCH_MAX_SLICES; i++) {
         const struct cody_slice *slice = &dispatch->slices[i];
 
@@ -150,6 +130,11 @@ static void issue(const struct cody_runner *runner, const struct cody_dispatch *
             glBindBufferBase(GL_SHADER_STORAGE_BUFFER, i, 0);
     }
     glDispatchCompute(dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
+    GLenum cause = glGetError();
+
+    return cause == GL_NO_ERROR ||
+           cody_fail(error, "%s (GL error %#x)",
+                     cause == GL_OUT_OF_MEMORY ? "out of GPU memory" : "GLES refused it", cause);
 }
 
 bool cody_runner_run(struct cody_runner *runner, bool barriers, struct cody_error *error)
@@ -157,14 +142,9 @@ bool cody_runner_run(struct cody_runner *runner, bool barriers, struct cody_erro
     const struct cody_plan *plan = runner->plan;
 
     for (uint32_t i = 0; i < plan->dispatch_count; i++) {
-        issue(runner, &plan->dispatches[i]);
-        GLenum cause = glGetError();
-
-        if (cause != GL_NO_ERROR)
-            return cody_fail(error, "dispatch %u (kernel %s) failed: %s (GL error %#x)", i,
-                             plan->kernels[plan->dispatches[i].kernel].name,
-                             cause == GL_OUT_OF_MEMORY ? "out of GPU memory" : "GLES refused it",
-                             cause);
+        if (!issue(runner, &plan->dispatches[i], error))
+            return cody_fail_within(error, "dispatch %u (kernel %s) failed", i + 1,
+                                    plan->kernels[plan->dispatches[i].kernel].name);
         if (barriers)
             glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
     }

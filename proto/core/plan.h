@@ -38,6 +38,9 @@ enum cody_language {
     CODY_LANGUAGE_LAST = CODY_LANGUAGE_OPENCL,
 };
 
+/* Starts a line of GLSL that goes on with "LINE FILE": where the next line was written. */
+#define CODY_GLSL_ORIGIN "//#line "
+
 struct cody_kernel {
     uint8_t language;
     const char *name;
