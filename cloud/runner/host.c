@@ -58,7 +58,7 @@ static bool clear_results(struct cody_runner *runner, const struct cody_plan *pl
         if (!data)
             return false;
         memset(data, 0, cody_binding_size(binding));
-        cody_runner_unmap();
+        cody_runner_unmap(runner);
     }
     return true;
 }
