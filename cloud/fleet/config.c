@@ -12,6 +12,7 @@
 #include "cloud/fleet/ini.h"
 #include "cloud/fleet/issue.h"
 #include "cloud/fleet/sql.h"
+#include "cloud/vm/qemu.h"
 #include "cloud/vm/vm.h"
 #include "proto/core/plan.h"
 #include "proto/net/evidence.h"
@@ -58,7 +59,8 @@ static const struct setting settings[] = {
     COUNTED("limits", connections, 1024, 1, 65536),
     COUNTED("limits", plan_mib, CODY_PLAN_MAX_SIZE >> 20, 1, CODY_PLAN_MAX_SIZE >> 20),
     COUNTED("limits", jobs, CODY_VM_DEFAULT_JOBS, 1, 10000000),
-    COUNTED("limits", memory_mib, CODY_VM_DEFAULT_MEMORY_MIB, 512, 16384),
+    COUNTED("limits", memory_mib, CODY_VM_DEFAULT_MEMORY_MIB, CODY_QEMU_MIN_MEMORY_MIB,
+            CODY_QEMU_MAX_MEMORY_MIB),
     COUNTED("limits", handshake_seconds, 10, 1, DAY),
     COUNTED("limits", hello_seconds, 60, 1, DAY),
     COUNTED("limits", queue_seconds, 60, 1, DAY),

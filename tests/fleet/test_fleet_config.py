@@ -1,4 +1,5 @@
 """The configuration file, the fleet commands' arguments, and the store's schema."""
+import itertools
 import re
 import sqlite3
 import subprocess
@@ -21,7 +22,8 @@ def test_the_commented_file_lists_every_setting_with_its_default(cody):
     defaults = cody("fleet", "config")
     listed = re.findall(r"^#(\w+) = ", text, re.M)
     assert listed == re.findall(r"^(?:# )?(\w+) = ", defaults, re.M)
-    (cody.home / "cloud.conf").write_text(re.sub(r"^#(?!keys)(\w+ = )", r"\1", text, flags=re.M))
+    uncommented = re.sub(r"^#(?!keys|anchors|measurements)(?=\w+ = )", "", text, flags=re.M)
+    (cody.home / "cloud.conf").write_text(uncommented)
     assert cody("fleet", "config") == defaults
 
 
@@ -48,6 +50,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(cody, text, encoding):
     ("queue = 1.5", 7, "not a whole number from 0 to 4096"),
     ("queue = 1,5", 7, "not a whole number"),
     ("queue = 99999999999999999999999", 7, "not a whole number"),
+    ("memory_mib = 4096", 7, "not a whole number from 256 to 3000"),
     ("queue =", 7, "has no value"),
     ("queue", 7, "expected [SECTION], KEY = VALUE"),
     ("\n[pool]", 8, "unknown section [pool]"),
@@ -58,7 +61,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(cody, text, encoding):
     ("[manufacturer acme]\ntenant = a", 7, "needs a ca and a tenant"),
     ("[manufacturer acme]\nca = a.conf", 8, "must hold CA certificates"),
     ("# " + "x" * 5000, 7, "bytes long"),
-], ids=range(16))
+], ids=itertools.count())
 def test_a_fault_is_named_with_its_line_before_anything_starts(cody, addition, line, words):
     (cody.folder / "a.conf").write_text(SAMPLE + addition + "\n")
     message = cody.refusal("serve", "--config", "a.conf", "--listen", "127.0.0.1:0", timeout=60)
