@@ -93,8 +93,7 @@ static bool remove_seeds(struct cody_sql *sql, struct cody_error *error)
                         SQL_VALUES(SQL_TEXT(CODY_SEED_TENANT)), NULL, error);
 }
 
-/* Copies the rows that were shown, whatever the tenant's devices have learned since they were read.
- */
+/* Copies the rows that were shown, whatever the tenant's devices have learned since. */
 static bool install(struct cody_sql *sql, const struct cody_rows *rows, struct cody_error *error)
 {
     bool done = cody_sql_begin(sql, error) && remove_seeds(sql, error);

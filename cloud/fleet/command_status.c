@@ -22,9 +22,8 @@ static const struct table {
      {"node", "address", "state", "running", "waiting", "warm", "days_left"},
      3,
      true,
-     "SELECT node, address, CASE WHEN seen < $2 THEN 'silent' ELSE state END, running, waiting, "
-     "warm,"
-     " (expires - $1) / 86400000 FROM nodes ORDER BY node, address, seen"},
+     "SELECT node, address, CASE WHEN seen < $2 THEN 'silent' ELSE state END, running, waiting,"
+     " warm, (expires - $1) / 86400000 FROM nodes ORDER BY node, address, seen"},
     {"tenants",
      {"tenant", "devices", "histories", "recordings", "recording_bytes"},
      1,

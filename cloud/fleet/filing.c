@@ -48,7 +48,8 @@ static void looked_up(struct cody_task *task)
         cody_lookup_free(lookup);
 }
 
-struct cody_lookup *cody_lookup_start(struct cody_node *node, const struct cody_peer *peer,
+struct cody_lookup *cody_lookup_start(struct cody_node *node, const struct cody_image *image,
+                                      const struct cody_peer *peer,
                                       const struct cody_request *request, void (*found)(void *user),
                                       void *user)
 {
@@ -66,7 +67,7 @@ struct cody_lookup *cody_lookup_start(struct cody_node *node, const struct cody_
     scope->peer = *peer;
     cody_gpu_identity_encode(&(struct cody_writer){scope->gpu, sizeof(scope->gpu), 0},
                              &request->gpu);
-    memcpy(scope->image, node->image->digest, sizeof(scope->image));
+    memcpy(scope->image, image->digest, sizeof(scope->image));
     memcpy(scope->plan, request->plan_digest, sizeof(scope->plan));
     cody_worker_add(&node->worker, &lookup->task);
     return lookup;

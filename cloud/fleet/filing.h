@@ -22,7 +22,8 @@ struct cody_lookup {
     struct cody_stored stored;
 };
 
-struct cody_lookup *cody_lookup_start(struct cody_node *node, const struct cody_peer *peer,
+struct cody_lookup *cody_lookup_start(struct cody_node *node, const struct cody_image *image,
+                                      const struct cody_peer *peer,
                                       const struct cody_request *request, void (*found)(void *user),
                                       void *user);
 /* At any time; `found` does not follow. Takes NULL too. */

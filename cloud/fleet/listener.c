@@ -52,8 +52,7 @@ static void release(void *budget, void *data)
 
 void *cody_frame_unpack(const ProtobufCMessageDescriptor *type, const struct cody_frame *frame)
 {
-    /* A packed number of one byte takes four; an unknown field of two bytes would take a hundred.
-     */
+    /* A packed number of one byte takes four; an unknown field of two would take a hundred. */
     size_t budget = 5 * frame->size + 65536;
     ProtobufCAllocator allocator = {allocate_within, release, &budget};
 

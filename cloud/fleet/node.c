@@ -196,7 +196,7 @@ static bool start(struct cody_node *node, struct cody_error *error)
     watch_signals(node);
     if (!(node->image = cody_image_open(NULL, error)))
         return false;
-    node->pools = cody_pools_new(&node->loop, node->image, config);
+    node->pools = cody_pools_new(&node->loop, config);
     return cody_listener_start(&node->listener, &node->loop, &config->listen, error) &&
            name_hosts(node, error) && cody_node_load_keys(node, error) &&
            cody_worker_open(&node->worker, &node->loop, config->database, config->outage_seconds,

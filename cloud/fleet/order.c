@@ -12,9 +12,8 @@
 #include "proto/net/evidence.h"
 
 #define ANSWER_LIMIT ((size_t)4 << 20)
-#define HELLO_SLACK                                                                                \
-    65536u /* its other fields, and zlib's growth on a plan that does not shrink                   \
-            */
+/* For the hello's other fields, and zlib's growth on a plan that does not shrink. */
+#define HELLO_SLACK 65536u
 #define WATCH_MS 500u
 #define RETRY_MS 250u
 #define MAX_BUSY_SECONDS 15.0
@@ -32,6 +31,7 @@ struct cody_order {
     struct cody_peer peer;
     enum stage stage;
     struct cody_request request;
+    const struct cody_image *image; /* that runs the request's plan */
     struct cody_lookup *lookup;
     struct cody_ticket ticket;
     struct cody_session *session; /* a run has this or the next */
@@ -110,8 +110,7 @@ static void fail(struct cody_order *order, const char *reason)
     send_refusal(order, CODY_RESULT_FAILED, reason, RETRY_MS);
 }
 
-/* The wait is about what the queue takes to clear, spread so that a crowd does not return as one.
- */
+/* The wait is about what the queue takes to clear, spread so that a crowd returns in parts. */
 static void put_off(struct cody_order *order, const char *reason)
 {
     const struct cody_queue *queue = &order->node->queue;
@@ -126,7 +125,7 @@ static void put_off(struct cody_order *order, const char *reason)
 static void sign(const struct cody_order *order, const struct cody_buffer *body,
                  const uint8_t digest[CODY_DIGEST_SIZE], struct cody_buffer *bytes)
 {
-    const struct cody_image *image = order->node->image;
+    const struct cody_image *image = order->image;
     struct cody_recording_header header = {.body_size = body->size, .gpu = order->request.gpu};
     char *requester = cody_format("%s/%s", order->peer.tenant, order->peer.device);
     struct cody_buffer stack = {0}, sources = {0};
@@ -189,7 +188,8 @@ static struct cody_vm *take_vm(void *user, struct cody_error *error)
     struct cody_order *order = user;
     struct cody_node *node = order->node;
     bool warm;
-    struct cody_vm *vm = cody_pools_take(node->pools, &order->request.gpu, &warm, error);
+    struct cody_vm *vm =
+        cody_pools_take(node->pools, order->image, &order->request.gpu, &warm, error);
 
     order->vm_missing = !vm;
     if (vm)
@@ -217,7 +217,7 @@ static void session_ended(void *user, const struct cody_outcome *outcome,
         node->typical_seconds += (cody_seconds() - order->stage_began - node->typical_seconds) / 8;
         cody_metrics_time(&node->metrics, cody_seconds() - order->arrived);
         cody_file_outcome(order->lookup, outcome);
-        cody_pools_keep(node->pools, &order->request.gpu, order->peer.tenant);
+        cody_pools_keep(node->pools, order->image, &order->request.gpu, order->peer.tenant);
         deliver(order, CODY_RESULT_RECORDED, &outcome->body, outcome->body_digest, outcome->counts);
     } else if (order->vm_missing || cody_session_lost_vm(order->session)) {
         fail(order, error->text);
@@ -304,9 +304,11 @@ static void take_hello(struct cody_order *order, const Cody__Hello *hello)
         refuse(order, error.text);
         return;
     }
+    order->image = order->node->image;
     enter(order, LOOKS_UP);
     cody_connection_expect(order->connection, ANSWER_LIMIT, 0);
-    order->lookup = cody_lookup_start(order->node, &order->peer, &order->request, looked_up, order);
+    order->lookup = cody_lookup_start(order->node, order->image, &order->peer, &order->request,
+                                      looked_up, order);
 }
 
 static void take_answer(struct cody_order *order, const Cody__Answer *answer)

@@ -17,16 +17,17 @@ struct spare {
 
 struct pool {
     struct cody_pools *all;
+    const struct cody_image *image;
     struct cody_gpu_identity gpu;
     char tenant[CODY_NAME_SIZE]; /* the founder */
     uint64_t used;               /* 0 marks a free pool */
     unsigned failures;
     struct spare *spares;
+    struct cody_vm_pin *pin; /* so that no other GPU's snapshots can push this one's out */
 };
 
 struct cody_pools {
     uv_loop_t *loop;
-    const struct cody_image *image;
     const struct cody_config *config;
     struct pool *pools;
     struct spare *spares; /* of all pools */
@@ -35,13 +36,11 @@ struct cody_pools {
     bool closed;
 };
 
-struct cody_pools *cody_pools_new(uv_loop_t *loop, const struct cody_image *image,
-                                  const struct cody_config *config)
+struct cody_pools *cody_pools_new(uv_loop_t *loop, const struct cody_config *config)
 {
     struct cody_pools *all = cody_alloc(1, sizeof(*all));
 
     *all = (struct cody_pools){.loop = loop,
-                               .image = image,
                                .config = config,
                                .spare_count = (size_t)config->gpus * config->warm,
                                .closed = !config->warm};
@@ -69,6 +68,8 @@ static void give_up(struct pool *pool)
         cody_vm_destroy(pool->spares[i].vm);
         pool->spares[i].vm = NULL;
     }
+    cody_vm_unpin(pool->pin);
+    pool->pin = NULL;
     pool->used = 0;
 }
 
@@ -88,6 +89,8 @@ static void warmed(void *user, const char *failure)
     struct cody_vm *vm = spare->vm;
 
     if (!failure) {
+        cody_vm_unpin(spare->pool->pin);
+        spare->pool->pin = cody_vm_pin(vm);
         spare->pool->failures = 0;
         cody_pools_fill(spare->pool->all);
         return;
@@ -97,8 +100,9 @@ static void warmed(void *user, const char *failure)
     cody_vm_destroy(vm);
 }
 
-static struct cody_vm *start(const struct cody_pools *all, const struct cody_gpu_identity *gpu,
-                             struct spare *spare, struct cody_error *error)
+static struct cody_vm *start(const struct cody_pools *all, const struct cody_image *image,
+                             const struct cody_gpu_identity *gpu, struct spare *spare,
+                             struct cody_error *error)
 {
     const struct cody_vm_options options = {
         .memory_mib = all->config->memory_mib,
@@ -110,7 +114,7 @@ static struct cody_vm *start(const struct cody_pools *all, const struct cody_gpu
         .user = spare,
     };
 
-    return cody_vm_start(all->loop, all->image, gpu, &options, error);
+    return cody_vm_start(all->loop, image, gpu, &options, error);
 }
 
 void cody_pools_fill(struct cody_pools *all)
@@ -124,24 +128,29 @@ void cody_pools_fill(struct cody_pools *all)
         if (!at->vm && at->pool->used > (missing ? missing->pool->used : 0))
             missing = at;
     }
-    if (missing && !(missing->vm = start(all, &missing->pool->gpu, missing, &error)))
+    if (!missing)
+        return;
+    missing->vm = start(all, missing->pool->image, &missing->pool->gpu, missing, &error);
+    if (!missing->vm)
         note_failure(missing->pool, error.text);
 }
 
 /* Whether a GPU is simulated makes no difference to its guest. */
-static struct pool *find(const struct cody_pools *all, const struct cody_gpu_identity *gpu)
+static struct pool *find(const struct cody_pools *all, const struct cody_image *image,
+                         const struct cody_gpu_identity *gpu)
 {
     for (struct pool *at = all->pools; at < all->pools + all->config->gpus; at++)
-        if (at->used && !strcmp(at->gpu.soc, gpu->soc) &&
+        if (at->used && at->image == image && !strcmp(at->gpu.soc, gpu->soc) &&
             !memcmp(at->gpu.features, gpu->features, sizeof(gpu->features)))
             return at;
     return NULL;
 }
 
-struct cody_vm *cody_pools_take(struct cody_pools *all, const struct cody_gpu_identity *gpu,
-                                bool *warm, struct cody_error *error)
+struct cody_vm *cody_pools_take(struct cody_pools *all, const struct cody_image *image,
+                                const struct cody_gpu_identity *gpu, bool *warm,
+                                struct cody_error *error)
 {
-    struct pool *pool = find(all, gpu);
+    struct pool *pool = find(all, image, gpu);
     struct spare *best = NULL;
 
     for (size_t i = 0; pool && i < all->config->warm; i++)
@@ -149,7 +158,7 @@ struct cody_vm *cody_pools_take(struct cody_pools *all, const struct cody_gpu_id
             best = &pool->spares[i];
     *warm = best && cody_vm_is_warm(best->vm);
     if (!best)
-        return start(all, gpu, NULL, error);
+        return start(all, image, gpu, NULL, error);
     struct cody_vm *vm = best->vm;
 
     best->vm = NULL;
@@ -184,16 +193,17 @@ static struct pool *make_room(const struct cody_pools *all, const char *tenant)
     return chosen;
 }
 
-void cody_pools_keep(struct cody_pools *all, const struct cody_gpu_identity *gpu,
-                     const char *tenant)
+void cody_pools_keep(struct cody_pools *all, const struct cody_image *image,
+                     const struct cody_gpu_identity *gpu, const char *tenant)
 {
-    struct pool *pool = find(all, gpu);
+    struct pool *pool = find(all, image, gpu);
 
     if (all->closed)
         return;
     if (!pool) {
         pool = make_room(all, tenant);
         give_up(pool);
+        pool->image = image;
         pool->gpu = *gpu;
         pool->failures = 0;
         snprintf(pool->tenant, sizeof(pool->tenant), "%s", tenant);

@@ -42,10 +42,9 @@ static void write_report(struct cody_task *task, struct cody_worker *worker)
     report->standing = cody_worker_standing(worker, &report->self, &report->error);
     report->written = cody_sql_run(
         worker->sql,
-        "INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (process) DO "
-        "UPDATE"
-        " SET node = $2, state = $4, running = $5, waiting = $6, warm = $7, expires = $8, seen = "
-        "$9",
+        "INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (process)"
+        " DO UPDATE SET node = $2, state = $4, running = $5, waiting = $6, warm = $7,"
+        " expires = $8, seen = $9",
         SQL_VALUES(SQL_TEXT(report->process), SQL_TEXT(report->self.node),
                    SQL_TEXT(report->address), SQL_TEXT(load->trouble ? load->trouble : "serving"),
                    SQL_NUMBER(load->running), SQL_NUMBER(load->waiting), SQL_NUMBER(load->warm),
@@ -166,7 +165,7 @@ static bool recall_gpus(struct cody_node *node, struct cody_error *error)
 
         if (cody_gpu_identity_decode(&reader, &gpu) &&
             cody_gpu_check(&gpu, node->config->family, error))
-            cody_pools_keep(node->pools, &gpu, cody_rows_text(&rows, i, 0));
+            cody_pools_keep(node->pools, node->image, &gpu, cody_rows_text(&rows, i, 0));
     }
     cody_rows_free(&rows);
     return true;

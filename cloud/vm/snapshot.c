@@ -242,8 +242,7 @@ static void on_timer(uv_timer_t *timer)
     }
 }
 
-/* The SoC counts only through its device tree, and `simulated` not at all: the guest sees neither.
- */
+/* The SoC counts only by its device tree, and `simulated` not at all: the guest sees no more. */
 static void make_name(const struct cody_machine *machine, const struct cody_gpu_identity *gpu,
                       char *name)
 {
@@ -305,6 +304,17 @@ bool cody_snapshot_acquire(struct cody_snapshot_hold *hold, uv_loop_t *loop,
     snapshot->holds = hold;
     uv_timer_start(&snapshot->timer, on_timer, 0, 0);
     return true;
+}
+
+void cody_snapshot_share(struct cody_snapshot_hold *hold, const struct cody_snapshot_hold *original)
+{
+    struct cody_snapshot *snapshot = original->snapshot;
+
+    *hold = (struct cody_snapshot_hold){.snapshot = snapshot, .is_told = true};
+    if (!snapshot)
+        return;
+    hold->next = snapshot->holds;
+    snapshot->holds = hold;
 }
 
 /* The timer frees it, so that a VM that replaces this one at once need not load it again. */

@@ -30,6 +30,9 @@ struct cody_snapshot_hold {
 bool cody_snapshot_acquire(struct cody_snapshot_hold *hold, uv_loop_t *loop,
                            const struct cody_machine *machine, const struct cody_gpu_identity *gpu,
                            unsigned limit, struct cody_error *error);
+/* A further hold on what `original` holds, which is never told anything. */
+void cody_snapshot_share(struct cody_snapshot_hold *hold,
+                         const struct cody_snapshot_hold *original);
 /* At any time, also if nothing is held. The last release ends a build. */
 void cody_snapshot_release(struct cody_snapshot_hold *hold);
 /* QEMU would not restore it: removes it from the cache, so that the next VM builds it anew. */

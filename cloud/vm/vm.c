@@ -51,6 +51,10 @@ struct cody_vm {
     uint32_t surprise[CODY_RING_MAX_ACTIONS]; /* the answer that was not as presumed */
 };
 
+struct cody_vm_pin {
+    struct cody_snapshot_hold hold;
+};
+
 static void advance(void *user);
 
 static void on_soon(uv_idle_t *idle)
@@ -387,6 +391,21 @@ bool cody_vm_died(const struct cody_vm *vm)
 int cody_vm_pid(const struct cody_vm *vm)
 {
     return vm->guest ? cody_guest_pid(vm->guest) : 0;
+}
+
+struct cody_vm_pin *cody_vm_pin(const struct cody_vm *vm)
+{
+    struct cody_vm_pin *pin = cody_alloc(1, sizeof(*pin));
+
+    cody_snapshot_share(&pin->hold, &vm->hold);
+    return pin;
+}
+
+void cody_vm_unpin(struct cody_vm_pin *pin)
+{
+    if (pin)
+        cody_snapshot_release(&pin->hold);
+    free(pin);
 }
 
 static struct cody_vm_options with_defaults(struct cody_vm_options options)

@@ -31,6 +31,7 @@
 #define CODY_VM_DEFAULT_SNAPSHOTS 16u
 
 struct cody_vm;
+struct cody_vm_pin;
 
 /* A number left at 0 takes its default. */
 struct cody_vm_options {
@@ -70,6 +71,11 @@ bool cody_vm_is_warm(const struct cody_vm *vm);
 bool cody_vm_died(const struct cody_vm *vm);
 /* QEMU's process id, or 0 while there is none. */
 int cody_vm_pid(const struct cody_vm *vm);
+
+/* Keeps a warm VM's snapshot in memory for later clones, even once it has left the cache. */
+struct cody_vm_pin *cody_vm_pin(const struct cody_vm *vm);
+/* Takes NULL too. */
+void cody_vm_unpin(struct cody_vm_pin *pin);
 
 /*
  * Executes an encoded plan. Call it once, warm or not; the plan and the events are copied. It ends

@@ -7,6 +7,7 @@
 #include "tests/unit.h"
 
 struct cody_vm {
+    const struct cody_image *image;
     struct cody_vm_options options;
     bool warm;
 };
@@ -14,7 +15,7 @@ struct cody_vm {
 static const struct cody_config config = {
     .gpus = 4, .warm = 2, .snapshots = 1, .jobs = 7, .memory_mib = 768, .guest_seconds = 9};
 static struct cody_vm *warming;
-static unsigned alive;
+static unsigned alive, pins;
 
 struct cody_vm *cody_vm_start(uv_loop_t *loop, const struct cody_image *image,
                               const struct cody_gpu_identity *gpu,
@@ -22,8 +23,9 @@ struct cody_vm *cody_vm_start(uv_loop_t *loop, const struct cody_image *image,
 {
     struct cody_vm *vm = cody_alloc(1, sizeof(*vm));
 
-    (void)loop, (void)image, (void)gpu, (void)error;
+    (void)loop, (void)gpu, (void)error;
     assert_true(options->max_jobs == 7 && options->memory_mib == 768 && options->max_seconds == 9);
+    vm->image = image;
     vm->options = *options;
     if (options->warmed) {
         assert_null(warming);
@@ -36,6 +38,19 @@ struct cody_vm *cody_vm_start(uv_loop_t *loop, const struct cody_image *image,
 bool cody_vm_is_warm(const struct cody_vm *vm)
 {
     return vm->warm;
+}
+
+struct cody_vm_pin *cody_vm_pin(const struct cody_vm *vm)
+{
+    assert_true(vm->warm);
+    pins++;
+    return cody_alloc(1, 1);
+}
+
+void cody_vm_unpin(struct cody_vm_pin *pin)
+{
+    pins -= pin != NULL;
+    free(pin);
 }
 
 void cody_vm_destroy(struct cody_vm *vm)
@@ -69,7 +84,7 @@ static void keep(struct cody_pools *pools, uint32_t number, const char *tenant)
 {
     struct cody_gpu_identity gpu = gpu_number(number);
 
-    cody_pools_keep(pools, &gpu, tenant);
+    cody_pools_keep(pools, NULL, &gpu, tenant);
     settle(pools, NULL);
 }
 
@@ -79,7 +94,7 @@ static bool takes_warm(struct cody_pools *pools, uint32_t number)
     struct cody_error error;
     bool warm;
 
-    cody_vm_destroy(cody_pools_take(pools, &gpu, &warm, &error));
+    cody_vm_destroy(cody_pools_take(pools, NULL, &gpu, &warm, &error));
     return warm;
 }
 
@@ -87,13 +102,13 @@ static void finish(struct cody_pools *pools)
 {
     cody_pools_close(pools);
     keep(pools, 1, "late");
-    assert_int_equal(alive, 0);
+    assert_int_equal(alive + pins, 0);
     cody_pools_free(pools);
 }
 
 TEST(a_vm_is_given_out_once_and_replaced)
 {
-    struct cody_pools *pools = cody_pools_new(NULL, NULL, &config);
+    struct cody_pools *pools = cody_pools_new(NULL, &config);
 
     assert_false(takes_warm(pools, 1));
     assert_int_equal(settle(pools, NULL), 0);
@@ -106,9 +121,31 @@ TEST(a_vm_is_given_out_once_and_replaced)
     finish(pools);
 }
 
+TEST(each_image_has_a_pool_of_its_own)
+{
+    static const struct cody_image images[2];
+    struct cody_pools *pools = cody_pools_new(NULL, &config);
+    struct cody_gpu_identity gpu = gpu_number(1);
+    struct cody_error error;
+
+    for (unsigned i = 0; i < CODY_COUNT(images); i++) {
+        for (unsigned is_kept = 0; is_kept < 2; is_kept++) {
+            bool warm;
+            struct cody_vm *vm = cody_pools_take(pools, &images[i], &gpu, &warm, &error);
+
+            assert_true(vm->image == &images[i] && warm == is_kept);
+            cody_vm_destroy(vm);
+            cody_pools_keep(pools, &images[i], &gpu, "a");
+            settle(pools, NULL);
+        }
+    }
+    assert_int_equal(cody_pools_count(pools), 2);
+    finish(pools);
+}
+
 TEST(a_tenant_with_endless_gpus_keeps_to_its_share)
 {
-    struct cody_pools *pools = cody_pools_new(NULL, NULL, &config);
+    struct cody_pools *pools = cody_pools_new(NULL, &config);
 
     keep(pools, 1, "honest");
     for (uint32_t claim = 100; claim < 200; claim++) {
@@ -116,6 +153,7 @@ TEST(a_tenant_with_endless_gpus_keeps_to_its_share)
         if (claim == 150)
             keep(pools, 2, "honest");
         assert_in_range(alive, 2, config.gpus * config.warm);
+        assert_int_equal(pins, cody_pools_count(pools));
     }
     assert_int_equal(cody_pools_count(pools), config.gpus);
     assert_true(takes_warm(pools, 1) && takes_warm(pools, 2) && takes_warm(pools, 199));
@@ -125,11 +163,11 @@ TEST(a_tenant_with_endless_gpus_keeps_to_its_share)
 
 TEST(a_pool_whose_vms_keep_failing_is_given_up)
 {
-    struct cody_pools *pools = cody_pools_new(NULL, NULL, &config);
+    struct cody_pools *pools = cody_pools_new(NULL, &config);
     struct cody_gpu_identity gpu = gpu_number(1);
     unsigned started = 0;
 
-    cody_pools_keep(pools, &gpu, "a");
+    cody_pools_keep(pools, NULL, &gpu, "a");
     for (unsigned tick = 0; tick < 10; tick++)
         started += settle(pools, "no");
     assert_int_equal(started, 3);
@@ -141,6 +179,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_vm_is_given_out_once_and_replaced),
+        cmocka_unit_test(each_image_has_a_pool_of_its_own),
         cmocka_unit_test(a_tenant_with_endless_gpus_keeps_to_its_share),
         cmocka_unit_test(a_pool_whose_vms_keep_failing_is_given_up),
     };
