@@ -17,14 +17,17 @@ from onnx import helper, numpy_helper
 from bench.node import Node, wait_for
 from harness import CODY, Cody
 
+VALHALL, BIFROST = "sim:g57-mt8192", "sim:g52-rk3566"
+GPU_IDS = {VALHALL: 0x90930000, BIFROST: 0x74021000}
+
 
 class Device(Cody):
     """A client with a home of its own, and models y = x + w of any length."""
 
-    def __init__(self, folder, cloud):
+    def __init__(self, folder, cloud, gpu=VALHALL):
         folder.mkdir(exist_ok=True)
         super().__init__(folder)
-        self.cloud = cloud
+        self.cloud, self.gpu = cloud, gpu
 
     def model(self, length):
         path = self.folder / f"{length}.onnx"
@@ -38,7 +41,7 @@ class Device(Cody):
 
     def arguments(self, *options, length=4, cloud=None):
         return ["record", self.model(length), "-o", f"{length}.cody", "--stats", f"{length}.json",
-                "--cloud", cloud or self.cloud, *options]
+                "--cloud", cloud or self.cloud, "--gpu", self.gpu, *options]
 
     def stats(self, length=4):
         return json.loads((self.folder / f"{length}.json").read_text())
@@ -59,18 +62,18 @@ class Device(Cody):
         return subprocess.Popen([*prefix, CODY, *arguments], cwd=self.folder, env=self.env,
                                 stderr=subprocess.PIPE, text=True)
 
-    def finish(self, process, *options, length=4):
+    def finish(self, process, length=4):
         """Waits for what `start` began, which must give a recording with the right answer."""
         errors = process.communicate(timeout=900)[1]
         assert process.returncode == 0, errors
-        self.check(*options, length=length)
+        self.check(length=length)
         return self.stats(length)
 
-    def check(self, *options, length=4):
+    def check(self, length=4):
         x = np.linspace(-1, 1, length, dtype=np.float32)
         np.save(self.folder / "x.npy", x)
         self("replay", f"{length}.cody", "--weights", f"{length}.onnx", "--input", "x.npy",
-             "--output-dir", "out", *options)
+             "--output-dir", "out", "--gpu", self.gpu)
         np.testing.assert_allclose(np.load(self.folder / "out" / "y.npy"), x + np.arange(length),
                                    rtol=1e-6, atol=1e-6)
 
@@ -80,9 +83,9 @@ class Device(Cody):
 
 
 class Cloud(Node):
-    def __init__(self, folder, settings="", **env):
+    def __init__(self, folder, settings="", gpu=VALHALL, **env):
         folder.mkdir(exist_ok=True)
-        self.operator = Cody(folder)
+        self.operator, self.gpu = Cody(folder), gpu
         super().__init__(CODY, self.operator.home, settings, **env)
 
     def fleet(self, *arguments):
@@ -92,12 +95,13 @@ class Cloud(Node):
         return json.loads(self.fleet("status", "--json"))
 
     def stranger(self, name):
-        return Device(self.operator.folder / name, self.address)
+        return Device(self.operator.folder / name, self.address, self.gpu)
 
-    def device(self, tenant, name):
+    def device(self, tenant, name, gpu=None):
         device = self.stranger(f"{tenant}-{name}")
         token = self.fleet("token", "--tenant", tenant, "--device", name)
         device("enroll", "--cloud", self.address, "--token", token)
+        device.gpu = gpu or self.gpu
         return device
 
     def sql(self, statement, *values):

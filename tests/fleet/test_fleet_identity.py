@@ -147,8 +147,8 @@ def test_once_enrolled_a_device_trusts_the_local_cloud_only_when_told(cloud):
     device("verify", "4.cody", CODY_TRUST_LOCAL="1")
 
 
-def test_keys_rotate_under_an_offline_root_while_a_device_sleeps(tmp_path):
-    with Cloud(tmp_path) as cloud:
+def test_keys_rotate_under_an_offline_root_while_a_device_sleeps(tmp_path, gpu):
+    with Cloud(tmp_path, gpu=gpu) as cloud:
         (cloud.home / "root.pem").rename(tmp_path / "safe.pem")
         sleeper, veteran = cloud.device("acme", "sleeper"), cloud.device("acme", "veteran")
         old = cloud.events("listening")[0]["node"]

@@ -19,8 +19,8 @@ SETTINGS = "[limits]\nplan_mib = 1\nhandshake_seconds = 3\nhello_seconds = 3\nsi
 
 
 @pytest.fixture(scope="module")
-def cloud(tmp_path_factory):
-    with Cloud(tmp_path_factory.mktemp("limits"), SETTINGS) as node:
+def cloud(tmp_path_factory, gpu):
+    with Cloud(tmp_path_factory.mktemp("limits"), SETTINGS, gpu) as node:
         node.honest, node.rogue = node.device("good", "one"), node.device("rogue", "one")
         node.hello = wire.capture_hello(node, node.rogue, "--fresh")
         node.honest.record()
@@ -106,11 +106,9 @@ def test_an_unsupported_gpu_is_named_and_gets_no_vm(cloud):
 
 
 def test_a_client_that_lies_about_its_gpu_or_its_reads_gets_no_signature(cloud, bystander):
-    other_gpu = wire.capture_hello(cloud, cloud.rogue, "--gpu", "sim:g57-mt8395")[wire.GPU]
-
     def about_gpu(kind, fields):
         if kind == wire.HELLO:
-            fields[wire.GPU] = other_gpu
+            fields[wire.GPU] = b"\x10" + fields[wire.GPU][1:]  # another revision in GPU_ID
 
     def about_reads(kind, fields):
         if kind == wire.ANSWER and fields.get(wire.RESULTS, b"").startswith(b"\0"):

@@ -58,8 +58,8 @@ def test_a_tenant_that_sits_on_every_vm_has_to_give_one_up(tmp_path):
                     if "its share" in event["reason"]] == ["hog"]
 
 
-def test_a_drain_finishes_the_runs_in_progress_and_sends_the_rest_away(tmp_path):
-    with Cloud(tmp_path, "[limits]\nruns = 1\n") as cloud:
+def test_a_drain_finishes_the_runs_in_progress_and_sends_the_rest_away(tmp_path, gpu):
+    with Cloud(tmp_path, "[limits]\nruns = 1\n", gpu) as cloud:
         device = cloud.device("a", "1")
         hello = wire.capture_hello(cloud, device)
         recording = device.start("--link", "cellular")
@@ -138,14 +138,14 @@ def at_rest(cloud):
 
 def serve_crowd(cloud, devices):
     """All record at once, each its own plan. Returns the most VMs that were seen together."""
-    gpus = [["--gpu", PROFILES[n % len(PROFILES)]] for n in range(len(devices))]
-    runs = [device.start("--fresh", *gpus[n], length=10 + n) for n, device in enumerate(devices)]
+    runs = [device.start("--fresh", "--timeout", 3000, length=10 + n)
+            for n, device in enumerate(devices)]
     most = 0
     while any(run.poll() is None for run in runs):
         most = max(most, sum(mib(vm, "Rss") > 0 for vm in cloud.vms()))
         time.sleep(0.25)
     for n, device in enumerate(devices):
-        device.finish(runs[n], *gpus[n], length=10 + n)
+        device.finish(runs[n], length=10 + n)
     return most
 
 
@@ -155,9 +155,10 @@ def test_a_crowd_is_served_and_leaves_nothing_behind(tmp_path, count, waves):
     scratch.mkdir()
     settings = f"[limits]\nruns = 3\nqueue = {count // 3}\n"
     with Cloud(tmp_path, settings, TMPDIR=str(scratch)) as cloud:
-        devices = [cloud.device(f"tenant{n % 3}", str(n)) for n in range(count)]
-        for profile in PROFILES:
-            devices[0].record("--gpu", profile)
+        devices = [cloud.device(f"tenant{n % 3}", str(n), PROFILES[n % len(PROFILES)])
+                   for n in range(count)]
+        for device in devices[:len(PROFILES)]:
+            device.record()
         before, memory = at_rest(cloud), [mib(cloud.pid, "Anonymous")]
         for _ in range(waves):
             # A VM that has been killed may be seen for a moment beside the one in its place.

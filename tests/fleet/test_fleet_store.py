@@ -11,7 +11,7 @@ import pytest
 
 import fleet_wire as wire
 from bench.node import children, wait_for
-from fleet_rig import Cloud, Postgres
+from fleet_rig import GPU_IDS, Cloud, Postgres
 
 
 @pytest.fixture
@@ -48,8 +48,8 @@ def body_of(device):
     return json.loads(device("inspect", "4.cody", "--json"))["body_sha256"]
 
 
-def test_a_recording_goes_to_another_device_only_over_the_seed_and_after_a_dry_run(tmp_path, store):
-    with Cloud(tmp_path, store) as cloud:
+def test_a_recording_is_shared_only_over_the_seed_and_after_a_dry_run(tmp_path, store, gpu):
+    with Cloud(tmp_path, store, gpu) as cloud:
         first, second, third = (cloud.device("acme", name) for name in ("1", "2", "3"))
         assert served(cloud, first) == "recorded"
         original = body_of(first)
@@ -57,7 +57,7 @@ def test_a_recording_goes_to_another_device_only_over_the_seed_and_after_a_dry_r
         assert first.stats()["blocking_round_trips"] == first.stats()["gpu_locked_seconds"] == 0
         assert first.stats()["jobs"] == 1
 
-        assert "read GPU_ID (0): 0x90930000" in approve(cloud, "acme")
+        assert f"read GPU_ID (0): {GPU_IDS[gpu]:#x}" in approve(cloud, "acme")
         assert "as it is now" in cloud.operator.refusal("fleet", "seed", "--tenant", "acme",
                                                         "--approve", "0" * 32)
         assert served(cloud, second) == "recorded"  # the first's was made without a seed
@@ -94,8 +94,8 @@ def poisoned(history):
         entry[:8] + b"\x04\0\0\0\xff" if entry[:2] == b"\x10\x10" else entry for entry in entries)
 
 
-def test_one_tenants_lies_change_nothing_for_another(tmp_path):
-    with Cloud(tmp_path) as cloud:
+def test_one_tenants_lies_change_nothing_for_another(tmp_path, gpu):
+    with Cloud(tmp_path, gpu=gpu) as cloud:
         liar, honest = cloud.device("liar", "1"), cloud.device("honest", "1")
         honest.record()
         original = body_of(honest)
@@ -109,8 +109,8 @@ def test_one_tenants_lies_change_nothing_for_another(tmp_path):
         assert body_of(honest) == body_of(liar) == original
 
 
-def test_what_differs_from_the_seed_or_from_the_gpu_is_not_shared(tmp_path):
-    with Cloud(tmp_path) as cloud:
+def test_what_differs_from_the_seed_or_from_the_gpu_is_not_shared(tmp_path, gpu):
+    with Cloud(tmp_path, gpu=gpu) as cloud:
         first, second, third = (cloud.device("acme", name) for name in ("1", "2", "3"))
         first.record()
         cloud.await_recordings("acme", 1)
@@ -123,7 +123,7 @@ def test_what_differs_from_the_seed_or_from_the_gpu_is_not_shared(tmp_path):
 
         cloud.sql("UPDATE histories SET history = ? WHERE tenant = ''", seed)
         body = zlib.decompress(cloud.sql("SELECT body FROM recordings")[0][0])
-        wrong = body.replace(wire.varint(0x90930000), wire.varint(0x90930010))
+        wrong = body.replace(wire.varint(GPU_IDS[gpu]), wire.varint(GPU_IDS[gpu] + 0x10))
         assert wrong != body
         cloud.sql("UPDATE recordings SET seed = ?, digest = ?, body = ?",
                   hashlib.sha256(seed).digest(), hashlib.sha256(wrong).digest(),
