@@ -44,8 +44,6 @@ static bool prepare(struct softmali_compute *compute, const struct softmali_job 
     const struct softmali_architecture *architecture = softmali_architecture(job->gpu->profile);
     struct softmali_builder builder = {.program = &compute->program, .host = &job->gpu->host};
 
-    if (!architecture->read_shader)
-        return softmali_fail(job->fault, EXCEPTION_JOB_CONFIG, "this GPU runs in timing mode only");
     bool read = architecture->read_shader(job, &compute->environment, &builder);
 
     if (read) {

@@ -36,11 +36,19 @@ struct softmali_environment {
     uint32_t workgroup_instances; /* on each core */
 };
 
+/* descriptors.c */
+/* Reads a Local Storage descriptor. */
+bool softmali_read_storage(const struct softmali_job *job, uint64_t address,
+                           struct softmali_environment *environment);
+/* Reads code at an offset from the start of a shader. */
+bool softmali_fetch(const struct softmali_job *job, uint64_t shader, uint64_t offset, void *to,
+                    size_t size);
+
 struct softmali_builder;
 
 struct softmali_architecture {
     bool (*read_grid)(const struct softmali_job *job, struct softmali_grid *grid);
-    /* Fills in the zeroed environment, and decodes the shader into the builder. May be NULL. */
+    /* Fills in the zeroed environment, and decodes the shader into the builder. */
     bool (*read_shader)(const struct softmali_job *job, struct softmali_environment *environment,
                         struct softmali_builder *builder);
 };

@@ -48,11 +48,6 @@ const struct softmali_architecture *softmali_architecture(const struct softmali_
     return softmali_architecture_version(profile) >= 9 ? &softmali_valhall : &softmali_bifrost;
 }
 
-bool softmali_profile_runs_shaders(const struct softmali_profile *profile)
-{
-    return softmali_architecture(profile)->read_shader;
-}
-
 uint32_t softmali_max_workgroup(const struct softmali_profile *profile)
 {
     /* As many threads as fit in a core's register file, at 64 registers each. */

@@ -38,8 +38,6 @@ struct softmali_profile {
 /* Both return NULL if there is none. */
 const struct softmali_profile *softmali_profile_at(unsigned index);
 const struct softmali_profile *softmali_profile_find(const char *name);
-/* Whether this profile's shaders can run. If not, it serves in timing mode only. */
-bool softmali_profile_runs_shaders(const struct softmali_profile *profile);
 
 struct softmali_host {
     void *context;

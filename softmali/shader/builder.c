@@ -2,6 +2,7 @@
 
 #define FIRST_CAPACITY 256u
 #define MAX_CAPACITY (1u << 20) /* of operations, and of labels */
+#define NOWHERE UINT32_MAX
 #define NEGATIVE_ZERO 0x80000000u
 #define FLOAT_ONE 0x3f800000u
 
@@ -59,11 +60,16 @@ static void append(struct softmali_builder *builder, struct softmali_op op)
     forget(builder, &op);
 }
 
+void softmali_build_instruction(struct softmali_builder *builder)
+{
+    builder->temporaries = 0;
+}
+
 void softmali_build_label(struct softmali_builder *builder)
 {
     builder->labels = grow(builder, builder->labels, builder->label_count, &builder->label_capacity,
                            sizeof(*builder->labels));
-    builder->temporaries = 0;
+    softmali_build_instruction(builder);
     if (builder->exhausted)
         return;
     struct softmali_label *label = &builder->labels[builder->label_count];
@@ -71,6 +77,13 @@ void softmali_build_label(struct softmali_builder *builder)
     if (builder->label_count++ >= builder->surveyed_labels || label->is_target)
         builder->known = 0;
     *label = (struct softmali_label){.op = builder->program->op_count};
+}
+
+void softmali_build_gap(struct softmali_builder *builder)
+{
+    softmali_build_label(builder);
+    if (!builder->exhausted)
+        builder->labels[builder->label_count - 1].op = NOWHERE;
 }
 
 void softmali_build_again(struct softmali_builder *builder)
@@ -327,6 +340,14 @@ void softmali_build_trap(struct softmali_builder *builder, const struct softmali
     append(builder, (struct softmali_op){OP_TRAP, .immediate = program->trap_count - 1});
 }
 
+/* A finished program's last two operations are a trap for threads that stray, and an end. */
+static uint32_t op_at(const struct softmali_builder *builder, uint32_t label)
+{
+    if (label < builder->label_count && builder->labels[label].op != NOWHERE)
+        return builder->labels[label].op;
+    return builder->program->op_count - (label == SOFTMALI_END_LABEL ? 1 : 2);
+}
+
 bool softmali_build_finish(struct softmali_builder *builder, struct softmali_fault *fault)
 {
     struct softmali_program *program = builder->program;
@@ -334,12 +355,12 @@ bool softmali_build_finish(struct softmali_builder *builder, struct softmali_fau
 
     softmali_fail(&astray, EXCEPTION_INVALID_PC, "a thread left its shader");
     softmali_build_trap(builder, &astray);
+    softmali_build_control(builder, OP_END);
     for (uint32_t i = 0; i < program->op_count; i++) {
         struct softmali_op *op = &program->ops[i];
 
         if (softmali_is_branch(op))
-            op->immediate = op->immediate < builder->label_count ? builder->labels[op->immediate].op
-                                                                 : program->op_count - 1;
+            op->immediate = op_at(builder, op->immediate);
     }
     if (builder->labels)
         builder->host->free(builder->host->context, builder->labels);

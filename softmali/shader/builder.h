@@ -21,6 +21,9 @@ struct softmali_address {
     int32_t offset;
 };
 
+/* A branch to this label ends the thread. */
+#define SOFTMALI_END_LABEL (1u << 30)
+
 struct softmali_label {
     uint32_t op;
     bool is_target;
@@ -55,8 +58,12 @@ static inline bool softmali_is(struct softmali_value value, uint32_t bits)
     return value.is_constant && value.bits == bits;
 }
 
-/* Starts an instruction, which ends the life of all temporary values. Labels count up from 0. */
+/* Starts an instruction, which ends the life of all temporary values. */
+void softmali_build_instruction(struct softmali_builder *builder);
+/* Starts one that a branch may lead to. Labels count up from 0. */
 void softmali_build_label(struct softmali_builder *builder);
+/* Uses up a label. A branch to it faults. */
+void softmali_build_gap(struct softmali_builder *builder);
 /* Ends the first pass. */
 void softmali_build_again(struct softmali_builder *builder);
 /* Resolves the branches and frees the labels. The caller frees program->ops, even on failure. */

@@ -18,10 +18,14 @@ enum softmali_row {
     SOFTMALI_ROW_THREAD_STORAGE = SOFTMALI_REGISTERS, /* an address: low word, then high */
     SOFTMALI_ROW_WORKGROUP_STORAGE = SOFTMALI_ROW_THREAD_STORAGE + 2,
     SOFTMALI_ROW_LANE_ID = SOFTMALI_ROW_WORKGROUP_STORAGE + 2,
-    SOFTMALI_ROW_TEMPORARIES, /* they last for one instruction */
+    SOFTMALI_ROW_FORWARDED, /* what Bifrost passes on without a register */
+    SOFTMALI_ROW_TEMPORARIES = SOFTMALI_ROW_FORWARDED + 4, /* they last for one instruction */
     SOFTMALI_ROW_CONSTANTS = SOFTMALI_ROW_TEMPORARIES + 80,
     SOFTMALI_ROWS = 256,
 };
+
+/* A bit for each register of a shader that was given 32. */
+#define SOFTMALI_HALF_THE_REGISTERS 0xffff00000000ffffull
 
 /* clang-format off */
 /* d = f(a, b, c), as arithmetic.h defines them. Comparisons give all ones or zero. */

@@ -2,8 +2,6 @@
 
 #include "softmali/valhall/instruction.h"
 
-/* The program counter has 24 bits, so a shader cannot cross a multiple of this. */
-#define SEGMENT_SIZE (1u << 24)
 /* Fetching runs this far ahead, even past the end of the shader. */
 #define PREFETCH_WORDS 2u
 
@@ -91,7 +89,7 @@ static void atomic(struct decoder *decoder, const struct valhall_instruction *in
 static void branch(struct decoder *decoder, const struct valhall_instruction *in,
                    struct softmali_value word)
 {
-    const struct valhall_source *tested = &in->sources[0];
+    const struct softmali_source *tested = &in->alu.sources[0];
     uint32_t target = decoder->index + 1 + in->immediate;
 
     softmali_build_branch(decoder->builder, word,
@@ -101,12 +99,25 @@ static void branch(struct decoder *decoder, const struct valhall_instruction *in
         decoder->furthest = SOFTMALI_MAX(decoder->furthest, target);
 }
 
+static void compute(struct decoder *decoder, const struct valhall_instruction *in,
+                    const struct softmali_value *words)
+{
+    static const uint32_t written[] = {0, 0x0000ffff, 0xffff0000, 0xffffffff};
+    struct softmali_builder *builder = decoder->builder;
+    struct softmali_value result = softmali_build_alu(builder, &in->alu, words);
+
+    if (written[in->halves] != ~0u)
+        result = softmali_op3(builder, OP_SELECT_BITS, softmali_constant(written[in->halves]),
+                              result, softmali_row(in->destination));
+    softmali_assign(builder, registers(decoder, in->destination, 1), result);
+}
+
 static void build(struct decoder *decoder, const struct valhall_instruction *in)
 {
     struct softmali_builder *builder = decoder->builder;
     struct softmali_value words[SOFTMALI_COUNT(in->sources)] = {0};
 
-    for (unsigned i = 0; i < in->source_count; i++)
+    for (unsigned i = 0; i < in->alu.source_count; i++)
         words[i] = word_of(decoder, &in->sources[i], false);
     switch (in->opcode->action) {
     case VALHALL_NOP:
@@ -135,8 +146,7 @@ static void build(struct decoder *decoder, const struct valhall_instruction *in)
         atomic(decoder, in);
         break;
     default:
-        softmali_assign(builder, registers(decoder, in->destination, 1),
-                        softmali_valhall_compute(builder, in, words));
+        compute(decoder, in, words);
     }
 }
 
@@ -174,12 +184,8 @@ bool softmali_valhall_decode(const struct softmali_job *job, const struct valhal
     struct decoder decoder = {.shader = shader, .builder = builder};
     uint64_t words[1 + PREFETCH_WORDS];
 
-    for (uint64_t at = shader->address;; at += sizeof(*words), decoder.index++) {
-        if (at / SEGMENT_SIZE != shader->address / SEGMENT_SIZE)
-            return softmali_fail(job->fault, EXCEPTION_INVALID_PC,
-                                 "the shader at 0x%lx crosses a 16 MB boundary", shader->address);
-        if (!softmali_copy(job->gpu, job->space, at, words, sizeof(words), SOFTMALI_EXECUTE,
-                           job->fault))
+    for (;; decoder.index++) {
+        if (!softmali_fetch(job, shader->address, decoder.index * sizeof(*words), words, sizeof(words)))
             return false;
         if ((!decode_word(&decoder, words[0]) && decoder.index >= decoder.furthest) ||
             builder->exhausted)

@@ -28,8 +28,6 @@ enum {
 };
 
 #define WARP_SIZE 16u
-#define HALF_THE_REGISTERS 0xffff00000000ffffull
-#define NO_WORKGROUP_STORAGE 31u
 
 static bool read_grid(const struct softmali_job *job, struct softmali_grid *grid)
 {
@@ -83,22 +81,10 @@ static bool read_resources(const struct softmali_job *job, uint64_t tables,
 static bool read_storage(const struct softmali_job *job, uint64_t address,
                          struct softmali_environment *environment)
 {
-    uint32_t words[DESCRIPTOR_WORDS];
-
-    if (!softmali_job_read(job, address, words, sizeof(words)))
+    if (!softmali_read_storage(job, address, environment))
         return false;
-    unsigned instances = softmali_bits(words[1], 0, 5), scale = softmali_bits(words[1], 8, 5);
-
-    environment->thread_bytes = 16ull << softmali_bits(words[0], 0, 5);
-    environment->thread_storage = softmali_pair(&words[2]) << 16 >> 8;
-    if (instances == NO_WORKGROUP_STORAGE || !scale)
-        return true;
-    if (softmali_bits(words[1], 5, 2))
-        return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
-                             "a Local Storage descriptor with a size base is not simulated");
-    environment->workgroup_instances = 1u << instances;
-    environment->workgroup_bytes = 1ull << (scale - 1);
-    environment->workgroup_storage = softmali_pair(&words[4]);
+    /* The address of thread storage is in units of 256 bytes, below a mode. */
+    environment->thread_storage = environment->thread_storage << 16 >> 8;
     return true;
 }
 
@@ -123,7 +109,7 @@ static bool read_program(const struct softmali_job *job, uint64_t address,
                              address, type, stage);
     builder->flush_floats = softmali_bits(words[0], 17, 2) >= FLUSH_FLOATS;
     builder->flush_halves = softmali_bits(words[0], 17, 2) >= FLUSH_ALL;
-    shader->registers = softmali_bits(words[0], 30, 2) ? HALF_THE_REGISTERS : UINT64_MAX;
+    shader->registers = softmali_bits(words[0], 30, 2) ? SOFTMALI_HALF_THE_REGISTERS : UINT64_MAX;
     shader->address = softmali_pair(&words[2]);
     environment->preload = (uint64_t)softmali_bits(words[1], 0, 16) << 48;
     environment->warp_size = WARP_SIZE;

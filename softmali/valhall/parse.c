@@ -12,7 +12,6 @@ static const uint32_t constants[32] = {
     0x2e660000, 0x34000000, 0x38000000, 0x3c000000, 0x40000000, 0x44000000, 0x48000000, 0x42480000,
 };
 
-/* A swizzle is written as its element's size, b or h, and the element that each position takes. */
 typedef const char swizzles[16][6];
 static swizzles widen_to_8 = {"b0123", "b3210", "b0101", "b2323", "b0000", "b1111",
                               "b2222", "b3333", "b2301", "b1032", "b0011", "b2233"};
@@ -22,35 +21,27 @@ static swizzles widen_to_32 = {"w0", "", "h0", "h1", "b0", "b1", "b2", "b3"};
 static swizzles word_or_half = {"w0", "h0", "h1"};
 static swizzles one_byte = {"b0000", "b1111", "b2222", "b3333"};
 
-static bool swizzle(struct valhall_source *source, const char *text)
-{
-    source->type.bits = text[0] == 'b' ? 8 : text[0] == 'h' ? 16 : 32;
-    for (unsigned i = 0; text[0] && text[i + 1]; i++)
-        source->elements[i] = text[i + 1] - '0';
-    return text[0];
-}
-
-static bool parse_swizzle(uint64_t word, unsigned index, char letter, struct valhall_source *source)
+static bool parse_swizzle(uint64_t word, unsigned index, char letter, struct softmali_source *source)
 {
     unsigned bits = source->type.bits, wide = softmali_bits(word, index ? 26 : 36, 4);
 
     switch (letter) {
     case 's':
     case 'f':
-        return swizzle(source, (bits == 32 ? word_or_half
+        return softmali_swizzle(source, (bits == 32 ? word_or_half
                                            : widen_to_16)[softmali_bits(word, 28 - 2 * index, 2)]);
     case 'w':
-        return swizzle(source, (bits == 32   ? widen_to_32
+        return softmali_swizzle(source, (bits == 32   ? widen_to_32
                                 : bits == 16 ? widen_to_16
                                              : widen_to_8)[wide]);
     case 'l':
-        return swizzle(source, one_byte[wide ^ 4]);
+        return softmali_swizzle(source, one_byte[wide ^ 4]);
     case 'b':
-        return swizzle(source, one_byte[softmali_bits(word, 28, 2)]);
+        return softmali_swizzle(source, one_byte[softmali_bits(word, 28, 2)]);
     case 'p':
-        return swizzle(source, one_byte[softmali_bits(word, 38 - 2 * index, 2)]);
+        return softmali_swizzle(source, one_byte[softmali_bits(word, 38 - 2 * index, 2)]);
     case 'c':
-        return swizzle(source, word_or_half[softmali_bits(word, 37, 3)]);
+        return softmali_swizzle(source, word_or_half[softmali_bits(word, 37, 3)]);
     case 'd':
         source->elements[0] = wide % 4;
         source->elements[1] = wide / 4;
@@ -82,11 +73,11 @@ static void parse_origin(unsigned byte, unsigned page, struct valhall_source *so
 
 static bool parse_source(uint64_t word, unsigned index, struct valhall_instruction *instruction)
 {
-    struct valhall_source *source = &instruction->sources[index];
+    struct softmali_source *source = &instruction->alu.sources[index];
     char letter = instruction->opcode->sources[index];
 
-    *source = (struct valhall_source){.type = instruction->opcode->from, .elements = {0, 1, 2, 3}};
-    parse_origin(softmali_bits(word, 8 * index, 8), softmali_bits(word, 57, 2), source);
+    *source = (struct softmali_source){.type = instruction->opcode->from, .elements = {0, 1, 2, 3}};
+    parse_origin(softmali_bits(word, 8 * index, 8), softmali_bits(word, 57, 2), &instruction->sources[index]);
     if (letter == 'r' || letter == 'i')
         source->type.kind = letter == 'i' ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
     if (letter == 'f' || letter == 'a') {
@@ -159,6 +150,7 @@ static bool parse_atomic(uint64_t word, struct valhall_instruction *instruction)
 static bool parse_modifiers(uint64_t word, struct valhall_instruction *instruction)
 {
     const struct valhall_opcode *opcode = instruction->opcode;
+    struct softmali_alu *alu = &instruction->alu;
     bool flag = softmali_bits(word, 30, 1);
 
     switch (opcode->action) {
@@ -175,51 +167,54 @@ static bool parse_modifiers(uint64_t word, struct valhall_instruction *instructi
     case VALHALL_ATOMIC_ONE:
         return parse_atomic(word, instruction);
     case VALHALL_PACK_FLOATS:
-        instruction->rounding = softmali_bits(word, 30, 2);
+        alu->action = ALU_PACK;
+        alu->rounding = softmali_bits(word, 30, 2);
         __attribute__((fallthrough));
     case VALHALL_CLAMPED:
-    case VALHALL_ADD_LOG_MANTISSA:
-    case VALHALL_FMA_SCALED:
-        instruction->clamp = softmali_bits(word, 32, 2);
+    case ALU_ADD_LOG_MANTISSA:
+    case ALU_FMA_SCALED:
+        alu->clamp = softmali_bits(word, 32, 2);
         return true;
     case VALHALL_SATURATED:
-        instruction->saturate = flag;
+        alu->saturate = flag;
         return !flag || opcode->code != OP_MULTIPLY;
     case VALHALL_IMMEDIATE:
-        instruction->sources[instruction->source_count++] = (struct valhall_source){
-            VALHALL_CONSTANT, softmali_bits(word, 8, 32), opcode->from, .elements = {0, 1, 2, 3}};
+        instruction->sources[1] = (struct valhall_source){VALHALL_CONSTANT, softmali_bits(word, 8, 32)};
+        alu->sources[alu->source_count++] = alu->sources[0];
         return true;
-    case VALHALL_ROUND:
     case VALHALL_CONVERT_ROUNDED:
-        instruction->rounding = softmali_bits(word, 30, 2);
-        return true;
-    case VALHALL_HALVING_ADD:
-        instruction->round_up = flag;
-        return true;
-    case VALHALL_SHIFT_RIGHT:
-        instruction->arithmetic = softmali_bits(word, 34, 1);
-        instruction->sources[0].type.kind =
-            instruction->arithmetic ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
+        alu->action = ALU_CONVERT;
         __attribute__((fallthrough));
-    case VALHALL_SHIFT_LEFT:
-        instruction->invert_result = flag;
+    case ALU_ROUND:
+        alu->rounding = softmali_bits(word, 30, 2);
         return true;
-    case VALHALL_MUX:
-        instruction->mux = softmali_bits(word, 32, 2);
+    case ALU_HALVING_ADD:
+        alu->round_up = flag;
         return true;
-    case VALHALL_COMPARE:
-        instruction->result = softmali_bits(word, 30, 2);
+    case ALU_SHIFT_RIGHT:
+        alu->arithmetic = softmali_bits(word, 34, 1);
+        alu->sources[0].type.kind =
+            alu->arithmetic ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
         __attribute__((fallthrough));
-    case VALHALL_SELECT:
-        instruction->condition = softmali_bits(word, 32, 3);
-        return instruction->result <= VALHALL_ALL_ONES;
-    case VALHALL_FLUSH:
+    case ALU_SHIFT_LEFT:
+        alu->invert_result = flag;
+        return true;
+    case ALU_MUX:
+        alu->mux = softmali_bits(word, 32, 2);
+        return true;
+    case ALU_COMPARE:
+        alu->result = softmali_bits(word, 30, 2);
+        __attribute__((fallthrough));
+    case ALU_SELECT:
+        alu->condition = softmali_bits(word, 32, 3);
+        return alu->result <= SOFTMALI_ALL_ONES;
+    case ALU_FLUSH:
         /* Its other flags are for NaNs and infinities. */
-        instruction->flush_subnormals = softmali_bits(word, 10, 1);
+        alu->flush_subnormals = softmali_bits(word, 10, 1);
         return !(softmali_bits(word, 8, 4) & ~4u);
-    case VALHALL_SPLIT:
-        instruction->split = softmali_bits(word, 24, 2);
-        return instruction->split <= SOFTMALI_SPLIT_LOG;
+    case ALU_SPLIT:
+        alu->split = softmali_bits(word, 24, 2);
+        return alu->split <= SOFTMALI_SPLIT_LOG;
     default:
         return opcode->action != VALHALL_NOT_SIMULATED;
     }
@@ -227,16 +222,25 @@ static bool parse_modifiers(uint64_t word, struct valhall_instruction *instructi
 
 bool softmali_valhall_parse(uint64_t word, struct valhall_instruction *instruction)
 {
+    const struct valhall_opcode *opcode = softmali_valhall_opcode(word);
+
     *instruction = (struct valhall_instruction){
-        .opcode = softmali_valhall_opcode(word),
+        .opcode = opcode,
         .ends = softmali_bits(word, 59, 4) == FLOW_END,
         .destination = softmali_bits(word, 40, 6),
         .halves = softmali_bits(word, 46, 2),
     };
-    if (!instruction->opcode)
+    if (!opcode)
         return false;
-    while (instruction->opcode->sources[instruction->source_count])
-        if (!parse_source(word, instruction->source_count++, instruction))
+    instruction->alu = (struct softmali_alu){
+        .action = opcode->action < ALU_ACTIONS ? opcode->action : ALU_PLAIN,
+        .code = opcode->code,
+        .from = opcode->from,
+        .to = opcode->to,
+        .elements = opcode->elements,
+    };
+    while (opcode->sources[instruction->alu.source_count])
+        if (!parse_source(word, instruction->alu.source_count++, instruction))
             return false;
     return parse_modifiers(word, instruction);
 }

@@ -5,10 +5,12 @@
 
 #include "softmali/valhall/instruction.h"
 
-static void print_source(const struct valhall_instruction *in, const struct valhall_source *source)
+static void print_source(const struct valhall_instruction *in, unsigned index)
 {
-    printf("%s{\"origin\": %u, \"value\": %u, \"bits\": %u, \"elements\": \"",
-           source == in->sources ? "" : ", ", source->origin, source->value, source->type.bits);
+    const struct softmali_source *source = &in->alu.sources[index];
+
+    printf("%s{\"origin\": %u, \"value\": %u, \"bits\": %u, \"elements\": \"", index ? ", " : "",
+           in->sources[index].origin, in->sources[index].value, source->type.bits);
     for (unsigned i = 0; i < in->opcode->elements; i++)
         printf("%u", source->elements[i]);
     printf("\", \"abs\": %d, \"neg\": %d, \"not\": %d}", source->abs, source->neg, source->invert);
@@ -17,14 +19,15 @@ static void print_source(const struct valhall_instruction *in, const struct valh
 static void describe(const struct valhall_instruction *in)
 {
 #define FIELD(name) printf("\"" #name "\": %d, ", (int)in->name)
+#define MODIFIER(name) printf("\"" #name "\": %d, ", (int)in->alu.name)
     printf("{\"name\": \"%s\", ", in->opcode->name);
     FIELD(ends), FIELD(destination), FIELD(halves), FIELD(data), FIELD(immediate);
-    FIELD(rounding), FIELD(clamp), FIELD(condition), FIELD(result), FIELD(mux), FIELD(split);
-    FIELD(atomic), FIELD(saturate), FIELD(round_up), FIELD(arithmetic), FIELD(invert_result);
+    MODIFIER(rounding), MODIFIER(clamp), MODIFIER(condition), MODIFIER(result), MODIFIER(mux), MODIFIER(split);
+    FIELD(atomic), MODIFIER(saturate), MODIFIER(round_up), MODIFIER(arithmetic), MODIFIER(invert_result);
     FIELD(if_zero), FIELD(size), FIELD(sign_extends), FIELD(returns), FIELD(operand);
     printf("\"sources\": [");
-    for (unsigned i = 0; i < in->source_count; i++)
-        print_source(in, &in->sources[i]);
+    for (unsigned i = 0; i < in->alu.source_count; i++)
+        print_source(in, i);
     puts("]}");
 }
 

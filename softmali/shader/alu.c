@@ -1,5 +1,5 @@
-/* What Valhall's arithmetic instructions compute, an element at a time. */
-#include "softmali/valhall/instruction.h"
+/* What arithmetic instructions compute, an element at a time. */
+#include "softmali/shader/alu.h"
 
 #define FLOAT_ONE 0x3f800000u
 #define HALF_ONE 0x3c00u
@@ -7,10 +7,10 @@
 
 typedef struct softmali_value value;
 
-static value halving_add(struct softmali_builder *builder, const struct valhall_instruction *in,
+static value halving_add(struct softmali_builder *builder, const struct softmali_alu *in,
                          value a, value b)
 {
-    bool is_signed = in->opcode->from.kind == SOFTMALI_SIGNED;
+    bool is_signed = in->from.kind == SOFTMALI_SIGNED;
     value half = softmali_op_with(builder, is_signed ? OP_SHIFT_RIGHT_SIGNED : OP_SHIFT_RIGHT,
                                   softmali_op2(builder, OP_XOR, a, b), 1);
 
@@ -18,39 +18,39 @@ static value halving_add(struct softmali_builder *builder, const struct valhall_
                         softmali_op2(builder, in->round_up ? OP_OR : OP_AND, a, b), half);
 }
 
-static value shift(struct softmali_builder *builder, const struct valhall_instruction *in,
+static value shift(struct softmali_builder *builder, const struct softmali_alu *in,
                    const value *sources)
 {
-    enum softmali_code code = in->opcode->action == VALHALL_SHIFT_LEFT ? OP_SHIFT_LEFT
+    enum softmali_code code = in->action == ALU_SHIFT_LEFT ? OP_SHIFT_LEFT
                               : in->arithmetic                         ? OP_SHIFT_RIGHT_SIGNED
                                                                        : OP_SHIFT_RIGHT;
-    value count = softmali_op_with(builder, OP_AND, sources[1], in->opcode->to.bits - 1);
-    value result = softmali_op2(builder, in->opcode->code,
+    value count = softmali_op_with(builder, OP_AND, sources[1], in->to.bits - 1);
+    value result = softmali_op2(builder, in->code,
                                 softmali_op2(builder, code, sources[0], count), sources[2]);
 
     return softmali_op_with(builder, OP_XOR, result, in->invert_result ? ~0u : 0);
 }
 
-static value mux(struct softmali_builder *builder, const struct valhall_instruction *in,
+static value mux(struct softmali_builder *builder, const struct softmali_alu *in,
                  const value *sources)
 {
-    uint32_t sign = 1u << (in->opcode->to.bits - 1);
+    uint32_t sign = 1u << (in->to.bits - 1);
 
-    if (in->mux == VALHALL_MUX_BITS)
+    if (in->mux == SOFTMALI_MUX_BITS)
         return softmali_op3(builder, OP_SELECT_BITS, sources[2], sources[0], sources[1]);
-    if (in->mux == VALHALL_MUX_NEGATIVE)
+    if (in->mux == SOFTMALI_MUX_NEGATIVE)
         return softmali_op3(builder, OP_SELECT, softmali_op_with(builder, OP_AND, sources[2], sign),
                             sources[0], sources[1]);
     value tested =
-        softmali_op_with(builder, OP_AND, sources[2], in->mux == VALHALL_MUX_ZERO ? ~0u : sign - 1);
+        softmali_op_with(builder, OP_AND, sources[2], in->mux == SOFTMALI_MUX_ZERO ? ~0u : sign - 1);
 
     return softmali_op3(builder, OP_SELECT, tested, sources[1], sources[0]);
 }
 
-static value select(struct softmali_builder *builder, const struct valhall_instruction *in,
+static value select(struct softmali_builder *builder, const struct softmali_alu *in,
                     const value *sources)
 {
-    enum softmali_kind kind = in->opcode->from.kind;
+    enum softmali_kind kind = in->from.kind;
 
     /* The usual way to choose by a Boolean needs no comparison. */
     if (kind != SOFTMALI_FLOAT && softmali_is(sources[1], 0) && in->condition == SOFTMALI_EQ)
@@ -60,25 +60,24 @@ static value select(struct softmali_builder *builder, const struct valhall_instr
                         sources[2], sources[3]);
 }
 
-static value compare(struct softmali_builder *builder, const struct valhall_instruction *in,
+static value compare(struct softmali_builder *builder, const struct softmali_alu *in,
                      const value *sources)
 {
-    const struct valhall_opcode *opcode = in->opcode;
-    const uint32_t truths[] = {1, opcode->to.bits == 32 ? FLOAT_ONE : HALF_ONE, ~0u};
+    const uint32_t truths[] = {1, in->to.bits == 32 ? FLOAT_ONE : HALF_ONE, ~0u};
     value earlier = softmali_op_with(builder, OP_UNEQUAL, sources[2], 0);
     value holds =
-        softmali_compare(builder, opcode->from.kind, in->condition, sources[0], sources[1]);
+        softmali_compare(builder, in->from.kind, in->condition, sources[0], sources[1]);
 
-    return softmali_op_with(builder, OP_AND, softmali_op2(builder, opcode->code, holds, earlier),
+    return softmali_op_with(builder, OP_AND, softmali_op2(builder, in->code, holds, earlier),
                             truths[in->result]);
 }
 
-static value saturate(struct softmali_builder *builder, const struct valhall_opcode *opcode,
+static value saturate(struct softmali_builder *builder, const struct softmali_alu *in,
                       const value *sources)
 {
-    int type = opcode->to.kind == SOFTMALI_SIGNED ? -opcode->to.bits : opcode->to.bits;
+    int type = in->to.kind == SOFTMALI_SIGNED ? -in->to.bits : in->to.bits;
 
-    return softmali_op3(builder, opcode->code == OP_ADD ? OP_ADD_SATURATED : OP_SUBTRACT_SATURATED,
+    return softmali_op3(builder, in->code == OP_ADD ? OP_ADD_SATURATED : OP_SUBTRACT_SATURATED,
                         sources[0], sources[1], softmali_constant(type));
 }
 
@@ -89,52 +88,50 @@ static value absolute(struct softmali_builder *builder, value a)
     return softmali_op2(builder, OP_SUBTRACT, softmali_op2(builder, OP_XOR, a, sign), sign);
 }
 
-static value operate(struct softmali_builder *builder, const struct valhall_instruction *in,
+static value operate(struct softmali_builder *builder, const struct softmali_alu *in,
                      const value *sources)
 {
-    const struct valhall_opcode *opcode = in->opcode;
     value a = sources[0], b = sources[1], c = sources[2];
 
-    switch (opcode->action) {
-    case VALHALL_ROUND:
+    switch (in->action) {
+    case ALU_ROUND:
         return softmali_op_with(builder, OP_FROUND, a, in->rounding);
-    case VALHALL_CONVERT:
-    case VALHALL_CONVERT_ROUNDED:
-        return softmali_convert(builder, a, opcode->from.kind, opcode->to, in->rounding);
-    case VALHALL_ABSOLUTE:
+    case ALU_CONVERT:
+        return softmali_convert(builder, a, in->from.kind, in->to, in->rounding);
+    case ALU_ABSOLUTE:
         return absolute(builder, a);
-    case VALHALL_LEADING_ZEROS:
+    case ALU_LEADING_ZEROS:
         return softmali_op_with(builder, OP_SUBTRACT, softmali_op1(builder, OP_LEADING_ZEROS, a),
-                                32 - opcode->from.bits);
-    case VALHALL_HALVING_ADD:
+                                32 - in->from.bits);
+    case ALU_HALVING_ADD:
         return halving_add(builder, in, a, b);
-    case VALHALL_SHIFT_LEFT:
-    case VALHALL_SHIFT_RIGHT:
+    case ALU_SHIFT_LEFT:
+    case ALU_SHIFT_RIGHT:
         return shift(builder, in, sources);
-    case VALHALL_MUX:
+    case ALU_MUX:
         return mux(builder, in, sources);
-    case VALHALL_SELECT:
+    case ALU_SELECT:
         return select(builder, in, sources);
-    case VALHALL_COMPARE:
+    case ALU_COMPARE:
         return compare(builder, in, sources);
-    case VALHALL_FLUSH:
-        return in->flush_subnormals ? softmali_flush(builder, a, opcode->to.bits) : a;
-    case VALHALL_SPLIT:
-        return softmali_op_with(builder, opcode->code, a, in->split);
-    case VALHALL_COSINE:
+    case ALU_FLUSH:
+        return in->flush_subnormals ? softmali_flush(builder, a, in->to.bits) : a;
+    case ALU_SPLIT:
+        return softmali_op_with(builder, in->code, a, in->split);
+    case ALU_COSINE:
         return softmali_op1(builder, OP_SINE, softmali_op_with(builder, OP_ADD, a, QUARTER_TURN));
-    case VALHALL_ADD_LOG_MANTISSA:
+    case ALU_ADD_LOG_MANTISSA:
         return softmali_op2(builder, OP_FADD, a,
                             softmali_op_with(builder, OP_MANTISSA, b, SOFTMALI_SPLIT_LOG));
-    case VALHALL_FMA_SCALED:
+    case ALU_FMA_SCALED:
         return softmali_op2(builder, OP_LDEXP, softmali_op3(builder, OP_FMA, a, b, c), sources[3]);
     default:
-        return in->saturate ? saturate(builder, opcode, sources)
-                            : softmali_op3(builder, opcode->code, a, b, c);
+        return in->saturate ? saturate(builder, in, sources)
+                            : softmali_op3(builder, in->code, a, b, c);
     }
 }
 
-static value read_element(struct softmali_builder *builder, const struct valhall_source *source,
+static value read_element(struct softmali_builder *builder, const struct softmali_source *source,
                           value word, unsigned position)
 {
     value element = softmali_extract(builder, word, source->type, source->elements[position]);
@@ -143,14 +140,13 @@ static value read_element(struct softmali_builder *builder, const struct valhall
     return softmali_op_with(builder, OP_XOR, element, source->invert ? ~0u : 0);
 }
 
-static value compute_element(struct softmali_builder *builder, const struct valhall_instruction *in,
+static value compute_element(struct softmali_builder *builder, const struct softmali_alu *in,
                              const value *words, unsigned position)
 {
-    unsigned action = in->opcode->action;
     value sources[SOFTMALI_COUNT(in->sources)];
 
     /* Packing takes an element from each source in turn, and any further ones from the last. */
-    if (action == VALHALL_PACK || action == VALHALL_PACK_FLOATS || action == VALHALL_PACK_BYTES) {
+    if (in->action == ALU_PACK) {
         unsigned index = SOFTMALI_MIN(position, in->source_count - 1);
 
         return read_element(builder, &in->sources[index], words[index], position - index);
@@ -162,22 +158,26 @@ static value compute_element(struct softmali_builder *builder, const struct valh
     return operate(builder, in, sources);
 }
 
-value softmali_valhall_compute(struct softmali_builder *builder,
-                               const struct valhall_instruction *instruction, const value *words)
+value softmali_build_alu(struct softmali_builder *builder,
+                               const struct softmali_alu *instruction, const value *words)
 {
-    static const uint32_t written[] = {0, 0x0000ffff, 0xffff0000, 0xffffffff};
     value result = softmali_constant(0);
 
-    for (unsigned position = 0; position < instruction->opcode->elements; position++) {
+    for (unsigned position = 0; position < instruction->elements; position++) {
         value element = compute_element(builder, instruction, words, position);
 
         element = softmali_clamp(builder, element, instruction->clamp);
-        element = softmali_place(builder, element, instruction->opcode->to, position,
+        element = softmali_place(builder, element, instruction->to, position,
                                  instruction->rounding);
         result = softmali_op2(builder, OP_OR, result, element);
     }
-    if (written[instruction->halves] == ~0u)
-        return result;
-    return softmali_op3(builder, OP_SELECT_BITS, softmali_constant(written[instruction->halves]),
-                        result, softmali_row(instruction->destination));
+    return result;
+}
+
+bool softmali_swizzle(struct softmali_source *source, const char *text)
+{
+    source->type.bits = text[0] == 'b' ? 8 : text[0] == 'h' ? 16 : 32;
+    for (unsigned i = 0; text[0] && text[i + 1]; i++)
+        source->elements[i] = text[i + 1] - '0';
+    return text[0];
 }
