@@ -5,13 +5,6 @@
 #include "cli/cli.h"
 #include "client/gpu/gpu.h"
 
-static const char *remark(const struct cody_gpu_listing *gpu)
-{
-    if (!strcmp(gpu->name, CODY_GPU_DEFAULT))
-        return "simulated (the default)";
-    return gpu->runs_shaders ? "simulated" : "simulated, with --sim timing only";
-}
-
 static enum cli_status run(int argc, char **argv, struct cody_error *error)
 {
     struct cody_gpu_listing gpu;
@@ -22,7 +15,7 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
     for (unsigned i = 0; cody_gpu_list(i, &gpu); i++)
         printf("%-17s %-9s %s v%u  %5u  %s\n", gpu.name, gpu.model,
                gpu.architecture >= 9 ? "Valhall" : "Bifrost", gpu.architecture, gpu.cores,
-               remark(&gpu));
+               strcmp(gpu.name, CODY_GPU_DEFAULT) ? "simulated" : "simulated (the default)");
     return CLI_DONE;
 }
 

@@ -54,7 +54,6 @@ struct cody_gpu_listing {
     const char *model;
     unsigned architecture; /* 6 and 7 are Bifrost, 9 is Valhall */
     unsigned cores;
-    bool runs_shaders; /* if not, it can record with --sim timing and cannot replay */
 };
 
 /* Returns false past the last. */

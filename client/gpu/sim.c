@@ -195,8 +195,7 @@ static void sim_close(struct cody_gpu *gpu)
     free(sim);
 }
 
-static const struct softmali_profile *find_profile(const char *name, bool timing,
-                                                   struct cody_error *error)
+static const struct softmali_profile *find_profile(const char *name, struct cody_error *error)
 {
     char lower[32] = "";
 
@@ -206,12 +205,7 @@ static const struct softmali_profile *find_profile(const char *name, bool timing
 
     if (!profile)
         cody_error_set(error, "unknown GPU " PREFIX "%s; `cody gpus` lists the names", name);
-    else if (!timing && !softmali_profile_runs_shaders(profile))
-        cody_error_set(error, PREFIX "%s cannot run shaders; it can only record, with --sim timing",
-                       name);
-    else
-        return profile;
-    return NULL;
+    return profile;
 }
 
 static bool start(struct sim *sim, const struct softmali_profile *profile,
@@ -233,7 +227,7 @@ static bool start(struct sim *sim, const struct softmali_profile *profile,
 static struct cody_gpu *sim_open(const char *name, const struct cody_gpu_options *options,
                                  struct cody_error *error)
 {
-    const struct softmali_profile *profile = find_profile(name, options->timing, error);
+    const struct softmali_profile *profile = find_profile(name, error);
     struct cody_dram dram;
 
     if (!profile || !cody_dram_open(&dram, profile->mmu_features >> 8 & 0xff, error))
@@ -273,7 +267,6 @@ bool cody_gpu_list(unsigned index, struct cody_gpu_listing *listing)
         .model = profile->model,
         .architecture = profile->gpu_id >> 28,
         .cores = __builtin_popcount(profile->shader_present),
-        .runs_shaders = softmali_profile_runs_shaders(profile),
     };
     snprintf(listing->name, sizeof(listing->name), PREFIX "%s", profile->name);
     return true;

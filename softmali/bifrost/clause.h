@@ -1,7 +1,7 @@
 /*
  * A clause is Bifrost's unit of fetching and branching: a header, up to eight tuples and some
- * constants, packed into 128-bit quadwords. A tuple is an instruction for the FMA unit, then one for
- * the ADD unit, and the few registers that the two may touch.
+ * constants, packed into 128-bit quadwords. A tuple is an instruction for the FMA unit, then one
+ * for the ADD unit, and the few registers that the two may touch.
  */
 #ifndef SOFTMALI_BIFROST_CLAUSE_H
 #define SOFTMALI_BIFROST_CLAUSE_H

@@ -111,7 +111,8 @@ static bool read_step(struct decoder *decoder, enum bifrost_unit unit)
     if (!softmali_bifrost_parse(unit, decoder->tuple->words[unit], &step->in))
         return false;
     /* A branch's last source is no word, but its target. */
-    bool branches = step->in.opcode->action == BIFROST_JUMP || step->in.opcode->action == BIFROST_BRANCH;
+    bool branches =
+        step->in.opcode->action == BIFROST_JUMP || step->in.opcode->action == BIFROST_BRANCH;
 
     for (unsigned i = 0; i < step->in.alu.source_count - branches; i++)
         step->words[i] = word_at(decoder, step->in.places[i]);

@@ -62,9 +62,9 @@ static bool read_uniform_buffers(const struct softmali_job *job, uint64_t addres
         if (!softmali_job_read(job, address + i * sizeof(descriptor), &descriptor,
                                sizeof(descriptor)))
             return false;
-        program->buffers[program->buffer_count++] =
-            (struct softmali_buffer){i, (softmali_bits(descriptor, 0, 12) + 1) * UNIFORM_BUFFER_UNIT,
-                                     (descriptor >> 12) * UNIFORM_BUFFER_UNIT};
+        program->buffers[program->buffer_count++] = (struct softmali_buffer){
+            i, (softmali_bits(descriptor, 0, 12) + 1) * UNIFORM_BUFFER_UNIT,
+            (descriptor >> 12) * UNIFORM_BUFFER_UNIT};
     }
     return true;
 }

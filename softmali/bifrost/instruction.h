@@ -15,9 +15,9 @@ enum bifrost_action {
     BIFROST_SEGMENT_ADD, /* the FMA unit makes an address's low word, and the ADD unit its high */
     BIFROST_LOAD,        /* of `code` bytes */
     BIFROST_STORE,
-    BIFROST_EXCHANGE,   /* `code` is an enum softmali_atomic */
-    BIFROST_ATOMIC,     /* the FMA unit says what is to be done ... */
-    BIFROST_ATOMIC_ONE, /* ... or this way, if the operand is 1 ... */
+    BIFROST_EXCHANGE,    /* `code` is an enum softmali_atomic */
+    BIFROST_ATOMIC,      /* the FMA unit says what is to be done ... */
+    BIFROST_ATOMIC_ONE,  /* ... or this way, if the operand is 1 ... */
     BIFROST_SEND_ATOMIC, /* ... and the ADD unit of the same tuple does it */
 };
 
@@ -34,8 +34,8 @@ enum bifrost_action {
  *   S segment   W workgroup's     X if clear, extends the sign  n  kind of atomic     G it returns
  *   .  no effect                  -  a modifier that is simulated only as zero
  *
- * `sources` has a letter for each, which says how it is read: t as the opcode's type, r as raw bits,
- * i as a signed integer, and any other through that row of parse.c's swizzles.
+ * `sources` has a letter for each, which says how it is read: t as the opcode's type, r as raw
+ * bits, i as a signed integer, and any other through that row of parse.c's swizzles.
  */
 struct bifrost_opcode {
     const char *name;

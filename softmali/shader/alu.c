@@ -7,8 +7,8 @@
 
 typedef struct softmali_value value;
 
-static value halving_add(struct softmali_builder *builder, const struct softmali_alu *in,
-                         value a, value b)
+static value halving_add(struct softmali_builder *builder, const struct softmali_alu *in, value a,
+                         value b)
 {
     bool is_signed = in->from.kind == SOFTMALI_SIGNED;
     value half = softmali_op_with(builder, is_signed ? OP_SHIFT_RIGHT_SIGNED : OP_SHIFT_RIGHT,
@@ -22,11 +22,11 @@ static value shift(struct softmali_builder *builder, const struct softmali_alu *
                    const value *sources)
 {
     enum softmali_code code = in->action == ALU_SHIFT_LEFT ? OP_SHIFT_LEFT
-                              : in->arithmetic                         ? OP_SHIFT_RIGHT_SIGNED
-                                                                       : OP_SHIFT_RIGHT;
+                              : in->arithmetic             ? OP_SHIFT_RIGHT_SIGNED
+                                                           : OP_SHIFT_RIGHT;
     value count = softmali_op_with(builder, OP_AND, sources[1], in->to.bits - 1);
-    value result = softmali_op2(builder, in->code,
-                                softmali_op2(builder, code, sources[0], count), sources[2]);
+    value result =
+        softmali_op2(builder, in->code, softmali_op2(builder, code, sources[0], count), sources[2]);
 
     return softmali_op_with(builder, OP_XOR, result, in->invert_result ? ~0u : 0);
 }
@@ -41,8 +41,8 @@ static value mux(struct softmali_builder *builder, const struct softmali_alu *in
     if (in->mux == SOFTMALI_MUX_NEGATIVE)
         return softmali_op3(builder, OP_SELECT, softmali_op_with(builder, OP_AND, sources[2], sign),
                             sources[0], sources[1]);
-    value tested =
-        softmali_op_with(builder, OP_AND, sources[2], in->mux == SOFTMALI_MUX_ZERO ? ~0u : sign - 1);
+    value tested = softmali_op_with(builder, OP_AND, sources[2],
+                                    in->mux == SOFTMALI_MUX_ZERO ? ~0u : sign - 1);
 
     return softmali_op3(builder, OP_SELECT, tested, sources[1], sources[0]);
 }
@@ -65,8 +65,7 @@ static value compare(struct softmali_builder *builder, const struct softmali_alu
 {
     const uint32_t truths[] = {1, in->to.bits == 32 ? FLOAT_ONE : HALF_ONE, ~0u};
     value earlier = softmali_op_with(builder, OP_UNEQUAL, sources[2], 0);
-    value holds =
-        softmali_compare(builder, in->from.kind, in->condition, sources[0], sources[1]);
+    value holds = softmali_compare(builder, in->from.kind, in->condition, sources[0], sources[1]);
 
     return softmali_op_with(builder, OP_AND, softmali_op2(builder, in->code, holds, earlier),
                             truths[in->result]);
@@ -158,8 +157,8 @@ static value compute_element(struct softmali_builder *builder, const struct soft
     return operate(builder, in, sources);
 }
 
-value softmali_build_alu(struct softmali_builder *builder,
-                               const struct softmali_alu *instruction, const value *words)
+value softmali_build_alu(struct softmali_builder *builder, const struct softmali_alu *instruction,
+                         const value *words)
 {
     value result = softmali_constant(0);
 
@@ -167,8 +166,8 @@ value softmali_build_alu(struct softmali_builder *builder,
         value element = compute_element(builder, instruction, words, position);
 
         element = softmali_clamp(builder, element, instruction->clamp);
-        element = softmali_place(builder, element, instruction->to, position,
-                                 instruction->rounding);
+        element =
+            softmali_place(builder, element, instruction->to, position, instruction->rounding);
         result = softmali_op2(builder, OP_OR, result, element);
     }
     return result;

@@ -185,7 +185,8 @@ bool softmali_valhall_decode(const struct softmali_job *job, const struct valhal
     uint64_t words[1 + PREFETCH_WORDS];
 
     for (;; decoder.index++) {
-        if (!softmali_fetch(job, shader->address, decoder.index * sizeof(*words), words, sizeof(words)))
+        if (!softmali_fetch(job, shader->address, decoder.index * sizeof(*words), words,
+                            sizeof(words)))
             return false;
         if ((!decode_word(&decoder, words[0]) && decoder.index >= decoder.furthest) ||
             builder->exhausted)

@@ -73,9 +73,9 @@ struct valhall_instruction {
     bool ends; /* the thread, afterwards */
     struct valhall_source sources[SOFTMALI_MAX_SOURCES];
     struct softmali_alu alu; /* counts the sources, whatever the action */
-    unsigned destination; /* the first register written */
-    unsigned halves;      /* which of its two are written, for one that is computed */
-    unsigned data;        /* the first register that a store or an atomic reads */
+    unsigned destination;    /* the first register written */
+    unsigned halves;         /* which of its two are written, for one that is computed */
+    unsigned data;           /* the first register that a store or an atomic reads */
     int32_t immediate;
 
     enum softmali_atomic atomic;

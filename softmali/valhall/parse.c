@@ -21,19 +21,21 @@ static swizzles widen_to_32 = {"w0", "", "h0", "h1", "b0", "b1", "b2", "b3"};
 static swizzles word_or_half = {"w0", "h0", "h1"};
 static swizzles one_byte = {"b0000", "b1111", "b2222", "b3333"};
 
-static bool parse_swizzle(uint64_t word, unsigned index, char letter, struct softmali_source *source)
+static bool parse_swizzle(uint64_t word, unsigned index, char letter,
+                          struct softmali_source *source)
 {
     unsigned bits = source->type.bits, wide = softmali_bits(word, index ? 26 : 36, 4);
 
     switch (letter) {
     case 's':
     case 'f':
-        return softmali_swizzle(source, (bits == 32 ? word_or_half
-                                           : widen_to_16)[softmali_bits(word, 28 - 2 * index, 2)]);
+        return softmali_swizzle(
+            source,
+            (bits == 32 ? word_or_half : widen_to_16)[softmali_bits(word, 28 - 2 * index, 2)]);
     case 'w':
         return softmali_swizzle(source, (bits == 32   ? widen_to_32
-                                : bits == 16 ? widen_to_16
-                                             : widen_to_8)[wide]);
+                                         : bits == 16 ? widen_to_16
+                                                      : widen_to_8)[wide]);
     case 'l':
         return softmali_swizzle(source, one_byte[wide ^ 4]);
     case 'b':
@@ -77,7 +79,8 @@ static bool parse_source(uint64_t word, unsigned index, struct valhall_instructi
     char letter = instruction->opcode->sources[index];
 
     *source = (struct softmali_source){.type = instruction->opcode->from, .elements = {0, 1, 2, 3}};
-    parse_origin(softmali_bits(word, 8 * index, 8), softmali_bits(word, 57, 2), &instruction->sources[index]);
+    parse_origin(softmali_bits(word, 8 * index, 8), softmali_bits(word, 57, 2),
+                 &instruction->sources[index]);
     if (letter == 'r' || letter == 'i')
         source->type.kind = letter == 'i' ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
     if (letter == 'f' || letter == 'a') {
@@ -179,7 +182,8 @@ static bool parse_modifiers(uint64_t word, struct valhall_instruction *instructi
         alu->saturate = flag;
         return !flag || opcode->code != OP_MULTIPLY;
     case VALHALL_IMMEDIATE:
-        instruction->sources[1] = (struct valhall_source){VALHALL_CONSTANT, softmali_bits(word, 8, 32)};
+        instruction->sources[1] =
+            (struct valhall_source){VALHALL_CONSTANT, softmali_bits(word, 8, 32)};
         alu->sources[alu->source_count++] = alu->sources[0];
         return true;
     case VALHALL_CONVERT_ROUNDED:
@@ -193,8 +197,7 @@ static bool parse_modifiers(uint64_t word, struct valhall_instruction *instructi
         return true;
     case ALU_SHIFT_RIGHT:
         alu->arithmetic = softmali_bits(word, 34, 1);
-        alu->sources[0].type.kind =
-            alu->arithmetic ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
+        alu->sources[0].type.kind = alu->arithmetic ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
         __attribute__((fallthrough));
     case ALU_SHIFT_LEFT:
         alu->invert_result = flag;

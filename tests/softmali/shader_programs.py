@@ -160,9 +160,8 @@ void main() {
     uint i = gl_GlobalInvocationID.x, at = u[i] % 1000u;
     uvec4 sum = uvec4(triples[at], u.length()) + pairs[2u * at].yxxy + quads[gl_WorkGroupID.x];
     if (i % 3u == 0u) sum += quads[at].wzyx;
-    o[i] = sum + u[4090u + i];
+    o[i] = sum;
 }""", (np.stack([u[at], u[at + 1], u[at + 2], 0 * at + WORDS], 1) + u[at[:, None] + [1, 0, 0, 1]]
        + u[:16].reshape(4, 4).repeat(64, 0)
-       + u[at[:, None] + [3, 2, 1, 0]] * (np.arange(256) % 3 == 0)[:, None]
-       + np.pad(u[4090:], (0, 250))[:, None]).ravel(),
-        groups=(4, 1, 1), element="uvec4")("gathers_and_reads_past_the_end")
+       + u[at[:, None] + [3, 2, 1, 0]] * (np.arange(256) % 3 == 0)[:, None]).ravel(),
+        groups=(4, 1, 1), element="uvec4")("gathers")

@@ -1,15 +1,10 @@
 """Holds the Valhall decoder against the encodings that Mesa tests its own assembler with."""
-import json
-import os
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT
+from decoders import describe, mesa_file
 
-CASES = "src/panfrost/compiler/valhall/test/assembler-cases.txt"
 REGISTER, UNIFORM, CONSTANT, SPECIAL = range(4)
 SPECIALS = {"thread_local_pointer": 34, "workgroup_local_pointer": 38, "lane_id": 98,
             "core_id": 102}
@@ -33,16 +28,11 @@ NOT_SIMULATED = re.compile(
 
 @pytest.fixture(scope="module")
 def cases():
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cody" / "mesa-cases"
-    subprocess.run([ROOT / "scripts" / "debian-root.sh", "--only",
-                    r".*/valhall/test/assembler-cases\.txt", "trixie", "source", cache, "mesa"],
-                   check=True)
-    lines = [line for line in (cache / CASES).read_text().splitlines() if line.strip()]
-    words = "\n".join(bytes.fromhex(line[:23])[::-1].hex() for line in lines)
-    decoded = subprocess.run([BUILD / "tests" / "softmali-describe"], input=words, text=True,
-                             capture_output=True, check=True).stdout.splitlines()
-    assert len(decoded) == len(lines) > 200
-    return [(line[23:].strip(), json.loads(fields)) for line, fields in zip(lines, decoded)]
+    text = mesa_file("valhall/test/assembler-cases.txt").read_text()
+    lines = [line for line in text.splitlines() if line.strip()]
+    words = [int.from_bytes(bytes.fromhex(line[:23]), "little") for line in lines]
+    assert len(lines) > 200
+    return list(zip((line[23:].strip() for line in lines), describe("valhall", words)))
 
 
 def check_source(text, source):

@@ -4,10 +4,11 @@ import pytest
 
 import shader_expressions as expressions
 from harness import Cody
-from shader_plan import Kernel, record, replay, replay_arguments
+from shader_plan import Kernel, U, record, replay, replay_arguments
 from shader_programs import PROGRAMS
 
-GPUS = ["sim:g57-mt8192"]
+GPUS = ["sim:g57-mt8192", "sim:g52-rk3566", "sim:g72-mt8183",
+        pytest.param("sim:g31-s905x3", marks=pytest.mark.long)]
 KERNELS = expressions.KERNELS | {name: kernel for name, (kernel, _) in PROGRAMS.items()}
 
 
@@ -61,10 +62,21 @@ def test_results_do_not_depend_on_the_host_or_the_seed(recorded, outputs, gpu, s
     assert [name for name in KERNELS if not np.array_equal(again[name], outputs[name])] == []
 
 
-@pytest.mark.parametrize("body, cause", [
-    ("while (u[0] != 12345u) o[0]++;", "did not finish"),
-    ("o[u[1] | 4096u] = 1u;", "beyond the end of a buffer"),
+def test_valhall_reads_zeros_past_the_end_of_a_buffer(cody):
+    kernels = {"past": Kernel("void main() { uint i = gl_GlobalInvocationID.x;"
+                              "o[i] = u[4090u + i] + 1u; }", 64)}
+    record(cody, kernels, GPUS[0])
+    np.testing.assert_array_equal(replay(cody, kernels, GPUS[0])["past"],
+                                  np.pad(U[4090:], (0, 58)) + 1)
+
+
+# Bifrost has no bounds but those of the pages that are mapped.
+@pytest.mark.parametrize("name, body, cause", [
+    (GPUS[0], "while (u[0] != 12345u) o[0]++;", "did not finish"),
+    (GPUS[0], "o[u[1] | 4096u] = 1u;", "beyond the end of a buffer"),
+    (GPUS[1], "while (u[0] != 12345u) o[0]++;", "did not finish"),
+    (GPUS[1], "o[u[1] % 2u + 0x8000000u] = 1u;", "not mapped"),
 ])
-def test_a_kernel_that_goes_wrong_gives_one_line(cody, body, cause):
-    record(cody, {"wrong": Kernel(f"void main() {{ {body} }}", 64)}, GPUS[0])
-    assert cause in cody.refusal(*replay_arguments(GPUS[0]), "--job-timeout", "1")
+def test_a_kernel_that_goes_wrong_gives_one_line(cody, name, body, cause):
+    record(cody, {"wrong": Kernel(f"void main() {{ {body} }}", 64)}, name)
+    assert cause in cody.refusal(*replay_arguments(name), "--job-timeout", "1")

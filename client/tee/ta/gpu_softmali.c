@@ -84,9 +84,7 @@ struct cody_ta_gpu *cody_ta_gpu_open(const char *name)
     name = *name ? name : CODY_GPU_DEFAULT;
     const struct softmali_profile *profile =
         strncmp(name, PREFIX, strlen(PREFIX)) ? NULL : softmali_profile_find(name + strlen(PREFIX));
-    struct softmali *model = profile && softmali_profile_runs_shaders(profile)
-                                 ? softmali_create(profile, SOFTMALI_FULL, &host)
-                                 : NULL;
+    struct softmali *model = profile ? softmali_create(profile, SOFTMALI_FULL, &host) : NULL;
 
     if (!model)
         return NULL;
