@@ -1,4 +1,4 @@
-/* cody pack: compiles an ONNX model to a plan, which may travel, and weights, which stay. */
+/* cody pack: compiles a model to a plan, which may travel, and weights, which stay. */
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -83,7 +83,7 @@ static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
             return CLI_USAGE;
     }
     if (argc - optind != 1)
-        return cli_usage(error, "give one ONNX model");
+        return cli_usage(error, "give one ONNX model or JSON plan");
     arguments->model = argv[optind];
     if (!arguments->plan && !arguments->weights && !arguments->layers)
         return cli_usage(error, "give the plan's file with -o");
@@ -103,8 +103,8 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 
 static const struct cli_command command = {
     .name = "pack",
-    .summary = "compile an ONNX model to a plan and a weights file",
-    .usage = "MODEL.onnx -o PLAN\n\n"
+    .summary = "compile an ONNX model or a JSON plan to a plan and a weights file",
+    .usage = "MODEL.onnx|PLAN.json -o PLAN\n\n"
              "  --weights-out FILE   writes the weights, bound to this plan\n"
              "  --layers DIR         writes a plan and weights per layer, which chain by "
              "name\n" CLI_SHAPE_USAGE,

@@ -1,3 +1,4 @@
+cody_use(cjson libcjson)
 cody_use(png libpng)
 cody_use(jpeg libjpeg)
 find_file(CODY_ONNX_PROTO onnx/onnx.proto REQUIRED NO_CMAKE_FIND_ROOT_PATH)
@@ -22,4 +23,4 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/workload/kernels/glsl.h
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(cody-workload STATIC ${sources})
 target_link_libraries(cody-workload PUBLIC cody-base cody-proto m
-  PRIVATE cody-onnx PkgConfig::png PkgConfig::jpeg)
+  PRIVATE cody-onnx PkgConfig::cjson PkgConfig::png PkgConfig::jpeg)

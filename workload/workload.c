@@ -8,6 +8,7 @@
 #include "proto/core/weights.h"
 #include "workload/compiler/compile.h"
 #include "workload/files/mapping.h"
+#include "workload/json/plan.h"
 
 static bool decode(struct cody_workload *workload, struct cody_error *error)
 {
@@ -83,26 +84,42 @@ static bool check_shapes(const struct cody_plan *plan, const struct cody_workloa
                     !memcmp(input->dims, given->dims, given->rank * sizeof(*given->dims));
         }
         if (!found)
-            return cody_fail(error, "a plan's shapes are fixed; pack the model with that --shape");
+            return cody_fail(error, "a plan's shapes are fixed; change them in its JSON, or pack "
+                                    "the model with that --shape");
     }
     return true;
 }
 
+static bool is_kernel(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot &&
+           (!strcasecmp(dot, ".glsl") || !strcasecmp(dot, ".comp") || !strcasecmp(dot, ".cl"));
+}
+
+/* Its errors name the file. */
 static bool pack(struct cody_workload *workload, const char *path, const struct cody_mapping *file,
                  const struct cody_workload_options *options, struct cody_error *error)
 {
     struct cody_onnx onnx;
     bool packed;
 
+    if (cody_is_json_plan(path, file->data, file->size))
+        return cody_json_plan_pack(path, file->data, file->size, options, workload, error) &&
+               (check_shapes(&workload->plan, options, error) ||
+                cody_fail_within(error, "%s", path));
     if (cody_onnx_parse(&onnx, &onnx__model_proto__descriptor, path, file->data, file->size) &&
         ((Onnx__ModelProto *)onnx.message)->graph)
         packed = cody_compile(&onnx, options, workload, error);
     else if (memmem(file->data, file->size < 64 ? file->size : 64, "git-lfs", 7))
         packed = cody_fail(error, "this is a Git LFS pointer; fetch the model with `git lfs pull`");
+    else if (is_kernel(path))
+        packed = cody_fail(error, "this is a kernel; give the JSON plan that dispatches it");
     else
         packed = cody_fail(error, "this is not an ONNX model, or it is damaged or cut short");
     cody_onnx_free(&onnx);
-    return packed;
+    return packed || cody_fail_within(error, "%s", path);
 }
 
 bool cody_workload_load(struct cody_workload *workload, const char *path,
@@ -118,16 +135,18 @@ bool cody_workload_load(struct cody_workload *workload, const char *path,
         /* One byte past the limit is enough for the decoder to refuse it. */
         cody_buffer_add(&workload->bytes, file.data,
                         file.size > CODY_PLAN_MAX_SIZE ? CODY_PLAN_MAX_SIZE + 1 : file.size);
-        loaded = decode(workload, error) && check_shapes(&workload->plan, options, error);
+        loaded = (decode(workload, error) && check_shapes(&workload->plan, options, error)) ||
+                 cody_fail_within(error, "%s", path);
     } else if (cody_is_weights(file.data, file.size)) {
-        loaded = cody_fail(error, "this is a weights file; give the plan or the ONNX model");
+        loaded =
+            cody_fail(error, "%s: this is a weights file; give the plan or the ONNX model", path);
     } else {
         loaded = pack(workload, path, &file, options, error);
     }
     cody_mapping_close(&file);
     if (!loaded)
         cody_workload_free(workload);
-    return loaded || cody_fail_within(error, "%s", path);
+    return loaded;
 }
 
 static bool copy_weights(const struct cody_mapping *file, const uint8_t *plan_digest,
@@ -176,14 +195,18 @@ bool cody_workload_weights(const char *path, const uint8_t plan_digest[CODY_DIGE
     if (!cody_mapping_open(&file, path, error))
         return false;
     if (cody_is_weights(file.data, file.size))
-        done = copy_weights(&file, plan_digest, weights, error);
+        done =
+            copy_weights(&file, plan_digest, weights, error) || cody_fail_within(error, "%s", path);
     else if (cody_is_plan(file.data, file.size))
-        done = cody_fail(error, "a plan holds no weights; give the ONNX model, or the file from "
-                                "`cody pack --weights-out`");
+        done = cody_fail(
+            error,
+            "%s: a plan holds no weights; give the ONNX model or the JSON plan, or the file from "
+            "`cody pack --weights-out`",
+            path);
     else
         done = pack_weights(path, &file, plan_digest, bindings, binding_count, weights, error);
     cody_mapping_close(&file);
-    return done || cody_fail_within(error, "%s", path);
+    return done;
 }
 
 bool cody_shape_parse(char *text, struct cody_binding *shape, struct cody_error *error)

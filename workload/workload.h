@@ -25,14 +25,15 @@ struct cody_workload {
     void *memory;                     /* of the decoded plan */
 };
 
-/* Reads a plan, or packs an ONNX model; the content tells which. Frees all on failure. */
+/* Reads a plan, or packs an ONNX model or a JSON plan. Frees all on failure. */
 bool cody_workload_load(struct cody_workload *workload, const char *path,
                         const struct cody_workload_options *options, struct cody_error *error);
 void cody_workload_free(struct cody_workload *workload);
 
 /*
  * Fills an empty buffer with a weights file (proto/core/weights.h) for the plan of that digest.
- * `path` is such a file, or an ONNX model, which is packed for the inputs among `bindings`.
+ * `path` is such a file, or an ONNX model or a JSON plan, which is packed
+ * for the inputs among `bindings`.
  * Weights for another plan, and so a model of another structure, are refused.
  */
 bool cody_workload_weights(const char *path, const uint8_t plan_digest[CODY_DIGEST_SIZE],

@@ -1,11 +1,9 @@
 #include "workload/files/onnx.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "workload/files/beside.h"
 #include "workload/files/mapping.h"
 
 #define MAX_DEPTH 64u
@@ -126,40 +124,13 @@ static struct cody_onnx_held *hold(struct cody_onnx *onnx)
     return onnx->holding = held;
 }
 
-/* The real path of an external file, which neither ".." nor a link may take out of the folder. */
-static char *external_path(const char *model, const char *location, struct cody_error *error)
-{
-    char *copy = cody_format("%s", model);
-    char *folder = realpath(dirname(copy), NULL);
-    char *inside = cody_format("%s/", folder && folder[1] ? folder : "");
-    char *joined = cody_format("%s%s", inside, location);
-    char *real = realpath(joined, NULL), *found = NULL;
-    struct stat status;
-
-    if (!folder || location[0] == '/' || (real && strncmp(real, inside, strlen(inside)) != 0))
-        cody_error_set(error, "the external data %s lies outside the model's folder", location);
-    else if (!real || stat(real, &status))
-        cody_error_set(error, "cannot read the external data %s: %s; keep it beside the model",
-                       location, strerror(errno));
-    else if (!S_ISREG(status.st_mode))
-        cody_error_set(error, "the external data %s is not a file", location);
-    else
-        found = cody_format("%s", real);
-    free(copy);
-    free(folder);
-    free(inside);
-    free(joined);
-    free(real);
-    return found;
-}
-
 static const struct cody_mapping *external_file(struct cody_onnx *onnx, const char *location,
                                                 struct cody_error *error)
 {
     for (struct cody_onnx_held *held = onnx->holding; held; held = held->next)
         if (held->location && !strcmp(held->location, location))
             return &held->mapping;
-    char *path = external_path(onnx->path, location, error);
+    char *path = cody_path_beside(onnx->path, location, "the external data", "model", error);
     struct cody_onnx_held *held = hold(onnx);
 
     if (path && cody_mapping_open(&held->mapping, path, error))

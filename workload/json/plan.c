@@ -1,0 +1,96 @@
+#include "workload/json/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/core/weights.h"
+#include "workload/json/reader.h"
+
+#define VERSION 1
+
+bool cody_is_json_plan(const char *path, const uint8_t *data, size_t size)
+{
+    const char *dot = strrchr(path, '.');
+    size_t at = 0;
+
+    /* Passes over a byte-order mark, space, and the zeros of UTF-16. */
+    while (at < size && strchr("\xef\xbb\xbf\xff\xfe \t\r\n", data[at]) && at < CODY_PAGE_SIZE)
+        at++;
+    return (at < size && data[at] == '{') ||
+           (dot && (!strcasecmp(dot, ".json") || !strcasecmp(dot, ".jsonc")));
+}
+
+static void read_plan(struct cody_plan_reader *reader)
+{
+    struct cody_json *json = &reader->json;
+
+    cody_json_children(json, json->root, cJSON_Object, SIZE_MAX);
+    const cJSON *version = cody_json_optional(json, json->root, "version");
+
+    if (!version)
+        cody_json_fail(json, json->root, "a plan begins with \"version\": %d", VERSION);
+    if (cody_read_whole(reader, version, VERSION, INT32_MAX) > VERSION)
+        cody_json_fail(json, version, "the plan has a newer format; update cody");
+    cody_json_keys(json, json->root, "version, define, buffers, kernels, dispatches");
+    cody_read_defines(reader, cody_json_optional(json, json->root, "define"));
+    cody_read_buffers(reader, cody_json_required(json, json->root, "buffers"));
+    cody_read_kernels(reader, cody_json_required(json, json->root, "kernels"));
+    cody_read_dispatches(reader, cody_json_required(json, json->root, "dispatches"));
+}
+
+static bool read_weights(struct cody_plan_reader *reader, struct cody_workload *workload)
+{
+    const cJSON *node = cody_json_required(&reader->json, reader->json.root, "buffers")->child;
+    size_t *offsets = cody_alloc(reader->plan.buffer_count, sizeof(*offsets));
+
+    cody_workload_reserve_weights(workload, offsets);
+    for (uint32_t i = 0; node; node = node->next, i++)
+        if (cody_weights_cover(&reader->plan.buffers[i].binding))
+            cody_read_contents(reader, node, &reader->plan.buffers[i].binding,
+                               workload->weights.data + offsets[i]);
+    free(offsets);
+    return !reader->json.failed;
+}
+
+static bool encode(struct cody_plan_reader *reader, const uint8_t *expected_digest,
+                   struct cody_workload *workload, struct cody_error *error)
+{
+    if (!cody_workload_encode(workload, &reader->plan, error))
+        return cody_fail_within(error, "%s", reader->json.path);
+    return !expected_digest || !memcmp(expected_digest, workload->digest, CODY_DIGEST_SIZE) ||
+           cody_fail(error,
+                     "%s or one of its kernels differs from what was recorded; record it again",
+                     reader->json.path);
+}
+
+static void release(struct cody_plan_reader *reader)
+{
+    const struct cody_plan *plan = &reader->plan;
+
+    for (uint32_t i = 0; i < plan->buffer_count; i++)
+        free((void *)plan->buffers[i].bytes);
+    for (uint32_t i = 0; i < plan->kernel_count; i++)
+        free((void *)plan->kernels[i].source);
+    for (uint32_t i = 0; i < plan->dispatch_count; i++)
+        free((void *)plan->dispatches[i].arguments);
+    free(plan->buffers);
+    free(plan->kernels);
+    free(plan->dispatches);
+    cody_json_close(&reader->json);
+}
+
+bool cody_json_plan_pack(const char *path, const uint8_t *data, size_t size,
+                         const struct cody_workload_options *options,
+                         struct cody_workload *workload, struct cody_error *error)
+{
+    struct cody_plan_reader reader = {0};
+    bool done = cody_json_open(&reader.json, path, data, size, error);
+
+    if (done)
+        read_plan(&reader);
+    done = done && !reader.json.failed &&
+           encode(&reader, options->expected_digest, workload, error) &&
+           (!options->with_weights || read_weights(&reader, workload));
+    release(&reader);
+    return done;
+}

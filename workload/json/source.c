@@ -1,0 +1,183 @@
+#include "workload/json/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "workload/files/beside.h"
+#include "workload/files/text.h"
+#include "workload/json/expression.h"
+
+#define BLANK " \t"
+#define MAX_DEPTH 16u
+#define MAX_INCLUDES 1024u
+
+struct expansion {
+    const char *plan;
+    bool is_glsl;
+    const char *macros; /* until they are written */
+    unsigned includes;
+    struct cody_buffer *source;
+    struct cody_error *error;
+};
+
+struct file {
+    const char *name;
+    unsigned depth;
+    size_t line;
+    bool in_comment;
+    char last; /* the latest character of code */
+};
+
+/* Says that the next line is that line of the file. */
+static void mark(struct expansion *expansion, const struct file *file, size_t line)
+{
+    bool is_glsl = expansion->is_glsl;
+
+    cody_buffer_printf(expansion->source, "%s%zu %s", is_glsl ? CODY_GLSL_ORIGIN : "#line ", line,
+                       is_glsl ? "" : "\"");
+    /* In C, two question marks may begin a trigraph. */
+    for (const char *at = file->name; *at; at++)
+        cody_buffer_add(expansion->source,
+                        (unsigned char)*at < ' ' || strchr("\"\\?", *at) ? "_" : at, 1);
+    cody_buffer_printf(expansion->source, "%s\n", is_glsl ? "" : "\"");
+}
+
+/* Moves over the line's comments, and returns its first code, or where code ends. */
+static const char *scan_line(struct file *file, const char *at)
+{
+    const char *code = NULL;
+
+    for (; *at && (file->in_comment || strncmp(at, "//", 2) != 0); at++) {
+        if (!strncmp(at, file->in_comment ? "*/" : "/*", 2)) {
+            file->in_comment = !file->in_comment;
+            at++;
+        } else if (!file->in_comment && !strchr(BLANK, *at)) {
+            code = code ? code : at;
+            file->last = *at;
+            if (*at == '"' && strchr(at + 1, '"'))
+                at = strchr(at + 1, '"');
+        }
+    }
+    return code ? code : at;
+}
+
+static bool is_word(const char *at, const char *word)
+{
+    return cody_identifier_length(at) == strlen(word) && !strncmp(at, word, strlen(word));
+}
+
+static bool expand(struct expansion *expansion, const char *name, unsigned depth);
+
+static bool include(struct expansion *expansion, const struct file *file, const char *argument)
+{
+    const char *end = *argument == '"' ? strchr(argument + 1, '"') : NULL;
+    const char *slash = strrchr(file->name, '/');
+
+    if (!end || file->in_comment)
+        return cody_fail(expansion->error, "%s:%zu: expected #include \"FILE\" alone on its line",
+                         file->name, file->line);
+    if (file->depth == MAX_DEPTH || ++expansion->includes > MAX_INCLUDES)
+        return cody_fail(
+            expansion->error,
+            "%s:%zu: over the limit of %u includes, %u deep; does a file include itself?",
+            file->name, file->line, MAX_INCLUDES, MAX_DEPTH);
+    char *name =
+        cody_format("%.*s%.*s", slash && argument[1] != '/' ? (int)(slash + 1 - file->name) : 0,
+                    file->name, (int)(end - argument - 1), argument + 1);
+    bool done = expand(expansion, name, file->depth + 1);
+
+    free(name);
+    mark(expansion, file, file->line + 1);
+    return done || file->depth ||
+           cody_fail_within(expansion->error, "from %s:%zu", file->name, file->line);
+}
+
+/* Nothing but comments may come before a #version, so the macros follow it. */
+static void add_macros(struct expansion *expansion, const struct file *file, size_t next_line)
+{
+    cody_buffer_printf(expansion->source, "%s", expansion->macros);
+    expansion->macros = NULL;
+    mark(expansion, file, next_line);
+}
+
+static bool add_line(struct expansion *expansion, struct file *file, const char *line)
+{
+    bool follows_layout = file->last == ')', was_in_comment = file->in_comment;
+    const char *code = scan_line(file, line);
+    const char *directive = *code == '#' ? code + 1 + strspn(code + 1, BLANK) : "";
+    bool is_open = file->in_comment;
+
+    if (is_word(directive, "include") && !was_in_comment)
+        return include(expansion, file, directive + 7 + strspn(directive + 7, BLANK));
+    if (expansion->is_glsl && is_word(code, "uniform") && !follows_layout)
+        return cody_fail(expansion->error,
+                         "%s:%zu: a uniform needs layout(location = N), where N counts the "
+                         "dispatch's values from 0",
+                         file->name, file->line);
+    cody_buffer_printf(expansion->source, "%s\n", line);
+    if (expansion->macros && file->last && !is_open)
+        add_macros(expansion, file, file->line + 1);
+    /* The compiler skips the #line that follows an include in a branch that it does not take. */
+    else if (!expansion->is_glsl && expansion->includes && !is_open && file->last != '\\' &&
+             (is_word(directive, "endif") || is_word(directive, "else") ||
+              is_word(directive, "elif")))
+        mark(expansion, file, file->line + 1);
+    return true;
+}
+
+/* Whether the first code in a text is a #version. */
+static bool has_version(const char *text)
+{
+    while (*(text += strspn(text, BLANK "\n")) == '/') {
+        const char *end = text[1] == '*' ? strstr(text + 2, "*/") : NULL;
+
+        text = end ? end + 2 : strchrnul(text, '\n');
+    }
+    return *text == '#' && is_word(text + 1 + strspn(text + 1, BLANK), "version");
+}
+
+static bool read_text(const struct expansion *expansion, const char *name, struct cody_buffer *text)
+{
+    struct cody_error *error = expansion->error;
+    char *path = cody_path_beside(expansion->plan, name, "the source", "plan", error);
+    struct cody_buffer bytes = {0};
+    bool done = path && cody_file_read(path, CODY_KERNEL_MAX_SOURCE, &bytes, error) &&
+                (cody_text_decode(bytes.data, bytes.size, text, error) ||
+                 cody_fail_within(error, "%s", name));
+
+    free(path);
+    cody_buffer_free(&bytes);
+    return done;
+}
+
+static bool expand(struct expansion *expansion, const char *name, unsigned depth)
+{
+    struct file file = {.name = name, .depth = depth};
+    struct cody_buffer text = {0};
+    bool done = read_text(expansion, name, &text);
+    char *rest = (char *)text.data;
+
+    if (done && !depth && !(expansion->is_glsl && has_version(rest))) {
+        cody_buffer_printf(expansion->source, "%s", expansion->is_glsl ? "#version 310 es\n" : "");
+        add_macros(expansion, &file, 1);
+    } else {
+        mark(expansion, &file, 1);
+    }
+    while (done && rest && *rest) {
+        file.line++;
+        done = add_line(expansion, &file, strsep(&rest, "\n")) &&
+               (expansion->source->size <= CODY_KERNEL_MAX_SOURCE ||
+                cody_fail(expansion->error, "the source is over the limit of 1 MiB"));
+    }
+    cody_buffer_free(&text);
+    return done;
+}
+
+bool cody_source_read(const char *plan, const char *name, enum cody_language language,
+                      const char *macros, struct cody_buffer *source, struct cody_error *error)
+{
+    struct expansion expansion = {plan, language == CODY_LANGUAGE_GLSL, macros, 0, source, error};
+
+    return expand(&expansion, name, 0);
+}
