@@ -6,3 +6,12 @@ add_custom_target(cody-image ALL
 if(CODY_INSTRUMENT AND EXISTS ${PROJECT_SOURCE_DIR}/instrument/CMakeLists.txt)
   add_dependencies(cody-image cody-instrument)
 endif()
+
+# A node that finds this program builds the OpenCL image with it, when a plan first needs one.
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/make-opencl-image
+  CONTENT "#!/bin/sh\nexec '${CMAKE_CURRENT_SOURCE_DIR}/opencl.sh' '${PROJECT_BINARY_DIR}'\n"
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
+                   WORLD_EXECUTE)
+add_custom_target(cody-image-opencl COMMAND ${PROJECT_BINARY_DIR}/make-opencl-image
+  COMMENT "Checking the OpenCL guest image" VERBATIM)
+add_dependencies(cody-image-opencl cody-image)
