@@ -21,6 +21,12 @@ def output_of(done: Done) -> str:
     return done.stdout
 
 
+def build_application() -> str:
+    """Builds the trusted application, and returns its measurement."""
+    done = subprocess.run([ROOT / "client/tee/image/ta.sh"], capture_output=True, text=True)
+    return Path(output_of(done).rstrip("\n"), "softmali.measurement").read_text().strip()
+
+
 class TrustZone(Board):
     """TF-A, OP-TEE and Linux. `options` are those of client/tee/image/run.sh."""
 
@@ -63,6 +69,11 @@ class Owners:
         self.trust = ["--anchor", "maker.id", "--measurement", identity["measurement"]]
         return identity
 
+    def cloud_settings(self, measurement: str) -> str:
+        """For a cloud that serves only the maker's devices, and only with this trusted client."""
+        maker = (self.folder / "maker.id").read_text().strip()
+        return f"[attestation]\nanchors = {maker}\nmeasurements = {measurement}\n"
+
     def publish(self, model: str | Path, name: str, *terms: str) -> None:
         """Writes NAME.manifest and NAME.sealed, for the cloud of these owners' own home."""
         (self.folder / "root.crt").write_text(self("fleet", "root"))
@@ -79,9 +90,10 @@ class Owners:
         return self.device("attest", "report", recording, "--manifest", f"{name}.manifest",
                            *challenges, "-o", "report")
 
-    def release(self, name: str, party: str) -> Done:
+    def release(self, name: str, party: str, *options: str) -> Done:
         return self.run("attest", "release", "share/report", "--key", f"{party}.key", "--manifest",
-                        f"share/{name}.manifest", *self.trust, "-o", f"share/{party}.release")
+                        f"share/{name}.manifest", *self.trust, *options,
+                        "-o", f"share/{party}.release")
 
     def agree(self, recording: str, name: str, *parties: str) -> list[str]:
         """From challenges to releases. Returns the options that give the latter to a replay."""

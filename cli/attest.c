@@ -328,7 +328,7 @@ static const struct cli_command command = {
         "                       a nonce, good for one release within an hour\n"
         "  release REPORT --key KEY --manifest FILE [--epoch N] -o FILE\n"
         "                       checks the report, and only then wraps this party's keys for it\n"
-        "      --anchor ID, --measurement ID   whom a data owner trusts\n"
+        "      --anchor ID, --measurement ID   whom this party trusts; a data owner has to say\n"
         "      --share-with ID                 another party that may get outputs of these inputs\n"
         "  show FILE            prints a manifest or a report\n",
     .run = run,

@@ -34,8 +34,10 @@ static bool read_cloud_root(const char *path, struct cody_id *root, struct cody_
     if (!cody_file_read(path, CODY_PEM_LIMIT, &pem, error))
         return false;
     X509 *certificate = cody_x509_read(&pem);
-    bool found = certificate && cody_x509_signing_root(certificate, root->bytes);
+    bool found = certificate && cody_x509_signing_root(certificate, (uint8_t[CODY_KEY_SIZE]){0});
 
+    if (found)
+        cody_x509_digest(certificate, root->bytes);
     X509_free(certificate);
     cody_buffer_free(&pem);
     return found || cody_fail(error, "%s is not what `cody fleet root` prints", path);
@@ -73,6 +75,8 @@ static bool give_output(const char *rule, struct cody_manifest *manifest, struct
             output = i;
         }
     }
+    if (!manifest->data_owners.count)
+        return cody_fail(error, "--give needs a --data-owner: without one, outputs are plain");
     if (!longest)
         return cody_fail(error, "--give %s does not start with an output's name and =", rule);
     if (manifest->receivers[output] != CODY_TO_SUPPLIER)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.node import Node
 from bench.simboard import ROOT
-from bench.trustzone import CODY, Owners, TrustZone, output_of
+from bench.trustzone import CODY, Owners, TrustZone, build_application, output_of
 
 
 def say(step: str) -> None:
@@ -20,13 +20,13 @@ def demonstrate(folder: Path) -> None:
     subprocess.run([sys.executable, ROOT / "examples/train_fashion.py", folder], check=True)
 
     say("Booting TF-A, OP-TEE and Linux in QEMU; the first time, this builds them")
-    with (Node(CODY, folder / "home") as cloud,
+    owners = Owners(folder, lambda *arguments: device.cody(*arguments))
+    with (Node(CODY, folder / "home", owners.cloud_settings(build_application())) as cloud,
           TrustZone(share, ["--forward", str(cloud.port)]) as device):
-        owners = Owners(folder, device.cody)
         for name, value in owners.endorse().items():
             print(name, value)
 
-        say("Enrolling, and recording over a cellular link, with TLS ending in the TA")
+        say("Enrolling, and recording over a cellular link, from a cloud that demands a report")
         owners("pack", "model.onnx", "-o", "share/model.plan", "--weights-out", "model.weights")
         token = owners("fleet", "token").strip()
         print(output_of(device.cody("enroll", "--cloud", cloud.address, "--token", token)), end="")

@@ -81,10 +81,10 @@ bool cody_unseal(const struct cody_buffer *file, const struct cody_id *key,
         struct cody_unsealed_tensor *tensor = cody_buffer_extend(&tensors, sizeof(*tensor));
 
         *tensor = (struct cody_unsealed_tensor){0};
-        unsealed->count++;
         ok = unseal_tensor(&stream, &frames, tensor, error);
     }
     unsealed->tensors = (struct cody_unsealed_tensor *)tensors.data;
+    unsealed->count = tensors.size / sizeof(*unsealed->tensors);
     cody_stream_close(&stream);
     if (ok && frames.left)
         ok = cody_fail(error, "bytes follow the end of the sealed file");

@@ -25,7 +25,7 @@ enum cody_manifest_flag {
 struct cody_manifest {
     struct cody_id salt; /* so that no two manifests share a model key */
     struct cody_id plan;
-    struct cody_id cloud_root;
+    struct cody_id cloud_root; /* the digest of its root certificate */
     uint32_t flags;
     struct cody_policy policy;
     struct cody_ids data_owners; /* with none, inputs and outputs are plain */

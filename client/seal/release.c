@@ -54,15 +54,9 @@ static const char *judge_report(const struct cody_id *party, const struct cody_m
     return cody_report_judge(report, &manifest->policy);
 }
 
-/* The model's owner wrote the manifest, so nothing in it is a data owner's reason to trust. */
-static bool check_as_data_owner(const struct cody_id *party, const struct cody_manifest *manifest,
-                                const struct cody_report *report,
-                                const struct cody_expectation *expected, struct cody_error *error)
+static bool check_receivers(const struct cody_id *party, const struct cody_manifest *manifest,
+                            const struct cody_expectation *expected, struct cody_error *error)
 {
-    const char *wrong = cody_report_judge(report, &expected->policy);
-
-    if (wrong)
-        return cody_fail(error, "the report is refused by this party's own list: %s", wrong);
     for (uint32_t i = 0; i < manifest->tensor_count; i++) {
         const char *name = manifest->tensors[i].name;
         const struct cody_id *receiver = cody_manifest_receiver(manifest, name, party);
@@ -123,7 +117,11 @@ bool cody_release_make(const struct cody_party *party, const struct cody_manifes
         return cody_fail(error, "this key is not one of the manifest's parties");
     if (wrong)
         return cody_fail(error, "the report is refused: %s", wrong);
-    if (!owns_model && !check_as_data_owner(id, manifest, report, expected, error))
+    /* The model's owner wrote the manifest, so nothing in it is a data owner's reason to trust. */
+    if ((!owns_model || expected->policy.anchors.count) &&
+        (wrong = cody_report_judge(report, &expected->policy)))
+        return cody_fail(error, "the report is refused by this party's own list: %s", wrong);
+    if (!owns_model && !check_receivers(id, manifest, expected, error))
         return false;
     if (owns_model)
         cody_model_key(party, &manifest->digest, &keys.model);

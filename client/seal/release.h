@@ -20,7 +20,7 @@ struct cody_released {
 struct cody_expectation {
     struct cody_id nonce;
     uint32_t epoch;
-    /* A data owner's own anchors and measurements, since the manifest's are the model owner's. */
+    /* A data owner's own anchors and measurements. The model's owner may narrow the manifest's. */
     struct cody_policy policy;
     struct cody_ids sharing; /* the others who may receive outputs of this party's inputs */
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -71,11 +72,18 @@ static struct cody_channel *connect_to(const struct cody_enrolment *enrolment, c
     return channel;
 }
 
-static bool signing_root(const struct cody_buffer *root, uint8_t key[CODY_KEY_SIZE])
+static bool read_root(const struct cody_buffer *pem, struct cody_cloud_root *root)
 {
-    X509 *certificate = cody_x509_read(root);
-    bool found = certificate && cody_x509_signing_root(certificate, key);
+    X509 *certificate = cody_x509_read(pem);
+    bool found = certificate && cody_x509_signing_root(certificate, root->signing_key);
+    struct cody_buffer alone = {0};
 
+    if (found) {
+        cody_x509_digest(certificate, root->digest.bytes);
+        cody_x509_write(&alone, certificate);
+        found = alone.size == pem->size && !memcmp(alone.data, pem->data, pem->size);
+    }
+    cody_buffer_free(&alone);
     X509_free(certificate);
     return found;
 }
@@ -94,7 +102,7 @@ bool cody_linux_platform(struct cody_platform *platform, struct cody_error *erro
         .store = store,
         .now_ms = now_ms,
         .connect = connect_to,
-        .signing_root = signing_root,
+        .read_root = read_root,
     };
     cody_buffer_free(&program);
     return true;

@@ -80,8 +80,6 @@ static enum cody_attempt_end take_invitation(struct relay *relay, struct cody_re
 
     attempt->retry_after_ms = (unsigned)cody_read_varint(results, UINT32_MAX);
     bool busy = cody_read_varint(results, 1);
-
-    attempt->options.order.fresh |= cody_read_varint(results, 1);
     const char *reason = cody_read_text(results, sizeof(error->text));
 
     if (!cody_tee_understood(results, error))
@@ -159,7 +157,6 @@ static bool prepare(struct cody_attempt *attempt, struct cody_error *error)
 
     cody_write_text(arguments, options->cloud->host);
     cody_write_varint(arguments, options->order.mode);
-    cody_write_varint(arguments, options->order.fresh);
     cody_write_varint(arguments, options->order.confidence);
     cody_write_varint(arguments, options->timeout_s);
     return cody_tee_call(attempt->relay_context, NULL, error);

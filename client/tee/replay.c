@@ -116,13 +116,13 @@ bool cody_tee_read(struct cody_tee *tee, uint32_t buffer, uint8_t *data, size_t 
     return true;
 }
 
-/* No party stands for the checkpoint. */
-static bool open_outlet(struct cody_tee *tee, const struct cody_id *party, uint64_t *outlet,
+/* An empty `party` stands for the checkpoint. */
+static bool open_outlet(struct cody_tee *tee, struct cody_reader party, uint64_t *outlet,
                         struct cody_buffer *file, struct cody_error *error)
 {
     struct cody_reader results;
 
-    if (!cody_tee_send(tee, CODY_CALL_SEAL, party, party ? sizeof(*party) : 0, &results, error))
+    if (!cody_tee_send(tee, CODY_CALL_SEAL, party.at, party.left, &results, error))
         return false;
     *outlet = cody_read_varint(&results, CODY_MAX_PARTIES);
     cody_buffer_add(file, results.at, results.left);
@@ -153,7 +153,8 @@ bool cody_tee_run_sealed(struct cody_tee *tee, const struct cody_buffer *inputs,
               (!resume || cody_tee_give(tee, resume, error));
 
     for (struct cody_tee_receiver *to = receivers; ok && to < receivers + count; to++)
-        ok = open_outlet(tee, &to->party, &to->outlet, &to->file, error);
+        ok = open_outlet(tee, cody_reader_of(&to->party, sizeof(to->party)), &to->outlet, &to->file,
+                         error);
     for (uint32_t run = 0; ok && run < header.runs; run++) {
         ok = give_run(tee, header.tensors, &frames, error) &&
              cody_tee_send(tee, CODY_CALL_RUN, NULL, 0, NULL, error);
@@ -167,5 +168,6 @@ bool cody_tee_checkpoint(struct cody_tee *tee, struct cody_buffer *file, struct 
 {
     uint64_t outlet;
 
-    return open_outlet(tee, NULL, &outlet, file, error) && drain(tee, outlet, file, error);
+    return open_outlet(tee, (struct cody_reader){0}, &outlet, file, error) &&
+           drain(tee, outlet, file, error);
 }

@@ -1,9 +1,9 @@
 """The trusted core, built alone for arm64: its size, what it needs from outside, and its length."""
-import re
 import subprocess
 
 import pytest
 
+from bench.trusted_base import code_lines
 from harness import ROOT
 
 FORMATS = ("action", "binding", "cursor", "identity", "recording", "status", "weights")
@@ -37,12 +37,6 @@ def test_it_fits_in_32_kb_and_has_no_global_state(core):
 def test_it_needs_only_what_a_freestanding_compiler_may_call(core):
     needed = set(tool("nm", "--undefined-only", "--just-symbols", core).split())
     assert needed <= {"memcmp", "memcpy", "memmove", "memset"}
-
-
-def code_lines(paths):
-    text = re.sub(r"/\*.*?\*/|//.*?$", "", "".join(path.read_text() for path in paths),
-                  flags=re.S | re.M)
-    return sum(bool(line.strip()) for line in text.splitlines())
 
 
 def test_it_does_not_grow_longer():

@@ -111,10 +111,11 @@ static uint64_t now_ms(void *device)
     return ((struct device *)device)->now_ms;
 }
 
-/* A root's text is its cloud's number. */
-static bool signing_root(const struct cody_buffer *root, uint8_t key[CODY_KEY_SIZE])
+/* A root's text starts with the number of the cloud whose signing key it holds. */
+static bool read_root(const struct cody_buffer *pem, struct cody_cloud_root *root)
 {
-    script_root(root->data[0], key);
+    script_root(pem->data[0], root->signing_key);
+    root->digest = cody_digest_of(pem->data, pem->size);
     return true;
 }
 
@@ -158,7 +159,7 @@ struct device *device_open(void)
         .store = store,
         .now_ms = now_ms,
         .connect = connect_to,
-        .signing_root = signing_root,
+        .read_root = read_root,
     };
     device->service = cody_service_create(&device->platform);
     assert_done(cody_tee_send(&device->tee, CODY_CALL_ENROLL, "\1\0\0", 3, NULL, &error));
@@ -199,21 +200,19 @@ bool device_start_recording(struct device *device, const char *name, uint32_t wo
     cody_plan_encode(&plan, &(struct cody_plan){1, 1, 1, &buffer, &kernel, &dispatch});
     cody_primitives.checking.sha256(bytes, plan.used, device->rig.script.plan_digest);
     assert_done(cody_tee_upload(&device->tee, bytes, plan.used, &error));
-    /* The host, a mode, not fresh, a confidence, and 100 s of patience. */
-    return cody_tee_send(&device->tee, CODY_CALL_RECORD, "cloud\0\0\0\0\144", 10, NULL, why);
+    /* The host, a mode, a confidence, and 100 s of patience. */
+    return cody_tee_send(&device->tee, CODY_CALL_RECORD, "cloud\0\0\0\144", 9, NULL, why);
 }
 
-static uint64_t say(struct device *device, const Cody__FromCloud *message)
+static bool say(struct device *device, const Cody__FromCloud *message, struct cody_error *why)
 {
     struct cody_writer *arguments = cody_tee_begin(&device->tee, CODY_CALL_EXCHANGE);
-    struct cody_reader results;
 
     arguments->used += cody__from_cloud__pack(message, arguments->data + arguments->used);
-    assert_done(cody_tee_call(&device->tee, &results, &error));
-    return cody_read_varint(&results, CODY_EXCHANGE_TRY_AGAIN);
+    return cody_tee_call(&device->tee, NULL, why);
 }
 
-void device_execute(struct device *device)
+void device_execute(struct device *device, Cody__Due due)
 {
     const struct cody_buffer *body = &device->rig.script.body;
     Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
@@ -225,29 +224,37 @@ void device_execute(struct device *device)
                      body->size << 8 | ~body->size << 24, 5);
     cody_buffer_add(&block, body->data, body->size);
     batch.actions = (ProtobufCBinaryData){block.size, block.data};
-    batch.due = CODY__DUE__EXECUTE;
+    batch.due = due;
     message.kind_case = CODY__FROM_CLOUD__KIND_BATCH;
     message.batch = &batch;
-    assert_int_equal(say(device, &message), CODY_EXCHANGE_RUNNING);
+    assert_done(say(device, &message, &error));
     cody_buffer_free(&block);
 }
 
-void device_record(struct device *device, const char *name, struct cody_buffer *recording)
+bool device_sign(struct device *device, struct cody_error *why)
 {
     const struct script *script = &device->rig.script;
     Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
     Cody__Signed result = CODY__SIGNED__INIT;
     struct cody_buffer header = {0}, body = {0};
 
-    assert_done(device_start_recording(device, name, 4, &error));
     script_sign(script, (struct signing){0}, &header);
     cody_deflate(script->body.data, script->body.size, 1, &body);
     result.header = (ProtobufCBinaryData){header.size, header.data};
     result.body = (ProtobufCBinaryData){body.size, body.data};
     message.kind_case = CODY__FROM_CLOUD__KIND_RESULT;
     message.result = &result;
-    assert_int_equal(say(device, &message), CODY_EXCHANGE_RECORDED);
-    script_file(script, recording);
+    bool taken = say(device, &message, why);
+
     cody_buffer_free(&header);
     cody_buffer_free(&body);
+    return taken;
+}
+
+void device_record(struct device *device, const char *name, struct cody_buffer *recording)
+{
+    assert_done(device_start_recording(device, name, 4, &error));
+    device_execute(device, CODY__DUE__FINISH);
+    assert_done(device_sign(device, &error));
+    script_file(&device->rig.script, recording);
 }

@@ -4,6 +4,7 @@
 
 #include "client/tee/client.h"
 #include "client/tee/service/service.h"
+#include "proto/net/wire.pb-c.h"
 #include "tests/replay/rig.h"
 
 struct device {
@@ -20,7 +21,7 @@ struct device {
     uint8_t request[CODY_MAX_CALL], reply[CODY_MAX_CALL];
 };
 
-/* Returns a device that is enrolled with script_root's cloud 0. */
+/* Returns a device that is enrolled with script_root's cloud 0, whose root is a zero byte. */
 struct device *device_open(void);
 /* Keeps only the storage. */
 void device_reboot(struct device *device);
@@ -29,8 +30,10 @@ void device_close(struct device *device);
 /* Starts a dry run of a plan of this name with a buffer of `words`. */
 bool device_start_recording(struct device *device, const char *name, uint32_t words,
                             struct cody_error *error);
-/* Sends the script's actions, to be run at once. */
-void device_execute(struct device *device);
+/* Sends the script's actions. */
+void device_execute(struct device *device, Cody__Due due);
+/* Sends the script's signed header, with the body as a cloud's store would add it. */
+bool device_sign(struct device *device, struct cody_error *error);
 /* Has the service record the script for the plan of this name, and fills an empty buffer. */
 void device_record(struct device *device, const char *name, struct cody_buffer *recording);
 

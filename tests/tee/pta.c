@@ -113,7 +113,8 @@ TEST(a_crash_of_the_application_resets_the_gpu_and_scrubs_its_memory)
     struct cody_ta_gpu *gpu = cody_ta_gpu_open("");
     struct cody_dma dma = {.size = CODY_PAGE_SIZE};
 
-    assert_true(gpu->port.take(gpu) && gpu->port.alloc(gpu, &dma));
+    assert_true(gpu->port.take(gpu));
+    assert_true(gpu->port.alloc(gpu, &dma));
     memset(dma.cpu, 7, dma.size);
     gpu->port.clean(gpu, &dma, 0, dma.size);
     gpu->port.write(gpu, MALI_JOB_INT_MASK, 1);

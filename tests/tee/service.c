@@ -106,7 +106,7 @@ static int set_up(void **state)
         .receivers = {CODY_TO_SUPPLIER, CODY_TO_SUPPLIER, CODY_TO_NOBODY},
     };
     memcpy(&manifest.plan, device->rig.script.plan_digest, sizeof(manifest.plan));
-    script_root(0, manifest.cloud_root.bytes);
+    manifest.cloud_root = cody_digest_of("", 1);
     publish();
     return 0;
 }
@@ -252,7 +252,7 @@ TEST(keys_serve_only_the_manifests_plan_cloud_code_and_gpu)
     manifest.flags = 0;
     publish();
     assert_refused(agree(OWNER, USER, 0), "simulation");
-    script_root(1, manifest.cloud_root.bytes);
+    manifest.cloud_root = cody_digest_of("\0the same signing key, and another for TLS", 42);
     publish();
     assert_refused(agree(OWNER, USER, 0), "another cloud");
 }
@@ -274,6 +274,9 @@ TEST(a_recording_from_outside_and_another_root_are_refused)
 {
     script_write(&device->rig.script, MALI_JOB_INT_MASK, 0);
     script_file(&device->rig.script, &files.other);
+    assert_refused(load(&files.other, 0), "did not make this recording");
+    assert_done(device_start_recording(device, "model", 4, &error));
+    assert_refused(device_sign(device, &error), "signed before the dry run had ended");
     assert_refused(load(&files.other, 0), "did not make this recording");
     assert_refused(call(CODY_CALL_ENROLL, "\1\1\0", 3), "pinned another cloud");
 }
@@ -357,9 +360,7 @@ TEST(with_keys_nothing_is_plain_and_a_failure_has_no_details)
         assert_done(agree(OWNER, USER, 0) && start(0));
         assert_refused(cody_tee_bind(tee, buffer, data, sizeof(data), &error), "in plain");
     }
-    files.recording.size = 0;
-    script_store(&device->rig.script, 0x7000000, 1);
-    device_record(device, "model", &files.recording);
+    spy_configure(&device->rig.spy, "offline");
     assert_done(agree(OWNER, USER, 0) && start(0));
     assert_false(run(NULL));
     assert_string_equal(error.text, cody_status_text(CODY_RUN_FAILED));
@@ -433,6 +434,7 @@ TEST(a_checkpoint_resumes_only_the_epoch_that_the_parties_agreed)
 
 TEST(a_model_too_large_is_refused_with_the_sizes_before_it_starts)
 {
+    device->rig.spy.peak_gpu_bytes = 0;
     assert_refused(device_start_recording(device, "large", 1u << 20, &error),
                    "needs 4194304 bytes of GPU memory, and there are 1048576");
     device->platform.max_gpu_bytes = 65536;
@@ -443,7 +445,7 @@ TEST(a_model_too_large_is_refused_with_the_sizes_before_it_starts)
 TEST(a_stalled_cloud_times_out_and_frees_the_gpu)
 {
     assert_done(device_start_recording(device, "model", 4, &error));
-    device_execute(device);
+    device_execute(device, CODY__DUE__EXECUTE);
     device->now_ms += 60000;
     assert_done(call(CODY_CALL_EXCHANGE, NULL, 0));
     assert_true(device->rig.spy.taken && device->rig.spy.gpu_bytes);

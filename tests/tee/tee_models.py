@@ -7,7 +7,7 @@ from examples.train_fashion import Network, to_onnx
 
 
 def classifier(folder):
-    """Writes the demo's network with random weights, and x.npy. Returns that input and its answer."""
+    """Writes the demo's network with random weights, and x.npy. Returns x and its answer."""
     random = np.random.default_rng(8)
     network = Network(random)
     for values in network.weights.values():

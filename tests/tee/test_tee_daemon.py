@@ -2,12 +2,14 @@
 import os
 import socket
 import subprocess
-import threading
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 import onnx
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from onnx import numpy_helper
 
 from bench.node import Node
@@ -21,17 +23,17 @@ def refusal(done):
 
 
 @contextmanager
-def gpushimd(folder):
+def gpushimd(folder, socket_name="socket"):
     """Yields what runs cody on that device."""
     env = dict(os.environ, CODY_HOME=str(folder / "device"))
     (folder / "share").mkdir(exist_ok=True)
-    with subprocess.Popen([BUILD / "bin/gpushimd", "--socket", "socket"], cwd=folder / "share",
-                          env=env, stdout=subprocess.PIPE) as daemon:
+    with subprocess.Popen([BUILD / "bin/gpushimd", "--socket", socket_name],
+                          cwd=folder / "share", env=env, stdout=subprocess.PIPE) as daemon:
         assert daemon.stdout.readline()
         try:
             yield lambda *arguments: subprocess.run(
-                [CODY, *arguments, "--tee", "--daemon", "socket"], cwd=folder / "share", env=env,
-                capture_output=True, text=True)
+                [CODY, *arguments, "--tee", "--daemon", socket_name], cwd=folder / "share",
+                env=env, capture_output=True, text=True)
         finally:
             daemon.terminate()
 
@@ -46,9 +48,8 @@ def owners(tmp_path_factory):
         first = onnx.load(str(folder / "model.onnx")).graph.initializer[0]
         owners.weight = numpy_helper.to_array(first)
         adder(folder / "thief.onnx", first.name, owners.weight)
-        measurement = owners.endorse()["measurement"]
-        owners.anchors = f"[attestation]\nanchors = {(folder / 'maker.id').read_text()}"
-        with Node(CODY, folder / "home", f"{owners.anchors}measurements = {measurement}") as cloud:
+        settings = owners.cloud_settings(owners.endorse()["measurement"])
+        with Node(CODY, folder / "home", settings) as cloud:
             output_of(device("enroll", "--cloud", cloud.address,
                              "--token", owners("fleet", "token").strip()))
             for name in "model", "thief":
@@ -94,6 +95,42 @@ def test_an_output_asked_for_by_the_models_owner_is_refused(owners):
     assert not list((owners.share / "out").iterdir())
 
 
+def test_an_output_goes_to_a_third_party_only_if_the_inputs_owner_agrees(owners):
+    partner = owners("seal", "key", "-o", "partner.key").strip()
+    output = onnx.load(str(owners.folder / "model.onnx")).graph.output[0].name
+    owners.publish("model.onnx", "shared", "--data-owner", "data.id", "--data-owner", partner,
+                   "--give", f"{output}={partner}")
+    assert f" to {partner}" in owners("attest", "show", "share/shared.manifest")
+    output_of(owners.ask_for_report("model.cody", "shared", "model", "data", "partner"))
+    assert "--share-with" in refusal(owners.release("shared", "data"))
+    releases = []
+    for party in "model", "data", "partner":
+        output_of(owners.release("shared", party, "--share-with", partner))
+        releases += ["--release", f"{party}.release"]
+    owners.seal_inputs("shared", "x.npy")
+    output_of(replay(owners, releases, "--for", partner, weights="shared.sealed"))
+    opening = ["unseal", f"share/out/{partner}.sealed", "--answers", "share/report",
+               "--output-dir", "partners", "--key"]
+    assert "sealed to another party" in refusal(owners.run(*opening, "data.key"))
+    owners(*opening, "partner.key")
+    (owners.share / f"out/{partner}.sealed").unlink()
+    np.testing.assert_allclose(only_output(owners.folder / "partners"), owners.expected,
+                               rtol=1e-3, atol=1e-6)
+
+
+def test_a_provisioned_model_replays_in_a_new_daemon_without_its_owner(owners):
+    assert "made with --offline" in refusal(owners.device(
+        "attest", "provision", "model.cody", *owners.agree("model.cody", "model", "model")))
+    owners.publish("model.onnx", "own", "--offline")
+    output_of(owners.device("attest", "provision", "model.cody",
+                            *owners.agree("model.cody", "own", "model")))
+    with gpushimd(owners.folder, "restarted") as device:
+        output_of(device("replay", "model.cody", "--weights", "own.sealed", "--input", "../x.npy",
+                         "--output-dir", "offline"))
+    np.testing.assert_allclose(only_output(owners.share / "offline"), owners.expected,
+                               rtol=1e-3, atol=1e-6)
+
+
 def test_a_signed_recording_that_copies_the_weights_out_gets_no_key(owners):
     np.save(owners.share / "zero.npy", owners.weight * 0)
     output_of(owners.device("replay", "thief.cody", "--weights", "../thief.onnx",
@@ -122,6 +159,27 @@ def test_a_stale_report_or_another_manifest_gets_no_release(owners):
     assert not release.exists()
 
 
+def test_a_root_that_only_borrows_the_clouds_signing_key_is_another_cloud(owners):
+    genuine = x509.load_pem_x509_certificate(owners("fleet", "root").encode())
+    key = ec.generate_private_key(ec.SECP256R1())
+    borrowed = x509.CertificateBuilder(
+        genuine.issuer, genuine.subject, key.public_key(), 1, genuine.not_valid_before,
+        genuine.not_valid_after, list(genuine.extensions)).sign(key, hashes.SHA256())
+    (owners.folder / "borrowed.crt").write_bytes(borrowed.public_bytes(serialization.Encoding.PEM))
+    owners("seal", "manifest", "model.onnx", "--key", "model.key", "--cloud-root", "borrowed.crt",
+           *owners.trust, "--allow-simulated", "-o", "share/borrowed.manifest")
+    assert "another cloud" in refusal(owners.ask_for_report("model.cody", "borrowed", "model"))
+
+
+def test_the_models_owner_can_trust_less_than_the_manifest_does(owners):
+    output_of(owners.ask_for_report("model.cody", "model", "model"))
+    done = owners.run("attest", "release", "share/report", "--key", "model.key", "--manifest",
+                      "share/model.manifest", "--anchor", "maker.id", "--measurement", "0" * 64,
+                      "-o", "narrow.release")
+    assert "own list: its measurement" in refusal(done)
+    assert not (owners.folder / "narrow.release").exists()
+
+
 def test_a_cut_or_changed_file_gives_no_output(owners):
     for damage, words in (lambda data: data[:-1], "cut short"), (lambda data: data[:-1] + bytes(
             [data[-1] ^ 1]), "changed"):
@@ -135,23 +193,15 @@ def test_a_cut_or_changed_file_gives_no_output(owners):
 def test_a_cloud_can_require_a_report_from_an_allowed_measurement(owners):
     assert "requires an attestation report" in refusal(owners.unattested)
     with Node(CODY, owners.folder / "home",
-              f"{owners.anchors}measurements = {'0' * 64}\n[pools]\nwarm = 0\n") as cloud:
+              owners.cloud_settings("0" * 64) + "[pools]\nwarm = 0\n") as cloud:
         done = owners.device("record", "../model.onnx", "-o", "no.cody", "--cloud", cloud.address)
     assert "its measurement is not an allowed one" in refusal(done)
 
 
 def test_a_stalled_cloud_times_out_and_the_gpu_serves_again(owners):
-    def stall(listener):
-        with listener.accept()[0] as connection, suppress(OSError):
-            while connection.recv(4096):
-                pass
-
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=stall, args=[listener])
-        thread.start()
         done = owners.device("record", "../model.onnx", "-o", "no.cody", "--timeout", "1",
                              "--cloud", f"127.0.0.1:{listener.getsockname()[1]}")
-        thread.join()
     assert "silent for 1 s" in refusal(done)
     output_of(replay(owners, prepare(owners)))
 

@@ -1,28 +1,74 @@
 """The trusted application under TF-A and OP-TEE in QEMU, with the real cloud."""
-import mmap
+import os
+import socket
+import subprocess
 
 import numpy as np
 import pytest
 
 from bench.node import Node
-from bench.trustzone import BUILD, CODY, Owners, TrustZone, output_of
+from bench.trustzone import CODY, Owners, TrustZone, build_application, output_of
+from plaintext import seen_in
 from tee_models import adder, classifier, only_output
 
-PIECE = 32
+
+def test_the_search_finds_a_short_part_of_a_secret_at_any_offset(tmp_path):
+    random = np.random.default_rng(1)
+    secrets = {name: random.bytes(1000) for name in ("leaked", "kept")}
+    for offset in range(4080, 4096):
+        dump = bytes(offset) + secrets["leaked"][501:524]
+        (tmp_path / "ram").write_bytes(dump.ljust(3 * 4096, b"\0"))
+        assert seen_in(tmp_path / "ram", secrets) == {"leaked"}
 
 
-def pieces(data):
-    """Pieces from all over `data`, but none that is mostly padding or names."""
-    found = [data[at:at + PIECE] for at in range(0, len(data) - PIECE + 1, 4)]
-    found = [piece for piece in found if len(set(piece)) > 16 and b"\0\0" not in piece]
-    assert found
-    return found[::max(1, len(found) // 8)]
+def refusal_to_record(owners, name, cloud, *options):
+    done = owners.device("record", f"{name}.plan", "-o", "no.cody", "--cloud", cloud, *options)
+    assert done.returncode == 1 and not (owners.share / "no.cody").exists()
+    return done.stderr
 
 
-def seen_in(ram, secrets):
-    with ram.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as memory:
-        return {name for name, data in secrets.items()
-                if any(memory.find(piece) >= 0 for piece in pieces(data))}
+def enrol_and_record(owners, cloud):
+    output_of(owners.device("enroll", "--cloud", cloud.address,
+                            "--token", owners("fleet", "token").strip()))
+    adder(owners.folder / "large.onnx", "w", np.ones(1 << 20, np.float32))
+    for name in "large", "model":
+        owners("pack", f"{name}.onnx", "-o", f"share/{name}.plan",
+               "--weights-out", f"{name}.weights")
+    refusal = refusal_to_record(owners, "large", cloud.address)
+    assert "too large for secure memory" in refusal and "there are 7340032" in refusal
+    assert "does not name this host" in refusal_to_record(owners, "model",
+                                                          f"127.0.0.2:{cloud.port}")
+    output_of(owners.device("record", "model.plan", "-o", "model.cody", "--cloud", cloud.address))
+
+
+def refuse_others_at_its_address(owners, cloud):
+    with socket.create_server(("127.0.0.1", cloud.port)):
+        assert "silent for 2 s" in refusal_to_record(owners, "model", cloud.address,
+                                                     "--timeout", "2")
+    with subprocess.Popen([CODY, "serve", "--listen", cloud.address], stdout=subprocess.PIPE,
+                          env=dict(os.environ, CODY_HOME=str(owners.folder / "other"))) as other:
+        try:
+            assert other.stdout.readline()
+            assert "not from the root" in refusal_to_record(owners, "model", cloud.address)
+        finally:
+            other.terminate()
+
+
+def replay_sealed(owners):
+    owners.publish("model.onnx", "model", "--data-owner", "data.id")
+    releases = owners.agree("model.cody", "model", "model", "data")
+    owners.seal_inputs("model", "x.npy")
+    command = ["replay", "model.cody", "--weights", "model.sealed", *releases,
+               "--input", "inputs.sealed", "--output-dir", "out"]
+    output_of(owners.device(*command))
+    output_of(owners.unseal("--output-dir", "answer"))
+    return only_output(owners.folder / "answer"), command
+
+
+def replay_plain(owners, weights, folder):
+    output_of(owners.device("replay", "model.cody", "--weights", weights, "--input", "x.npy",
+                            "--output-dir", folder))
+    return only_output(owners.share / folder)
 
 
 @pytest.mark.long
@@ -33,53 +79,35 @@ def test_sealed_replay_leaves_no_plaintext_and_outlasts_a_reboot(tmp_path, gpu):
     x, expected = classifier(tmp_path)
 
     def cody(*arguments):
-        named = arguments[0] != "enroll" and arguments[1] != "install"
-        return device.cody(*arguments, *["--gpu", gpu] * named)
+        uses_gpu = arguments[0] != "enroll" and arguments[1] != "install"
+        return device.cody(*arguments, *["--gpu", gpu] * uses_gpu)
 
-    with (Node(CODY, tmp_path / "home") as cloud,
+    owners, measurement = Owners(tmp_path, cody), build_application()
+    with (Node(CODY, tmp_path / "home", owners.cloud_settings(measurement)) as cloud,
           TrustZone(share, ["--forward", str(cloud.port), "--ram", ram]) as device):
-        owners = Owners(tmp_path, cody)
         identity = owners.endorse()
-        assert identity["platform"] == "op-tee"
-        assert identity["measurement"] == (BUILD / "tee/softmali.measurement").read_text().strip()
-        output_of(cody("enroll", "--cloud", cloud.address,
-                       "--token", owners("fleet", "token").strip()))
-        adder(tmp_path / "large.onnx", "w", np.ones(1 << 20, np.float32))
-        for name in "large", "model":
-            owners("pack", f"{name}.onnx", "-o", f"share/{name}.plan",
-                   "--weights-out", f"{name}.weights")
-        refusal = cody("record", "large.plan", "-o", "large.cody", "--cloud", cloud.address).stderr
-        assert "too large for secure memory" in refusal and "there are 7340032" in refusal
-        output_of(cody("record", "model.plan", "-o", "model.cody", "--cloud", cloud.address))
+        assert (identity["platform"], identity["measurement"]) == ("op-tee", measurement)
+        enrol_and_record(owners, cloud)
         cloud.stop()
+        refuse_others_at_its_address(owners, cloud)
 
-        owners.publish("model.onnx", "model", "--data-owner", "data.id")
-        releases = owners.agree("model.cody", "model", "model", "data")
-        owners.seal_inputs("model", "x.npy")
-        sealed_run = ["replay", "model.cody", "--weights", "model.sealed", *releases,
-                      "--input", "inputs.sealed", "--output-dir", "out"]
-        output_of(cody(*sealed_run))
-        output_of(owners.unseal("--output-dir", "answer"))
-        answer = only_output(tmp_path / "answer")
+        answer, sealed_replay = replay_sealed(owners)
         np.testing.assert_allclose(answer, expected, rtol=1e-3, atol=1e-6)
         secrets = {"weights": (tmp_path / "model.weights").read_bytes()[64:], "input": x.tobytes(),
                    "output": answer.tobytes()}
         sealed = {"sealed": (share / "inputs.sealed").read_bytes()}
         assert seen_in(ram, secrets | sealed) == {"sealed"}
-        assert "stale" in cody(*sealed_run).stderr
+        assert "stale" in cody(*sealed_replay).stderr
 
         owners.publish("model.onnx", "own", "--offline")
         output_of(cody("attest", "provision", "model.cody",
                        *owners.agree("model.cody", "own", "model")))
         for name in "model.weights", "x.npy":
             (share / name).write_bytes((tmp_path / name).read_bytes())
-        output_of(cody("replay", "model.cody", "--weights", "model.weights", "--input", "x.npy",
-                       "--output-dir", "plain"))
+        np.testing.assert_array_equal(replay_plain(owners, "model.weights", "plain"), answer)
         assert seen_in(ram, secrets) == set(secrets)
     ram.unlink()
 
     with TrustZone(share) as device:
         assert device("ls /sys/class/net").split() == ["lo"]
-        output_of(cody("replay", "model.cody", "--weights", "own.sealed", "--input", "x.npy",
-                       "--output-dir", "offline"))
-    np.testing.assert_array_equal(only_output(share / "offline"), answer)
+        np.testing.assert_array_equal(replay_plain(owners, "own.sealed", "offline"), answer)

@@ -23,7 +23,7 @@ enum cody_call {
     /* The whole's size, an offset, bytes. Offset 0 starts a new session. */
     CODY_CALL_UPLOAD,
 
-    /* With a plan uploaded: the cloud's host, mode, fresh, confidence, seconds of patience. */
+    /* With a plan uploaded: the cloud's host, mode, confidence, seconds of patience. */
     CODY_CALL_RECORD,
     /* Bytes from the cloud, perhaps none -> a cody_exchange, its fields, bytes for the cloud. */
     CODY_CALL_EXCHANGE,
@@ -52,7 +52,7 @@ enum cody_exchange {
     CODY_EXCHANGE_RUNNING,
     /* Parts with the signed header and the packed Counts, the body's size, ms with the GPU held. */
     CODY_EXCHANGE_RECORDED,
-    CODY_EXCHANGE_TRY_AGAIN, /* after so many ms, busy, fresh, the reason */
+    CODY_EXCHANGE_TRY_AGAIN, /* after so many ms, busy, the reason */
 };
 
 enum cody_load_flag {

@@ -188,13 +188,13 @@ void cody_enrolment_free(struct cody_enrolment *enrolment)
 }
 
 static bool decode_enrolment(struct cody_visit *visit, struct cody_reader bytes,
-                             struct cody_enrolment *enrolment, uint8_t signing_root[CODY_KEY_SIZE])
+                             struct cody_enrolment *enrolment, struct cody_cloud_root *root)
 {
-    struct cody_reader root = cody_read_part(&bytes), certificates = cody_read_part(&bytes);
+    struct cody_reader pem = cody_read_part(&bytes), certificates = cody_read_part(&bytes);
 
-    cody_buffer_add(&enrolment->root, root.at, root.left);
+    cody_buffer_add(&enrolment->root, pem.at, pem.left);
     cody_buffer_add(&enrolment->certificates, certificates.at, certificates.left);
-    if (bytes.failed || !visit->service->platform->signing_root(&enrolment->root, signing_root))
+    if (bytes.failed || !visit->service->platform->read_root(&enrolment->root, root))
         return cody_fail(visit->error, "the enrolment holds no cloud's root");
     return true;
 }
@@ -204,15 +204,13 @@ bool cody_serve_enroll(struct cody_visit *visit)
 {
     struct cody_enrolment given = {0}, pinned = {0};
     struct cody_buffer stored = {0};
-    uint8_t key[CODY_KEY_SIZE];
-    bool ok = decode_enrolment(visit, visit->arguments, &given, key) &&
+    struct cody_cloud_root root, pinned_root;
+    bool ok = decode_enrolment(visit, visit->arguments, &given, &root) &&
               cody_device_load(visit, "cloud", NULL, &stored) &&
-              (!stored.size ||
-               decode_enrolment(visit, cody_reader_of(stored.data, stored.size), &pinned, key));
+              (!stored.size || decode_enrolment(visit, cody_reader_of(stored.data, stored.size),
+                                                &pinned, &pinned_root));
 
-    if (ok && stored.size &&
-        (given.root.size != pinned.root.size ||
-         memcmp(given.root.data, pinned.root.data, given.root.size) != 0))
+    if (ok && stored.size && !cody_id_equal(&root.digest, &pinned_root.digest))
         ok = cody_fail(visit->error, "the trusted client has pinned another cloud's root, and "
                                      "keeps it until its secure storage is erased");
     cody_enrolment_free(&given);
@@ -222,7 +220,7 @@ bool cody_serve_enroll(struct cody_visit *visit)
 }
 
 bool cody_device_enrolment(struct cody_visit *visit, struct cody_enrolment *enrolment,
-                           uint8_t signing_root[CODY_KEY_SIZE])
+                           struct cody_cloud_root *root)
 {
     struct cody_buffer stored = {0};
 
@@ -231,8 +229,7 @@ bool cody_device_enrolment(struct cody_visit *visit, struct cody_enrolment *enro
         return false;
     if (!stored.size)
         return cody_fail(visit->error, "the trusted client has no cloud: run `cody enroll --tee`");
-    bool ok = decode_enrolment(visit, cody_reader_of(stored.data, stored.size), enrolment,
-                               signing_root) &&
+    bool ok = decode_enrolment(visit, cody_reader_of(stored.data, stored.size), enrolment, root) &&
               derive_tls_key(visit, &enrolment->key);
 
     cody_buffer_free(&stored);

@@ -42,11 +42,11 @@ bool cody_serve_load(struct cody_visit *visit)
 
     if (!cody_visit_parsed(visit, NULL) || !cody_visit_uploaded(visit))
         return false;
-    bool enrolled = cody_device_enrolment(visit, &enrolment, session->root);
+    bool enrolled = cody_device_enrolment(visit, &enrolment, &session->root);
     const struct cody_replay_config config = {
         .host = platform->host,
         .port = visit->service->gpu,
-        .roots = {session->root, 1},
+        .roots = {session->root.signing_key, 1},
         .max_gpu_bytes = platform->max_gpu_bytes,
         .max_host_bytes = platform->max_host_bytes - session->upload.size,
         .allow_simulated = flags & CODY_LOAD_ALLOW_SIMULATED,

@@ -17,7 +17,7 @@ struct cody_recorder {
     const struct cody_platform *platform;
     struct cody_gpushim_config config;
     struct cody_gpu_identity gpu;
-    uint8_t root[CODY_KEY_SIZE];
+    struct cody_cloud_root root;
     struct cody_id plan;
     struct cody_buffer report;
     struct cody_channel *channel;
@@ -102,7 +102,7 @@ static void configure(struct cody_recorder *recorder, const struct cody_visit *v
                  .host = platform->host,
                  .max_gpu_bytes = platform->max_gpu_bytes},
         .gpu = &recorder->gpu,
-        .roots = {recorder->root, 1},
+        .roots = {recorder->root.signing_key, 1},
         .user = recorder,
         .send = on_send,
         .holding = on_holding,
@@ -112,11 +112,11 @@ static void configure(struct cody_recorder *recorder, const struct cody_visit *v
 bool cody_serve_record(struct cody_visit *visit)
 {
     const char *host = cody_read_text(&visit->arguments, MAX_HOST);
-    struct cody_order order = {0};
+    /* The cloud's store goes by a device's name, under which the caller may have recorded too. */
+    struct cody_order order = {.fresh = true};
     struct cody_enrolment enrolment;
 
     order.mode = (Cody__Mode)cody_read_varint(&visit->arguments, CODY__MODE__MDS);
-    order.fresh = cody_read_varint(&visit->arguments, 1);
     order.confidence = (uint32_t)cody_read_varint(&visit->arguments, UINT32_MAX);
     uint64_t patience_s = cody_read_varint(&visit->arguments, MAX_PATIENCE_S);
 
@@ -129,7 +129,7 @@ bool cody_serve_record(struct cody_visit *visit)
         return cody_fail(visit->error, "%s", cody_status_text(status));
     recorder->platform = visit->service->platform;
     configure(recorder, visit, order);
-    if (cody_device_enrolment(visit, &enrolment, recorder->root))
+    if (cody_device_enrolment(visit, &enrolment, &recorder->root))
         recorder->channel =
             recorder->platform->connect(&enrolment, host, &recorder->gpu, visit->error);
     cody_enrolment_free(&enrolment);
@@ -170,7 +170,7 @@ static bool take_frames(struct cody_visit *visit, struct cody_recorder *recorder
         if (status == CODY_FRAME_OVERSIZED)
             return cody_fail(visit->error,
                              "the cloud sent a message of %zu bytes, and secure memory has room "
-                             "for %zu; --fresh makes it send smaller ones",
+                             "for %zu",
                              frame.size, limit);
         recorder->state =
             cody_gpushim_receive(recorder->shim, frame.data, frame.size, visit->error);
@@ -227,7 +227,6 @@ static bool tell_end(struct cody_visit *visit, struct cody_recorder *recorder)
         cody_write_varint(results, CODY_EXCHANGE_TRY_AGAIN);
         cody_write_varint(results, result->retry_after_ms);
         cody_write_varint(results, result->busy);
-        cody_write_varint(results, result->retry_fresh);
         cody_write_text(results, visit->error->text);
         return true;
     }

@@ -12,6 +12,12 @@
 
 #define CODY_STORED_NAME_SIZE 48u
 
+/* A cloud's root certificate. Anybody can put a cloud's signing key in a certificate of theirs. */
+struct cody_cloud_root {
+    struct cody_id digest; /* of its DER, by which a manifest names the cloud */
+    uint8_t signing_key[CODY_KEY_SIZE];
+};
+
 /* Both texts are PEM. */
 struct cody_enrolment {
     struct cody_buffer root;
@@ -38,7 +44,8 @@ struct cody_platform {
     /* TLS, by the library that implements proto/net/channel.h here. */
     struct cody_channel *(*connect)(const struct cody_enrolment *enrolment, const char *host,
                                     const struct cody_gpu_identity *gpu, struct cody_error *error);
-    bool (*signing_root)(const struct cody_buffer *root, uint8_t key[CODY_KEY_SIZE]);
+    /* False unless the text is one root certificate, so that `connect` can trust no other. */
+    bool (*read_root)(const struct cody_buffer *pem, struct cody_cloud_root *root);
 };
 
 struct cody_service;

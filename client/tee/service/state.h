@@ -41,7 +41,7 @@ struct cody_session {
     struct cody_recorder *recorder;
 
     struct cody_replay *replay;
-    uint8_t root[CODY_KEY_SIZE];
+    struct cody_cloud_root root;
     struct cody_id recording;
     bool sealed;
     uint32_t epoch;
@@ -88,7 +88,7 @@ bool cody_device_attest(struct cody_visit *visit, const struct cody_claims *clai
                         struct cody_buffer *out, struct cody_id *digest);
 /* Fails on a device that is not enrolled. Free the result even then. */
 bool cody_device_enrolment(struct cody_visit *visit, struct cody_enrolment *enrolment,
-                           uint8_t signing_root[CODY_KEY_SIZE]);
+                           struct cody_cloud_root *root);
 void cody_enrolment_free(struct cody_enrolment *enrolment);
 bool cody_device_note_recording(struct cody_visit *visit, const struct cody_id *plan,
                                 const struct cody_id *recording);

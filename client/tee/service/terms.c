@@ -19,7 +19,7 @@ static const char *breach_of(const struct cody_visit *visit, const struct cody_m
 
     if (!cody_id_equal(cody_session_plan(session), &manifest->plan))
         return "the recording is of another plan than the manifest's";
-    if (memcmp(info->signer.root, &manifest->cloud_root, CODY_KEY_SIZE) != 0)
+    if (!cody_id_equal(&session->root.digest, &manifest->cloud_root))
         return "the recording is from another cloud than the manifest's";
     if (cody_ids_find(allowed, &visit->service->platform->measurement) == allowed.count)
         return "the trusted client's measurement is not one that the manifest allows";

@@ -231,16 +231,18 @@ static bool key_in(const mbedtls_x509_buf *name, uint8_t key[CODY_KEY_SIZE])
     return true;
 }
 
-bool cody_ta_signing_root(const struct cody_buffer *root, uint8_t key[CODY_KEY_SIZE])
+bool cody_ta_read_root(const struct cody_buffer *pem, struct cody_cloud_root *root)
 {
     mbedtls_x509_crt parsed;
     bool found = false;
 
     mbedtls_x509_crt_init(&parsed);
-    if (!parse_pem(&parsed, root) && !parsed.next)
+    if (!parse_pem(&parsed, pem) && !parsed.next)
         for (const mbedtls_x509_sequence *at = &parsed.subject_alt_names; at && !found;
              at = at->next)
-            found = key_in(&at->buf, key);
+            found = key_in(&at->buf, root->signing_key);
+    if (found)
+        root->digest = cody_digest_of(parsed.raw.p, parsed.raw.len);
     mbedtls_x509_crt_free(&parsed);
     return found;
 }

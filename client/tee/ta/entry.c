@@ -41,7 +41,7 @@ TEE_Result TA_CreateEntryPoint(void)
         .store = cody_ta_store,
         .now_ms = now_ms,
         .connect = cody_ta_connect,
-        .signing_root = cody_ta_signing_root,
+        .read_root = cody_ta_read_root,
     };
     service = cody_service_create(&platform);
     return TEE_SUCCESS;

@@ -17,6 +17,6 @@ bool cody_ta_store(void *context, const char *name, const void *value, size_t si
                    struct cody_error *error);
 struct cody_channel *cody_ta_connect(const struct cody_enrolment *enrolment, const char *host,
                                      const struct cody_gpu_identity *gpu, struct cody_error *error);
-bool cody_ta_signing_root(const struct cody_buffer *root, uint8_t key[CODY_KEY_SIZE]);
+bool cody_ta_read_root(const struct cody_buffer *pem, struct cody_cloud_root *root);
 
 #endif
