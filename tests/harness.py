@@ -18,6 +18,12 @@ def outside_data(name):
     return path
 
 
+def sanitized_build(kind, *targets):
+    """Builds targets with the sanitizers of `address` or `thread`, and returns their folder."""
+    return Path(subprocess.check_output([ROOT / "scripts" / "sanitized-build.sh", kind, *targets],
+                                        text=True).strip())
+
+
 class Cody:
     program = CODY
 

@@ -1,0 +1,22 @@
+/* In place of workload/files/mapping.c: a copy with no byte to spare, where ASan sees a read past it. */
+#include "base/file.h"
+#include "tests/fuzz/fuzz.h"
+#include "workload/files/mapping.h"
+
+bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct cody_error *error)
+{
+    struct cody_buffer file = {0};
+
+    *mapping = (struct cody_mapping){0};
+    if (!cody_file_read(path, 1u << 20, &file, error))
+        return false;
+    mapping->data = mapping->copy.data = cody_resize(file.data, file.size, 1);
+    mapping->size = file.size;
+    return true;
+}
+
+void cody_mapping_close(struct cody_mapping *mapping)
+{
+    cody_buffer_free(&mapping->copy);
+    *mapping = (struct cody_mapping){0};
+}

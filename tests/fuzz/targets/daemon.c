@@ -1,0 +1,117 @@
+/* One caller's requests to gpushimd's worker, each a kind and its fields. */
+#include "client/daemon/server.h"
+#include "client/daemon/trusted.h"
+#include "proto/core/weights.h"
+#include "tests/fuzz/credulous.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/replay/script.h"
+
+/* The worker gets no cloud and no trusted client, which have targets of their own. */
+bool cody_record(const struct cody_record_options *options, struct cody_buffer *recording,
+                 struct cody_record_stats *stats, struct cody_error *error)
+{
+    (void)options, (void)recording, (void)stats;
+    return cody_fail(error, "no cloud");
+}
+
+bool cody_trusted_answer(struct cody_caller *caller, struct cody_error *error)
+{
+    (void)caller;
+    return cody_fail(error, "no trusted client");
+}
+
+void cody_trusted_leave(struct cody_caller *caller)
+{
+    (void)caller;
+}
+
+void cody_trusted_censor(const struct cody_server *server, struct cody_error *error)
+{
+    (void)server, (void)error;
+}
+
+bool __real_cody_model_add(struct cody_model *model, const struct cody_replay_config *config,
+                           const struct cody_buffer *file, const char *path, const char *gpu,
+                           struct cody_error *error);
+__typeof__(__real_cody_model_add) __wrap_cody_model_add;
+
+bool __wrap_cody_model_add(struct cody_model *model, const struct cody_replay_config *config,
+                           const struct cody_buffer *file, const char *path, const char *gpu,
+                           struct cody_error *error)
+{
+    struct cody_replay_config credulous = credulous_config();
+
+    credulous.port = config->port;
+    credulous.max_gpu_bytes = config->max_gpu_bytes;
+    credulous.attempts = 1;
+    credulous.run_timeout_us = 20000;
+    return __real_cody_model_add(model, &credulous, file, path, gpu, error);
+}
+
+static struct cody_gpu *open_gpu(void)
+{
+    return cody_gpu_open(NULL, &(struct cody_gpu_options){.timing = true}, &(struct cody_error){0});
+}
+
+bool fuzz_one(const uint8_t *data, size_t size)
+{
+    struct cody_server server = {.options = {.gpu = open_gpu(), .max_gpu_bytes = 8u << 20}};
+    struct cody_caller caller = {.server = &server};
+    struct cody_reader input = cody_reader_of(data, size);
+    bool served = true;
+
+    for (struct cody_buffer request = {0}; fuzz_next_part(&input, &request);) {
+        caller.fields = cody_reader_of(request.data, request.size);
+        caller.kind = cody_read_varint(&caller.fields, UINT32_MAX);
+        cody_server_work(&caller);
+        served &= caller.reply.data[CODY_FRAME_PREFIX_SIZE + 1] == CODY_DAEMON_DONE;
+    }
+    caller.gone = true;
+    cody_server_work(&caller);
+    assert(!server.gpu_bytes && !cody_gpu_usage(server.options.gpu).memory);
+    cody_message_free(&caller.reply);
+    cody_gpu_close(server.options.gpu);
+    return served;
+}
+
+/* Without the frame's length and the version. */
+static void add_request(struct cody_buffer *seed, const struct cody_buffer *message)
+{
+    const size_t skipped = CODY_FRAME_PREFIX_SIZE + 1;
+
+    fuzz_add_part(seed, message->data + skipped, message->size - skipped);
+}
+
+/* Two layers, which chain by their input's name. */
+void fuzz_seeds(void)
+{
+    const struct cody_binding weight = {"w", CODY_ROLE_WEIGHT, CODY_TYPE_UINT32, 1, {SCRIPT_WORDS}};
+    struct cody_gpu *gpu = open_gpu();
+    struct script script = {.gpu = *cody_gpu_identity(gpu)};
+    struct cody_buffer file = {0}, message = {0}, seed = {0};
+    uint8_t zeros[4 * SCRIPT_WORDS] = {0}, weights[256] = {0};
+    struct cody_writer writer = {weights, sizeof(weights), 0};
+
+    script_buffers(&script);
+    credulous_recording(&script.gpu, cody_reader_of(script.body.data, script.body.size), &file);
+    cody_message_begin(&message, CODY_DAEMON_LOAD);
+    cody_message_number(&message, 2);
+    for (unsigned i = 0; i < 2; i++) {
+        cody_message_text(&message, "layer");
+        cody_message_bytes(&message, file.data, file.size);
+    }
+    add_request(&seed, &message);
+    cody_weights_encode_header(&writer, zeros, 1);
+    cody_weights_encode_entry(&writer, &weight);
+    cody_message_begin(&message, CODY_DAEMON_WEIGHTS);
+    cody_message_bytes(&message, weights, writer.used);
+    add_request(&seed, &message);
+    cody_message_begin(&message, CODY_DAEMON_RUN);
+    cody_buffer_add(&message, zeros, sizeof(zeros));
+    add_request(&seed, &message);
+    fuzz_seed(&seed);
+    cody_message_free(&message);
+    cody_buffer_free(&file);
+    cody_buffer_free(&script.body);
+    cody_gpu_close(gpu);
+}

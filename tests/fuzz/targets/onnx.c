@@ -1,0 +1,37 @@
+/* An ONNX model, through the whole compiler. */
+#include "tests/fuzz/fuzz.h"
+#include "workload/compiler/compile.h"
+#include "workload/compiler/compiler.h"
+#include "workload/layers.h"
+
+/* A few bytes may ask for 4 GiB of constants, which is allowed but would stall the search. */
+#define MAX_ALLOCATION (1u << 18)
+
+void *__real_cody_new(struct cody_compiler *c, size_t count, size_t size);
+void *__wrap_cody_new(struct cody_compiler *c, size_t count, size_t size);
+
+void *__wrap_cody_new(struct cody_compiler *c, size_t count, size_t size)
+{
+    cody_require(c, count <= MAX_ALLOCATION / size, "too large to fuzz");
+    return __real_cody_new(c, count, size);
+}
+
+bool fuzz_one(const uint8_t *data, size_t size)
+{
+    const struct cody_workload_options options = {.with_weights = true};
+    struct cody_workload workload = {0}, *layers;
+    struct cody_error error = {""};
+    struct cody_onnx onnx;
+    size_t count;
+    /* The folder of this path has no files to serve as external data. */
+    bool packed =
+        cody_onnx_parse(&onnx, &onnx__model_proto__descriptor, "/dev/null/model", data, size) &&
+        ((Onnx__ModelProto *)onnx.message)->graph &&
+        fuzz_explained(cody_compile(&onnx, &options, &workload, &error), &error);
+
+    if (packed && fuzz_explained(cody_workload_split(&workload, &layers, &count, &error), &error))
+        cody_layers_free(layers, count);
+    cody_workload_free(&workload);
+    cody_onnx_free(&onnx);
+    return packed;
+}
