@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="default: netem where this kernel and user have it, else user")
     parser.add_argument("--repeats", type=int, default=3, help="of the paper's modes")
     parser.add_argument("--stream-repeats", type=int, default=9)
-    parser.add_argument("--parallel", type=int, default=4, help="slow runs at a time")
+    parser.add_argument("--parallel", type=int, default=8, help="slow runs at a time")
     parser.add_argument("--output", type=Path, default=BUILD / "results" / "recording")
     parser.add_argument("--report-only", action="store_true", help="from an earlier results.json")
     args = parser.parse_args()
@@ -54,17 +55,19 @@ def pack(bench: Bench, network: str) -> None:
 def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
     shaper = args.shaper or ("netem" if shapers.host_has_netem() else "user")
     print(f"Links: {shapers.SHAPERS[shaper]}", file=sys.stderr)
-    with shapers.routes(shaper, folder / "home") as routes:
-        bench = Bench(folder, routes)
+    with ExitStack() as stack:
+        bench = Bench(folder, shaper, stack)
         commits = {}
         for network in {*args.networks, *map(stranger, args.networks)}:
             pack(bench, network)
+        lanes = [bench.open_lane(args.networks[0])]
         for network in args.networks:
             bench.measure_first_runs(network, stranger(network))
-            bench.measure_stream(network, args.stream_repeats)
+            bench.measure_stream(lanes[0], network, args.stream_repeats)
             bench.record(bench.plan(network), "--mode", "mds", "--trace", str(folder / "trace"))
             commits[network] = predicted_commits(folder / "trace")
-        bench.measure_paper_modes(args.networks, args.repeats, args.parallel)
+        lanes += [bench.open_lane(args.networks[0]) for _ in range(1, args.parallel)]
+        bench.measure_paper_modes(lanes, args.networks, args.repeats)
     return {"version": 1, "machine": machine(), "links": shapers.SHAPERS[shaper],
             "runs": bench.runs, "predicted_commits": commits}
 

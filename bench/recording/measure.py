@@ -4,22 +4,38 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from queue import SimpleQueue
+from typing import Any, NamedTuple
 
 from bench.cloud import BUILD, CODY
-from bench.recording.shapers import LINKS, Routes
+from bench.node import Node, wait_for
+from bench.recording import shapers
+from bench.recording.results import Results
+from bench.recording.shapers import LINKS
 
 PAPER_MODES = ["naive", "m", "md", "mds"]
 Run = dict[str, Any]
 
 
+class Lane(NamedTuple):
+    """A cloud node and the links to it. It has one run at a time, which gets a warm VM."""
+    node: Node
+    routes: shapers.Routes
+
+    def settle(self) -> None:
+        wait_for(lambda: self.node.metric("warm_vms") == len(self.node.vms()) == 1)
+
+
 @dataclass
 class Bench:
     folder: Path
-    routes: Routes
+    shaper: str
+    stack: ExitStack
     runs: list[Run] = field(default_factory=list)
 
     @property
@@ -36,6 +52,18 @@ class Bench:
                             "--sim", "timing", "--stats", stats, *options], check=True,
                            env=dict(os.environ, CODY_HOME=str(home or self.home)))
             run: Run = json.loads(stats.read_text())
+        return run
+
+    def open_lane(self, network: str) -> Lane:
+        node = self.stack.enter_context(Node(CODY, self.home))
+        lane = Lane(node, self.stack.enter_context(shapers.routes(self.shaper, node.port)))
+        self.record(self.plan(network), *lane.routes["loopback"])  # which founds the node's pool
+        lane.settle()
+        return lane
+
+    def time(self, lane: Lane, link: str, plan: Path, *options: str) -> Run:
+        run = self.record(plan, *lane.routes[link], *options)
+        lane.settle()
         return run
 
     def keep(self, run: Run, network: str, case: str, link: str) -> None:
@@ -58,29 +86,42 @@ class Bench:
         self.record(self.plan(other), home=primed)
         self.keep(self.record(plan, home=primed), network, "unseen", "loopback")
 
-    def measure_stream(self, network: str, repeats: int) -> None:
+    def measure_stream(self, lane: Lane, network: str, repeats: int) -> None:
         """One at a time, and the cases in turn, since the differences are a few round trips."""
         plan, longer = self.plan(network), self.plan(network + "-x10")
         subprocess.run([BUILD / "bench" / "repeat-plan", plan, "10", longer], check=True)
         wrong = self.last_job_result(plan)
         for repeat in range(repeats):
             for link in LINKS:
-                self.keep(self.record(plan, *self.routes[link]), network, "stream", link)
+                self.keep(self.time(lane, link, plan), network, "stream", link)
             if repeat < 3:
-                cellular = self.routes["cellular"]
-                self.keep(self.record(plan, *cellular, "--mispredict", wrong), network,
+                self.keep(self.time(lane, "cellular", plan, "--mispredict", wrong), network,
                           "mispredicted", "cellular")
-                self.keep(self.record(longer, *cellular), network, "ten-times", "cellular")
+                self.keep(self.time(lane, "cellular", longer), network, "ten-times", "cellular")
 
-    def measure_paper_modes(self, networks: list[str], repeats: int, parallel: int) -> None:
-        """Runs over a link mostly wait, so several go at once. Those on loopback do not."""
+    def measure_paper_modes(self, lanes: list[Lane], networks: list[str], repeats: int) -> None:
+        """Runs over a link mostly wait, so the lanes overlap. Those on loopback do not."""
+        earlier, compiling = Results(self.runs), threading.Lock()
+        free: SimpleQueue[Lane] = SimpleQueue()
+
         def measure(network: str, mode: str, link: str) -> None:
-            run = self.record(self.plan(network), "--mode", mode, *self.routes[link])
+            lane = free.get()
+            # The next run starts only once this one's guest has had the time to compile.
+            compiling.acquire()
+            threading.Timer(earlier.median(network, "stream", "seconds", "loopback"),
+                            compiling.release).start()
+            try:
+                run = self.time(lane, link, self.plan(network), "--mode", mode)
+            finally:
+                free.put(lane)
             self.keep(run, network, mode, link)
 
         for network in networks * repeats:
-            measure(network, "naive", "loopback")
-        cases = [(network, mode, link) for mode in PAPER_MODES for link in ("cellular", "wifi")
-                 for network in networks * repeats]
-        with ThreadPoolExecutor(parallel) as pool:
+            run = self.time(lanes[0], "loopback", self.plan(network), "--mode", "naive")
+            self.keep(run, network, "naive", "loopback")
+        for lane in lanes:
+            free.put(lane)
+        cases = [(network, mode, link) for mode in PAPER_MODES for network in networks * repeats
+                 for link in ("cellular", "wifi")]
+        with ThreadPoolExecutor(len(lanes)) as pool:
             list(pool.map(lambda case: measure(*case), cases))

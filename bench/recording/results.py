@@ -22,9 +22,10 @@ class Results:
         return self.median(network, case, "blocking_round_trips", link)
 
     def added(self, network: str, mode: str, link: str) -> float:
-        """Seconds on the link less seconds on loopback."""
-        return (self.median(network, mode, "seconds", link) -
-                self.median(network, mode, "seconds", "loopback"))
+        """Seconds on the link less seconds on loopback, of runs of the same turn."""
+        return median(shaped - plain for shaped, plain in
+                      zip(self.values(network, mode, "seconds", link),
+                          self.values(network, mode, "seconds", "loopback"), strict=True))
 
     def slope(self, network: str, mode: str) -> float:
         """Time against RTT from WiFi to cellular, less the bytes' share: round trips, as timed."""

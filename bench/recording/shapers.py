@@ -6,8 +6,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from bench.cloud import serve
-
 
 class Link(NamedTuple):
     rtt_ms: int
@@ -45,31 +43,32 @@ def free_ports(count: int) -> list[int]:
 
 
 @contextmanager
-def netem(home: Path, in_guest: bool) -> Iterator[Routes]:
+def netem(port: int, in_guest: bool) -> Iterator[Routes]:
     here = Path(__file__).parent
     ports = dict(zip(LINKS, free_ports(len(LINKS))))
     shapes = [f"{ports[name]},{link.rtt_ms},{link.mbit}" for name, link in LINKS.items()]
-    with serve(home) as port:
-        command = ([str(here / "netem_guest.sh"), str(port)] if in_guest else
-                   [str(here / "netem.sh"), "127.0.0.1", f"127.0.0.1:{port}"])
-        with subprocess.Popen(command + shapes, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                              text=True) as links:
-            assert links.stdout
-            said = []
-            for line in links.stdout:
-                if line.strip() == "ready":
-                    break
-                said.append(line)
-            else:
-                raise SystemExit("the netem links did not come up:\n" + "".join(said))
-            yield {name: ["--cloud", f"127.0.0.1:{ports[name]}"] for name in LINKS}
+    command = ([str(here / "netem_guest.sh"), str(port)] if in_guest else
+               [str(here / "netem.sh"), "127.0.0.1", f"127.0.0.1:{port}"])
+    with subprocess.Popen(command + shapes, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as links:
+        assert links.stdout
+        said = []
+        for line in links.stdout:
+            if line.strip() == "ready":
+                break
+            said.append(line)
+        else:
+            raise SystemExit("the netem links did not come up:\n" + "".join(said))
+        yield {name: ["--cloud", f"127.0.0.1:{ports[name]}"] for name in LINKS}
 
 
 @contextmanager
-def routes(shaper: str, home: Path) -> Iterator[Routes]:
+def routes(shaper: str, port: int) -> Iterator[Routes]:
+    """Each link's way to the cloud at this port of loopback."""
     if shaper == "user":
-        yield {name: ["--link", f"{link.rtt_ms},{link.mbit}"] if link.mbit else []
+        yield {name: ["--cloud", f"127.0.0.1:{port}",
+                      *(["--link", f"{link.rtt_ms},{link.mbit}"] if link.mbit else [])]
                for name, link in LINKS.items()}
     else:
-        with netem(home, shaper == "netem-guest") as found:
+        with netem(port, shaper == "netem-guest") as found:
             yield found
