@@ -1,4 +1,4 @@
-/* cody run --host: executes a plan on this machine's GLES, through cloud/runner/host.c. */
+/* cody run --host: executes a plan on this machine's GPU stack, through cloud/runner/host.c. */
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -27,9 +27,11 @@ struct runner {
     size_t count;
 };
 
-static bool start_runner(struct runner *runner, struct cody_error *error)
+static bool start_runner(struct runner *runner, const struct cody_plan *plan,
+                         struct cody_error *error)
 {
-    char *program = cody_program_path("cody-runner", error);
+    bool opencl = cody_plan_language(plan) == CODY_LANGUAGE_OPENCL;
+    char *program = cody_program_path(opencl ? "cody-runner-opencl" : "cody-runner", error);
     posix_spawn_file_actions_t actions;
     int to[2], from[2];
 
@@ -65,7 +67,7 @@ static void stop_runner(struct runner *runner)
 
 static bool runner_died(struct cody_error *error)
 {
-    return cody_fail(error, "cody-runner ended without an answer: this machine's GLES crashed");
+    return cody_fail(error, "cody-runner ended without an answer: this machine's GPU stack crashed");
 }
 
 /* A write that failed shows here too, as the runner's last line or as its end. */
@@ -138,7 +140,7 @@ static bool execute(const struct arguments *arguments, struct cody_error *error)
     bool done =
         (!arguments->weights || cody_workload_weights(arguments->weights, workload.digest, bindings,
                                                       runner.count, &workload.weights, error)) &&
-        start_runner(&runner, error) && send_workload(&runner, &workload, error);
+        start_runner(&runner, &workload.plan, error) && send_workload(&runner, &workload, error);
 
     cody_buffer_free(&workload.weights);
     done = done &&
@@ -195,7 +197,7 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 
 static const struct cli_command command = {
     .name = "run",
-    .summary = "run a model on this machine's GLES, without recording it",
+    .summary = "run a model on this machine's GLES or OpenCL, without recording it",
     .usage =
         "--host MODEL.onnx|PLAN --input [NAME=]FILE ... --output-dir DIR\n\n"
         "  --weights FILE       an ONNX model or a weights file; a plan needs it\n" CLI_SHAPE_USAGE

@@ -106,7 +106,7 @@ static bool build(struct cody_images *images, struct cody_error *error)
     if (images->ended_at && uv_now(images->loop) - images->ended_at < REMEMBER_FAILURE_MS)
         return cody_fail(error, "the cloud could not build its image for OpenCL (%s); " BY_HAND,
                          images->line);
-    char *program = images->may_build ? cody_program_path(BUILDER, error) : NULL;
+    char *program = cody_program_path(BUILDER, error);
     bool started = program ? start_build(images, program, error)
                            : cody_fail(error, "the cloud has no image for OpenCL plans: in cody's "
                                               "source tree, " BY_HAND);

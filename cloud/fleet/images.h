@@ -8,7 +8,6 @@
 
 struct cody_images {
     uv_loop_t *loop;
-    bool may_build;
     struct cody_image *opencl;
 
     uv_process_t builder;

@@ -82,6 +82,7 @@ static void stop(struct cody_node *node, bool at_once)
 {
     node->draining = true;
     cody_pools_close(node->pools);
+    cody_images_stop(&node->images);
     cody_orders_dismiss(node, at_once);
     cody_listener_stop(&node->listener, at_once);
 }
@@ -196,6 +197,7 @@ static bool start(struct cody_node *node, struct cody_error *error)
     watch_signals(node);
     if (!(node->image = cody_image_open(NULL, error)))
         return false;
+    node->images.loop = &node->loop;
     node->pools = cody_pools_new(&node->loop, config);
     return cody_listener_start(&node->listener, &node->loop, &config->listen, error) &&
            name_hosts(node, error) && cody_node_load_keys(node, error) &&
@@ -247,6 +249,7 @@ bool cody_node_run(struct cody_config *config, bool private, struct cody_error *
     cody_pools_free(node.pools);
     cody_gate_free(&node.gate);
     cody_keys_free(&node.keys);
+    cody_images_free(&node.images);
     cody_image_close(node.image);
     return started;
 }

@@ -2,6 +2,7 @@
 #ifndef CODY_CLOUD_FLEET_NODE_H
 #define CODY_CLOUD_FLEET_NODE_H
 
+#include "cloud/fleet/images.h"
 #include "cloud/fleet/listener.h"
 #include "cloud/fleet/metrics.h"
 #include "cloud/fleet/monitor.h"
@@ -14,7 +15,8 @@ struct cody_node {
     uv_loop_t loop;
     struct cody_config *config;
     bool private; /* serves one `cody record`, until standard input closes */
-    struct cody_image *image;
+    struct cody_image *image; /* for GLSL plans */
+    struct cody_images images;
     struct cody_hosts hosts; /* that the keys should name */
     struct cody_keys keys;
     struct cody_gate gate;

@@ -304,7 +304,17 @@ static void take_hello(struct cody_order *order, const Cody__Hello *hello)
         refuse(order, error.text);
         return;
     }
-    order->image = order->node->image;
+    bool building;
+
+    order->image = cody_images_choose(&order->node->images, order->node->image,
+                                      &order->request.plan, &building, &error);
+    if (!order->image) {
+        if (building)
+            put_off(order, error.text);
+        else
+            refuse(order, error.text);
+        return;
+    }
     enter(order, LOOKS_UP);
     cody_connection_expect(order->connection, ANSWER_LIMIT, 0);
     order->lookup = cody_lookup_start(order->node, order->image, &order->peer, &order->request,
