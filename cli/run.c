@@ -67,7 +67,8 @@ static void stop_runner(struct runner *runner)
 
 static bool runner_died(struct cody_error *error)
 {
-    return cody_fail(error, "cody-runner ended without an answer: this machine's GPU stack crashed");
+    return cody_fail(error,
+                     "cody-runner ended without an answer: this machine's GPU stack crashed");
 }
 
 /* A write that failed shows here too, as the runner's last line or as its end. */

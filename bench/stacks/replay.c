@@ -30,10 +30,11 @@ void stack_start(const struct cody_buffer *file)
 
     if (!gpu || !cody_file_read("root", CODY_KEY_SIZE, &root, &error))
         errx(1, "%s", error.text);
-    replay = cody_replay_open(&(struct cody_replay_config){.host = &STACK_HOST,
-                                                           .port = cody_gpu_port(gpu),
-                                                           .roots = {root.data, root.size / CODY_KEY_SIZE},
-                                                           .job_timeout_us = JOB_TIMEOUT_US});
+    replay = cody_replay_open(
+        &(struct cody_replay_config){.host = &STACK_HOST,
+                                     .port = cody_gpu_port(gpu),
+                                     .roots = {root.data, root.size / CODY_KEY_SIZE},
+                                     .job_timeout_us = JOB_TIMEOUT_US});
     check(replay ? cody_replay_load(replay, file->data, file->size) : CODY_NO_MEMORY);
 }
 

@@ -14,7 +14,7 @@
 struct cody_node {
     uv_loop_t loop;
     struct cody_config *config;
-    bool private; /* serves one `cody record`, until standard input closes */
+    bool private;             /* serves one `cody record`, until standard input closes */
     struct cody_image *image; /* for GLSL plans */
     struct cody_images images;
     struct cody_hosts hosts; /* that the keys should name */

@@ -1,4 +1,5 @@
-/* In place of workload/files/mapping.c: a copy with no byte to spare, where ASan sees a read past it. */
+/* In place of workload/files/mapping.c: a copy with no byte to spare, where ASan sees a read past
+ * it. */
 #include "base/file.h"
 #include "tests/fuzz/fuzz.h"
 #include "workload/files/mapping.h"

@@ -20,8 +20,8 @@ void fuzz_seed(struct cody_buffer *seed);
 /* An input of several messages has two bytes of length before each. */
 void fuzz_add_part(struct cody_buffer *input, const void *data, size_t size);
 /*
- * Replaces `part`, zeroed at first, by a copy of the next message that has no byte to spare, so that
- * a read past it is seen. After the last it returns false, with nothing left to free.
+ * Replaces `part`, zeroed at first, by a copy of the next message that has no byte to spare, so
+ * that a read past it is seen. After the last it returns false, with nothing left to free.
  */
 bool fuzz_next_part(struct cody_reader *input, struct cody_buffer *part);
 

@@ -22,9 +22,7 @@ static struct cody_binding port_binding(struct cody_compiler *c, enum cody_role 
     cody_require(c, strlen(name) <= CODY_MAX_NAME,
                  "the name of %s '%.40s...' is over the limit of %u bytes", kind, name,
                  CODY_MAX_NAME);
-    cody_require(c,
-                 cody_type_size(type) &&  type != CODY_TYPE_UINT32 &&
-                     type != CODY_TYPE_UINT64,
+    cody_require(c, cody_type_size(type) && type != CODY_TYPE_UINT32 && type != CODY_TYPE_UINT64,
                  "%s '%s' is %s, which is not supported; export the model in float32", kind, name,
                  cody_type_name(type));
     cody_require_shape(c, shape);
@@ -182,7 +180,7 @@ struct cody_value *cody_import(struct cody_compiler *c, struct cody_storage *por
 
     cody_define_int(step, "BITS", 8 * cody_type_size(type));
     cody_define_int(step, "DOUBLE", type == CODY_TYPE_FLOAT64);
- cody_define(step, "DECODED", decoding(type));
+    cody_define(step, "DECODED", decoding(type));
     cody_bind_storage(step, "words", "int", port);
     return step->result;
 }
@@ -203,7 +201,7 @@ static struct cody_storage *export(struct cody_compiler *c, const struct cody_va
 
     cody_define_int(step, "BITS", 8 * size);
     cody_define_int(step, "DOUBLE", value->type == CODY_TYPE_FLOAT64);
- cody_define_int(step, "COUNT", cody_count(value));
+    cody_define_int(step, "COUNT", cody_count(value));
     cody_define(step, "ENCODED",
                 value->type == CODY_TYPE_FLOAT16 ? "packHalf2x16(vec2(v, 0))" : "v");
     cody_bind_reader(step, "x", value);

@@ -101,11 +101,13 @@ static void run_sealed(struct device *device, const struct cody_buffer *recordin
                                 &(struct cody_buffer){(uint8_t *)&challenge, sizeof(challenge), 0},
                                 &evidence, &error));
     assert_null(cody_report_open(&cody_primitives.checking, evidence.data, evidence.size, &report));
-    struct cody_buffer weights = sealed(
-        (struct cody_stream_header){CODY_STREAM_WEIGHTS, .context = manifest.digest}, &party.seed, &w);
-    struct cody_buffer inputs = sealed(
-        (struct cody_stream_header){CODY_STREAM_INPUTS, .party = party.signer.id,
-                                    .context = report.digest}, &party.seed, &x);
+    struct cody_buffer weights =
+        sealed((struct cody_stream_header){CODY_STREAM_WEIGHTS, .context = manifest.digest},
+               &party.seed, &w);
+    struct cody_buffer inputs =
+        sealed((struct cody_stream_header){CODY_STREAM_INPUTS, .party = party.signer.id,
+                                           .context = report.digest},
+               &party.seed, &x);
 
     assert_done(cody_release_make(&party, &manifest, &report,
                                   &(struct cody_expectation){.policy = manifest.policy}, &release,

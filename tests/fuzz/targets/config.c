@@ -3,10 +3,10 @@
 #include "cloud/fleet/issue.h"
 #include "tests/fuzz/fuzz.h"
 
-STACK_OF(X509) *__wrap_cody_authorities_read(const char *path, struct cody_error *error);
+STACK_OF(X509) * __wrap_cody_authorities_read(const char *path, struct cody_error *error);
 
 /* No file that an input names is opened. */
-STACK_OF(X509) *__wrap_cody_authorities_read(const char *path, struct cody_error *error)
+STACK_OF(X509) * __wrap_cody_authorities_read(const char *path, struct cody_error *error)
 {
     (void)path, (void)error;
     return sk_X509_new_null();

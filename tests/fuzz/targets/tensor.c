@@ -1,4 +1,5 @@
-/* An input's file: .npy, an ONNX tensor, PNG, JPEG or raw, for an input that the first byte picks. */
+/* An input's file: .npy, an ONNX tensor, PNG, JPEG or raw, for an input that the first byte picks.
+ */
 #include "tests/fuzz/fuzz.h"
 #include "workload/files/input.h"
 
