@@ -2,8 +2,8 @@
 
 Usage: python3 -m bench.replayer [--network NAME]
 
-Records the network on the simulated GPU, has replay_cost.c measure it, and holds the figures against
-their targets. Exits with 1 if one is missed.
+Records the network on the simulated GPU, has replay_cost.c measure it, and holds the figures
+against their targets. Exits with 1 if one is missed.
 """
 import argparse
 import json

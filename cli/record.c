@@ -190,6 +190,7 @@ static bool record(struct arguments *args, struct cody_buffer *recording, struct
                      (unsigned long long)stats.counts.jobs,
                      args->in_tee ? "the trusted client's GPU" : cody_gpu_name(options->gpu),
                      stats.seconds, (unsigned long long)stats.counts.blocking_round_trips);
+    options->user = NULL;
     cody_buffer_free(&log);
     return ok;
 }

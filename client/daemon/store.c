@@ -49,13 +49,16 @@ static bool evict_one(DIR *folder, const char *spared, uint64_t limit)
     struct timespec oldest_use = {0};
     struct stat file;
     uint64_t sum = 0;
+    int descriptor = dirfd(folder);
 
+    if (descriptor < 0)
+        return false;
     rewinddir(folder);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const char *ending = strrchr(entry->d_name, '.');
 
         if (!ending || strcmp(ending, ENDING) != 0 ||
-            fstatat(dirfd(folder), entry->d_name, &file, 0))
+            fstatat(descriptor, entry->d_name, &file, 0))
             continue;
         sum += (uint64_t)file.st_size;
         if (strcmp(entry->d_name, spared) != 0 &&
@@ -65,7 +68,7 @@ static bool evict_one(DIR *folder, const char *spared, uint64_t limit)
             oldest_use = file.st_mtim;
         }
     }
-    bool evicted = sum > limit && oldest && !unlinkat(dirfd(folder), oldest, 0);
+    bool evicted = sum > limit && oldest && !unlinkat(descriptor, oldest, 0);
 
     free(oldest);
     return evicted;

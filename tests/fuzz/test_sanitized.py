@@ -35,6 +35,7 @@ def test_the_manual_lists_every_target():
 
 @pytest.mark.parametrize("name", C_TESTS)
 def test_a_c_test_under_asan_and_ubsan(address, name):
-    done = subprocess.run(["ctest", "--test-dir", address, "--output-on-failure", "--no-tests=error",
-                           "-R", f"^{name}$"], capture_output=True, text=True, errors="replace")
+    done = subprocess.run(["ctest", "--test-dir", address, "--output-on-failure",
+                           "--no-tests=error", "-R", f"^{name}$"],
+                          capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout

@@ -56,7 +56,8 @@ def commands():
             if path.suffix in (".cl", ".program_test") and not uses_images(path.read_text()):
                 name = str(path.relative_to(folder).with_suffix(""))
                 found[name] = f"bin/cl-program-tester {path.relative_to(tree)}"
-    return dict(sorted(found.items(), key=lambda item: hashlib.sha256(SEED + item[0].encode()).digest()))
+    order = sorted(found, key=lambda name: hashlib.sha256(SEED + name.encode()).digest())
+    return {name: found[name] for name in order}
 
 
 def boot(folder, profile=DEFAULT_PROFILE):

@@ -15,7 +15,8 @@ def test_an_example_gives_its_reference(cody, name):
 
 def test_every_kind_of_argument_arrives(cody):
     plan, inputs, expected = write_every_argument(cody.folder)
-    np.testing.assert_array_equal(execute(cody, ["run", "--host", plan], inputs)["y"][32:], expected)
+    outputs = execute(cody, ["run", "--host", plan], inputs)
+    np.testing.assert_array_equal(outputs["y"][32:], expected)
 
 
 @pytest.mark.parametrize("source, args, words", [

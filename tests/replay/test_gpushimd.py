@@ -226,7 +226,8 @@ def test_bad_requests_are_refused_one_by_one(daemon, recorded):
     assert "does not know request 99" in caller.refusal(99)
     assert "not a plan" in caller.refusal(RECORD, b"\0" + sized(b"nonsense"))
     assert "malformed" in caller.refusal(LOAD, b"\2name")
-    assert "cut short" in caller.refusal(LOAD, b"\1m\0" + sized(recorded.recording.read_bytes()[:-1]))
+    cut = recorded.recording.read_bytes()[:-1]
+    assert "cut short" in caller.refusal(LOAD, b"\1m\0" + sized(cut))
     caller.load(recorded.recording)
     assert "malformed" in caller.refusal(RUN, b"too short")
     assert "another structure" in caller.refusal(WEIGHTS, sized(b"nonsense"))

@@ -36,7 +36,8 @@ def test_the_output_is_the_hosts_and_a_weights_file_gives_the_same(trusting, rec
 def test_each_bad_recording_has_its_own_message(trusting, recorded):
     good = recorded.recording.read_bytes()
     middle = len(good) // 2
-    for contents, words in [(good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1:], "damaged"),
+    flipped = good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1:]
+    for contents, words in [(flipped, "damaged"),
                             (good[:-1], "cut short"), (b"", "cut short"),
                             (recorded.model.read_bytes(), "not a cody recording")]:
         (trusting.folder / "bad.cody").write_bytes(contents)
@@ -149,7 +150,8 @@ def test_a_kernel_that_counts_on_luck_fails(trusting, careless, careful):
 
 def grey_png(pixels):
     def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        body = kind + data
+        return struct.pack(">I", len(data)) + body + struct.pack(">I", zlib.crc32(body))
 
     return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIB4x", *pixels.shape, 8))
             + chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels)))

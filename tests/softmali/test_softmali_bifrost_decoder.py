@@ -88,8 +88,9 @@ def encodings_of(instruction, chance):
     for encoding in instruction.findall("encoding") or [instruction]:
         for values in chance.sample(combinations, min(SAMPLES, len(combinations))):
             modifiers = dict(zip(choices, values))
-            places = [chance.choice([n for n in range(8) if int(source.get("mask", "255"), 0) >> n & 1])
-                      for source in instruction.findall("src[@start]")]
+            masks = [int(source.get("mask", "255"), 0)
+                     for source in instruction.findall("src[@start]")]
+            places = [chance.choice([n for n in range(8) if mask >> n & 1]) for mask in masks]
             if instruction.get("name") == "IADDC.i32":
                 places[2] = 3  # no carry
             if (word := encode(instruction, encoding, modifiers, places)) is not None:

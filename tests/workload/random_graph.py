@@ -154,7 +154,7 @@ class Graph:
             for name, other in self.shapes.items()
             if len(other) == 4 and all(b in (1, a) for a, b in zip(shape, other))
         ]
-        part = [self.pick(1, size) for size in shape][self.size(0, 4) :]
+        part = [self.pick(1, size) for size in shape][self.size(0, 4):]
         other = self.pick(self.pick(*fitting), self.weight(*part), self.weight(shape[1], 1, 1))
         return self.add(self.pick("Add", "Sub", "Mul", "Max"), *self.pick((x, other), (other, x)))
 
@@ -180,7 +180,7 @@ class Graph:
         fitting = [
             name
             for name, other in self.shapes.items()
-            if other[:axis] + other[axis + 1 :] == shape[:axis] + shape[axis + 1 :]
+            if other[:axis] + other[axis + 1:] == shape[:axis] + shape[axis + 1:]
         ]
         return self.add(
             "Concat", x, *(self.pick(*fitting) for _ in range(self.pick(1, 2, 8))), axis=axis
