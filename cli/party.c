@@ -3,14 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "client/seal/key_file.h"
 #include "proto/net/evidence.h"
 #include "proto/net/x509.h"
 
-#define KEY_PREFIX "cody-secret-key-1 "
 #define MAX_TEXT 4096u
 #define HEX_SIZE (2 * CODY_DIGEST_SIZE + 1)
 
@@ -107,40 +106,6 @@ void cli_id_print(const char *name, const struct cody_id *id)
     printf("%s%s%s\n", name, *name ? " " : "", cody_hex(id->bytes, sizeof(*id), hex));
 }
 
-bool cli_key_create(const char *path, struct cody_id *id, struct cody_error *error)
-{
-    char text[sizeof(KEY_PREFIX) + HEX_SIZE] = KEY_PREFIX;
-    struct cody_party party;
-
-    if (!access(path, F_OK))
-        return cody_fail(error, "%s exists, and a key is never replaced; give another name", path);
-    cody_primitives.random(&party.seed, sizeof(party.seed));
-    cody_party_derive(&party.seed, &party);
-    cody_hex(party.seed.bytes, sizeof(party.seed), text + strlen(KEY_PREFIX));
-    text[sizeof(text) - 2] = '\n';
-    bool written = cody_file_write(path, text, sizeof(text) - 1, 0600, error);
-
-    *id = party.signer.id;
-    CODY_WIPE(party);
-    CODY_WIPE(text);
-    return written;
-}
-
-static bool read_key(const char *path, struct cody_party *party, struct cody_error *error)
-{
-    struct cody_buffer file = {0};
-
-    if (!cody_file_read(path, MAX_TEXT, &file, error))
-        return false;
-    const char *start = file.size ? strstr((char *)file.data, KEY_PREFIX) : NULL;
-    bool parsed = start && cody_id_parse(start + strlen(KEY_PREFIX), &party->seed);
-
-    cody_secret_free(&file);
-    if (parsed)
-        cody_party_derive(&party->seed, party);
-    return parsed || cody_fail(error, "%s is not a key that `cody seal key` made", path);
-}
-
 bool cli_report_read(const char *path, struct cody_report *report, struct cody_error *error)
 {
     struct cody_buffer file = {0};
@@ -212,7 +177,7 @@ static bool carry_out(const struct cli_verb *verb, struct cli_given *given,
     const char *manifest = cli_given_value(given, 'm', NULL);
     struct cody_buffer *bytes = &given->manifest_bytes;
 
-    if (!check_output(given, error) || (key && !read_key(key, &given->party, error)) ||
+    if (!check_output(given, error) || (key && !cody_key_file_read(key, &given->party, error)) ||
         (manifest && !cody_file_read(manifest, CODY_MAX_MANIFEST_SIZE, bytes, error)))
         return false;
     if (manifest && !cody_manifest_open(bytes->data, bytes->size, &given->manifest, error))

@@ -49,8 +49,6 @@ bool cli_given_ids(const struct cli_given *given, int letter, size_t most, struc
 /* An id is 64 hexadecimal digits, or a file that holds them. */
 bool cli_id(const char *text, struct cody_id *id, struct cody_error *error);
 void cli_id_print(const char *name, const struct cody_id *id);
-/* Makes a new key's file, which must not exist, and gives its party's id. */
-bool cli_key_create(const char *path, struct cody_id *id, struct cody_error *error);
 bool cli_report_read(const char *path, struct cody_report *report, struct cody_error *error);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "cli/party.h"
 #include "client/seal/checkpoint.h"
+#include "client/seal/key_file.h"
 #include "client/seal/release.h"
 #include "proto/core/weights.h"
 #include "proto/net/evidence.h"
@@ -14,7 +15,7 @@ static bool make_key(struct cli_given *given, struct cody_error *error)
 {
     struct cody_id id;
 
-    if (!cli_key_create(cli_given_value(given, 'o', NULL), &id, error))
+    if (!cody_key_file_create(cli_given_value(given, 'o', NULL), &id, error))
         return false;
     cli_id_print("", &id);
     return true;

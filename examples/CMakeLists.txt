@@ -1,7 +1,10 @@
 cody_use(png libpng)
 add_executable(classify library/classify.c)
 target_link_libraries(classify PRIVATE cody::process PkgConfig::png)
-set_target_properties(classify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+add_executable(train training/train.c)
+target_link_libraries(train PRIVATE cody::process cody-seal PkgConfig::zlib)
+set_target_properties(classify train PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 
 # A cross build, made only on request: cmake --build build --target baremetal
 include(ExternalProject)

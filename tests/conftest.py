@@ -1,7 +1,12 @@
 """Fixtures for every test."""
+import signal
+
 import pytest
 
 from harness import Cody
+
+# A shell starts its background jobs with SIGINT ignored, which every child would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

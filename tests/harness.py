@@ -1,6 +1,7 @@
 """Finds what was built and runs the cody command."""
 import os
 import subprocess
+import zlib
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CODY_BUILD", ROOT / "build"))
 CODY = BUILD / "bin" / "cody"
+PREAMBLE = 24  # of a recording; its last four bytes are the header's size
 
 
 def outside_data(name):
@@ -16,6 +18,13 @@ def outside_data(name):
     if not path.exists():
         pytest.skip(f"the outside data file {name} is absent")
     return path
+
+
+def body_of(path):
+    """A recording's actions."""
+    file = path.read_bytes()
+    header_size = int.from_bytes(file[PREAMBLE - 4:PREAMBLE], "little")
+    return zlib.decompress(file[PREAMBLE + header_size:-32], -15)
 
 
 def sanitized_build(kind, *targets):

@@ -206,7 +206,9 @@ static const struct bifrost_opcode add_opcodes[] = {
     NAMED("LD_GCLK",                 "11010111 100 000 000 ..."),
     NAMED("64-bit AXCHG or ACMPXCHG", "01100100 0.. 100 ... ..."),
     NAMED("FRCP_APPROX",             "01100111 000 000 ... ..."),
+    NAMED("FRCP_APPROX",             "01100111 000 0.1 ... ..."),
     NAMED("FRSQ_APPROX",             "01100111 000 100 ... ..."),
+    NAMED("FRSQ_APPROX",             "01100111 000 1.1 ... ..."),
     NAMED("FEXP_TABLE",              "01100111 101 011 0.. ..."),
     NAMED("FLOG_TABLE",              "01100111 .01 100 ... ..."),
 

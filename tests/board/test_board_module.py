@@ -8,11 +8,11 @@ import pytest
 from onnx import numpy_helper
 
 from bench import networks
-from bench.cloud import serve
+from bench.node import Node
 from bench.simboard import DEFAULT_PROFILE, DEVICE, Board
 from harness import Cody, outside_data
 
-PROFILES = [DEFAULT_PROFILE]
+PROFILES = [DEFAULT_PROFILE, pytest.param("g52-rk3566", marks=pytest.mark.long)]
 CONTROL = "cat /sys/bus/platform/devices/*.soc-control/control"
 # simboard/soc/control.h: the clocks, the supply, the reset line and the first power domain.
 SWITCHED = 0b110111
@@ -23,7 +23,7 @@ def enrolled(request, tmp_path_factory):
     """A board that has enrolled with a cloud on the host, and that cloud's address."""
     host = Cody(tmp_path_factory.mktemp("host"))
     with ExitStack() as stack:
-        port = stack.enter_context(serve(host.home))
+        port = stack.enter_context(Node(host.program, host.home)).port
         board = stack.enter_context(Board(tmp_path_factory.mktemp("board"), request.param,
                                           ["--forward", str(port), "--slow", "10"]))
         (board.folder / "token").write_text(host("fleet", "token"))

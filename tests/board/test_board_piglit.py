@@ -4,7 +4,8 @@ import pytest
 
 from bench.simboard import DEFAULT_PROFILE
 
-PROFILES = [DEFAULT_PROFILE]
+PROFILES = [DEFAULT_PROFILE, *(pytest.param(name, marks=pytest.mark.long)
+                               for name in ("g31-s905x3", "g52-rk3566", "g72-mt8183"))]
 
 
 @pytest.fixture(scope="module", params=PROFILES)

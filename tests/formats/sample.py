@@ -1,7 +1,13 @@
 """The small classifier that the kept files were made from, an image, and NumPy's answer."""
+from pathlib import Path
+
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+
+KEPT = Path(__file__).with_name("kept")
+KEY = f"cody-secret-key-1 {'1' * 64}\n"  # of the kept checkpoint
+EPOCH = 3
 
 
 def pattern(*shape):

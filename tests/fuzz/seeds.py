@@ -9,17 +9,44 @@ import numpy as np
 from onnx import helper, numpy_helper
 from PIL import Image
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, body_of
 
 KEPT = ROOT / "tests" / "formats" / "kept"
+MAP, UPLOAD, BIND, EXECUTE = 7, 9, 10, 4
+FIELD_COUNTS = [None, 3, 4, 5, 2, 2, 3, 3, 2, 2, 3]  # by op (proto/core/action.c)
 
 
 def actions():
-    """Real recordings, whose names start with their GPU's."""
+    """Real recordings, which are named after their GPUs."""
     for path in KEPT.glob("recording-*/*.cody"):
-        file = path.read_bytes()
-        deflated = file[24 + struct.unpack_from("<I", file, 20)[0]:-32]
-        yield path.stem.encode() + b"\0" + zlib.decompress(deflated, -15)
+        yield path.stem.encode() + b"\0" + body_of(path)
+
+
+def decode(body):
+    """Each action's op, fields and data."""
+    def number():
+        byte = file.read(1)[0]
+        return byte if byte < 0x80 else byte & 0x7f | number() << 7
+
+    file = io.BytesIO(body)
+    while head := file.read(2):
+        fields = [number() for _ in range(FIELD_COUNTS[head[0]])]
+        yield head[0], fields, file.read(fields[-1] if head[0] in (UPLOAD, BIND) else 0)
+
+
+def bifrost():
+    """The first page of each executable mapping of a real recording."""
+    pages = {}
+    for op, fields, data in decode(body_of(KEPT / "recording-1/g52-rk3566.cody")):
+        if op == MAP and fields[0] & EXECUTE:
+            pages[fields[1]] = bytearray(4096)
+        elif op == UPLOAD and (page := pages.get(fields[0] & ~4095)):
+            page[fields[0] & 4095:(fields[0] & 4095) + len(data)] = data
+    # Shaders start at multiples of 128 bytes, after the zeros that pad the one before.
+    for page in pages.values():
+        for start in range(0, 4096, 128):
+            if page[start] and not any(page[max(start - 16, 0):start]):
+                yield bytes(page[start:4096].rstrip(b"\0"))
 
 
 def cache():
@@ -45,6 +72,15 @@ def inflate():
         packer = zlib.compressobj(level, zlib.DEFLATED, -15, 8, strategy)
         yield (packer.compress(text[:500]) + packer.flush(zlib.Z_SYNC_FLUSH)
                + packer.compress(bytes(300) + text[400:]) + packer.flush())
+
+
+def json():
+    for path in (ROOT / "examples").glob("*/*.json"):
+        yield path.read_bytes() + b"\0#version 310 es\n/* a comment */\nvoid main() {}\n"
+    yield (b'{"version": 1, "define": {"F": -0.5, "N": "min(4, 1 << 3) % 7"}, "buffers": {"c": '
+           b'{"role": "constant", "type": "half", "shape": [2, 2], "values": [[1, 2], ["N", 4]]}},'
+           b'"kernels": {"k": "k.cl"}, "dispatches": [{"kernel": "k", "global": 9, "local": 3,'
+           b'"args": [{"read": "c"}, {"local": 4}, {"long2": [1, -9007199254740993]}]}]}\0;')
 
 
 def onnx():

@@ -1,6 +1,5 @@
 """Records a model through the real stack, and takes the outcome apart."""
 import json
-import zlib
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -8,15 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from classifier import Classifier
-from harness import Cody
-
-PREAMBLE = 24  # its last four bytes are the header's size
-
-
-def body_of(path):
-    file = path.read_bytes()
-    header_size = int.from_bytes(file[PREAMBLE - 4:PREAMBLE], "little")
-    return zlib.decompress(file[PREAMBLE + header_size:-32], -15)
+from harness import Cody, body_of
 
 
 @dataclass

@@ -13,13 +13,9 @@ from pathlib import Path
 import pytest
 
 from bad_link import BadLink
-from bench.cloud import serve
-from recorder import Recorder, body_of
-
-
-def children_of(pid):
-    return [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
-            for child in (task / "children").read_text().split()]
+from bench.node import Node, children, wait_for
+from harness import body_of
+from recorder import Recorder
 
 
 def is_running(pid):
@@ -27,14 +23,6 @@ def is_running(pid):
         return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
     except OSError:
         return False
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
 
 
 def leftovers(client):
@@ -46,7 +34,8 @@ def leftovers(client):
 def client(tmp_path_factory):
     """A recorder with history, whose home a `cody serve` at `port` shares."""
     made = Recorder(tmp_path_factory.mktemp("client"))
-    with serve(made.home) as made.port:
+    with Node(made.program, made.home) as node:
+        made.port = node.port
         made.record("--cloud", f"127.0.0.1:{made.port}")
         made.good = made.record("--cloud", f"127.0.0.1:{made.port}")
         yield made
@@ -64,7 +53,8 @@ def break_link(client, fault, victim, share):
         assert fault != "stall" and body_of(client.folder / "x.cody") == client.good.body
         (client.folder / "x.cody").unlink()
     else:
-        assert done.returncode == 1 and re.fullmatch(r"cody: .*(silent|TLS|cloud).*\n", done.stderr)
+        assert done.returncode == 1
+        assert re.fullmatch(r"cody: .*(silent|secure connection|cloud).*\n", done.stderr)
     assert not leftovers(client)
 
 
@@ -88,12 +78,12 @@ def slow_recording(client):
     with subprocess.Popen([client.program, "record", client.model, "-o", "x.cody", "--fresh",
                            "--mode", "md", "--link", "20,1000"], cwd=client.folder, env=client.env,
                           stderr=subprocess.PIPE, text=True) as command:
-        cloud, = eventually(lambda: children_of(command.pid))
-        eventually(lambda: children_of(cloud))
+        cloud, = wait_for(lambda: children(command.pid))
+        wait_for(lambda: children(cloud))
         time.sleep(1)
-        qemu = eventually(lambda: children_of(cloud))[0]
+        qemu = wait_for(lambda: children(cloud))[0]
         yield command, cloud, qemu
-    eventually(lambda: not is_running(cloud) and not is_running(qemu))
+    wait_for(lambda: not is_running(cloud) and not is_running(qemu))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

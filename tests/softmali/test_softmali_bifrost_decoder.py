@@ -71,7 +71,7 @@ def encode(instruction, encoding, modifiers, places):
     copies = {copy.get("name"): copy.get("start") for copy in encoding.findall("copy")}
     for modifier in instruction.findall("mod"):
         name = modifier.get("name")
-        if start := copies.get(name, modifier.get("start")):
+        if name in modifiers and (start := copies.get(name, modifier.get("start"))):
             word |= options(modifier).index(modifiers[name]) << int(start)
     for derived in encoding.findall("derived"):
         choice = next((n for n, test in enumerate(derived) if holds(test, facts)), None)
@@ -148,7 +148,7 @@ def check_types(case, source, result):
 def check_sources(case, sources):
     order = (0, 2, 1) if "SHIFT" in case.name else range(4)  # ours have the count second
     modifiers = dict(case.modifiers)
-    if case.name.startswith("FMA"):  # one bit negates the product
+    if re.match(r"FMA[._]", case.name):  # one bit negates the product
         modifiers["neg1"] = "none" if modifiers.pop("neg0") == modifiers["neg1"] else "neg"
     assert len(sources) == len(case.places) - bool(
         re.match("IADDC|ARSHIFT|ATOM_POST|ATOM_CX", case.name))
@@ -169,6 +169,8 @@ def check(case):
         return re.sub(r"(?<=^V2)U|^U|(?<=_V2)U|(?<=_TO_)U", "S", re.split(r"\.|_RETURN", name)[0])
 
     decoded = dict(case.decoded)
+    if (case.name, decoded["name"]) == ("MOV.i32", "SWZ.v2i16"):  # one word, on the ADD unit
+        case = case._replace(name="SWZ.v2i16", modifiers={"swz0": "h01"})
     assert stem(decoded.pop("name")) == stem(case.name)
     check_types(case, decoded.pop("from"), decoded.pop("to"))
     check_sources(case, decoded.pop("sources"))

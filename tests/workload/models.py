@@ -8,6 +8,7 @@ import onnx
 from onnx import helper, mapping, numpy_helper
 
 node = helper.make_node
+BIFROST = ["sim:g31-s905x3", "sim:g52-rk3566", "sim:g72-mt8183"]
 
 
 def port(name, shape=None, dtype=np.float32):
@@ -67,14 +68,15 @@ def on_host(cody, model, inputs, *options):
     return outputs_of(cody, "run", "--host", model, *options, inputs=inputs)
 
 
-def record(cody, model):
+def record(cody, model, *options):
     """The dry run's results are never used, so it need not run the shaders."""
-    cody("record", model, "-o", "model.cody", "--sim", "timing")
+    cody("record", model, "-o", "model.cody", "--sim", "timing", *options)
     return cody.folder / "model.cody"
 
 
-def on_softmali(cody, model, inputs):
-    return outputs_of(cody, "replay", record(cody, model), "--weights", model, inputs=inputs)
+def on_softmali(cody, model, inputs, *options):
+    recording = record(cody, model, *options)
+    return outputs_of(cody, "replay", recording, "--weights", model, *options, inputs=inputs)
 
 
 def assert_close(got, expected, tolerance=1e-4):

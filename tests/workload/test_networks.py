@@ -43,6 +43,22 @@ def test_a_network_matches_onnxruntime_and_is_small(cody, name):
     assert memory - memory // 512 - sum(each.size + -each.size % 4096 for each in buffers) < 400_000
 
 
+@pytest.mark.parametrize("gpu", models.BIFROST)
+@pytest.mark.parametrize("name", ["mnist", pytest.param("squeezenet", marks=pytest.mark.long)])
+def test_bifrost_gives_the_same_answers_in_as_few_round_trips(cody, name, gpu):
+    def trips():
+        models.record(cody, path, "--gpu", gpu, "--fresh", "--stats", "stats.json")
+        return json.loads((cody.folder / "stats.json").read_text())["blocking_round_trips"]
+
+    path, inputs = models.save(cody, networks.build(name)), {"image": networks.sample_input(name)}
+    assert trips() <= 30
+    assert trips() <= 2
+    got = models.on_softmali(cody, path, inputs, "--gpu", gpu)
+    expected = reference.onnxruntime(path, inputs)
+    assert got["logits"].argmax() == expected["logits"].argmax()
+    models.assert_close(got, expected, tolerance=1e-3)
+
+
 def test_inputs_a_b_a_give_the_same_bits_for_a(cody):
     path, _ = networks.write("mnist", cody.folder)
     (cody.folder / "in").mkdir()

@@ -131,7 +131,8 @@ def merge(cases, as_weights):
     return merged, arguments
 
 
-def check(cody, cases, on_gpu, as_weights=False):
+def check(cody, cases, gpu, as_weights=False):
+    """Without a `gpu`, on the host's GLES."""
     cases = sorted((case for case in cases if case.name not in REFUSALS), key=lambda c: c.opset)
     mistakes = []
     assert cases
@@ -140,8 +141,8 @@ def check(cody, cases, on_gpu, as_weights=False):
             merged, arguments = merge(batch, as_weights)
             path = models.save(cody, merged)
             command = (
-                ["replay", models.record(cody, path), "--weights", path]
-                if on_gpu
+                ["replay", models.record(cody, path, "--gpu", gpu), "--weights", path, "--gpu", gpu]
+                if gpu
                 else ["run", "--host", path]
             )
             outputs = models.outputs_of(cody, *command, *arguments)
@@ -169,15 +170,21 @@ def test_the_manual_has_the_operators_and_the_counts():
 
 
 def test_node_cases_on_softmali(cody):
-    check(cody, [case for case in all_cases() if not case.is_expansion], on_gpu=True)
+    check(cody, [case for case in all_cases() if not case.is_expansion], "sim:g57-mt8192")
 
 
 @pytest.mark.long
 def test_expanded_functions_on_softmali(cody):
-    check(cody, [case for case in all_cases() if case.is_expansion], on_gpu=True)
+    check(cody, [case for case in all_cases() if case.is_expansion], "sim:g57-mt8192")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("gpu", models.BIFROST)
+def test_all_cases_on_bifrost(cody, gpu):
+    check(cody, all_cases(), gpu)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("as_weights", [False, True], ids=["inputs", "weights"])
 def test_node_cases_on_the_host(cody, as_weights):
-    check(cody, all_cases(), on_gpu=False, as_weights=as_weights)
+    check(cody, all_cases(), gpu=None, as_weights=as_weights)

@@ -1,0 +1,12 @@
+/* A party's secret key as a file of one line, which `cody seal key` makes. */
+#ifndef CODY_CLIENT_SEAL_KEY_FILE_H
+#define CODY_CLIENT_SEAL_KEY_FILE_H
+
+#include "base/error.h"
+#include "client/seal/keys.h"
+
+/* The file must not exist. Gives the new party's id. */
+bool cody_key_file_create(const char *path, struct cody_id *id, struct cody_error *error);
+bool cody_key_file_read(const char *path, struct cody_party *party, struct cody_error *error);
+
+#endif

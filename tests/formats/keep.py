@@ -1,0 +1,53 @@
+"""Adds to kept/ what this build writes, for each format version that has no folder there yet.
+
+Usage, from the root: PYTHONPATH=tests /usr/bin/python3 tests/formats/keep.py
+
+A folder that exists is never changed: every later version has to open it as it is.
+"""
+import sqlite3
+import tempfile
+from contextlib import closing
+
+from harness import ROOT, Cody
+from sample import EPOCH, KEPT, KEY, Sample
+
+GPUS = "g57-mt8192", "g52-rk3566"
+
+
+def keep(kind, version, files):
+    folder = KEPT / f"{kind}-{version}"
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        for name, contents in files.items():
+            (folder / name).write_bytes(contents)
+        print(folder.relative_to(ROOT))
+
+
+def keep_files(kind, version_at, folder, *names):
+    files = {name.rpartition("/")[2]: (folder / name).read_bytes() for name in names}
+    keep(kind, files[names[0]][version_at], files)
+
+
+def keep_all(cody):
+    model = Sample().save(cody.folder / "sample.onnx")
+    (cody.folder / "key").write_text(KEY)
+    cody("pack", model, "-o", "sample.plan", "--weights-out", "sample.weights")
+    cody("pack", ROOT / "examples/opencl/nearest.json", "-o", "nearest.plan")
+    cody("seal", "checkpoint", model, "--key", "key", "--epoch", EPOCH, "-o", "sample.sealed")
+    for gpu in GPUS:
+        cody("record", "sample.plan", "-o", f"{gpu}.cody", "--gpu", f"sim:{gpu}")
+    keep_files("plan", 8, cody.folder, "sample.plan", "nearest.plan")
+    keep_files("weights", 8, cody.folder, "sample.weights")
+    keep_files("sealed", 8, cody.folder, "sample.sealed")
+    keep_files("recording", 16, cody.folder, *(f"{gpu}.cody" for gpu in GPUS),
+               "home/local/root.crt")
+    with closing(sqlite3.connect(cody.home / "store.db")) as store:
+        [version] = store.execute("SELECT count(*) FROM migrations").fetchone()
+        keep("store", version, {"store.sql": "\n".join([*store.iterdump(), ""]).encode()})
+        [history] = store.execute("SELECT history FROM histories").fetchone()
+        keep("history", history[0], {"sample.history": history})
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        keep_all(Cody(scratch))

@@ -1,0 +1,68 @@
+"""Files of every format version still open. The fuzz targets' seeds cover the histories."""
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import keep
+from sample import EPOCH, KEPT, KEY, Sample
+
+WEIGHTS = KEPT / "weights-1/sample.weights"
+
+
+def kept(pattern):
+    paths = sorted(KEPT.glob(pattern))
+    assert paths
+    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(KEPT)))
+
+
+def assert_scores(cody, *command):
+    np.save(cody.folder / "image.npy", Sample.image)
+    cody(*command, "--input", "image.npy", "--output-dir", "out")
+    np.testing.assert_allclose(np.load(cody.folder / "out/scores.npy"), Sample().scores(), 1e-4)
+
+
+@kept("recording-*/*.cody")
+def test_a_recording_replays(cody, path):
+    (cody.home / "local").mkdir(parents=True)
+    shutil.copy(path.with_name("root.crt"), cody.home / "local")
+    assert_scores(cody, "replay", path, "--weights", WEIGHTS, "--gpu", f"sim:{path.stem}")
+
+
+@kept("plan-*/sample.plan")
+def test_a_plan_records(cody, path):
+    cody("record", path, "-o", "new.cody")
+    assert_scores(cody, "replay", "new.cody", "--weights", WEIGHTS)
+
+
+@kept("sealed-*/sample.sealed")
+def test_a_checkpoint_opens(cody, path):
+    (cody.folder / "key").write_text(KEY)
+    cody("unseal", path, "--key", "key", "--epoch", EPOCH, "-o", "opened")
+    assert_scores(cody, "run", "--host", KEPT / "plan-1/sample.plan", "--weights", "opened")
+
+
+@kept("store-*/store.sql")
+def test_a_store_opens_whole(cody, path):
+    def rows():
+        return [store.execute(query).fetchall() for query in (
+            "SELECT tenant, gpu, history FROM histories", "SELECT plan, body FROM recordings")]
+
+    cody.home.mkdir(mode=0o700)
+    with closing(sqlite3.connect(cody.home / "store.db")) as store:
+        store.executescript(path.read_text())
+        before = rows()
+        cody("fleet", "init")
+        [tenant] = json.loads(cody("fleet", "status", "--json"))["tenants"]
+        assert (tenant["histories"], tenant["recordings"]) == (2, 2)
+        assert rows() == before
+
+
+def test_every_version_that_this_build_writes_is_kept(cody, monkeypatch):
+    written = []
+    monkeypatch.setattr(keep, "keep", lambda kind, version, _: written.append(f"{kind}-{version}"))
+    keep.keep_all(cody)
+    assert written and [name for name in written if not (KEPT / name).is_dir()] == []

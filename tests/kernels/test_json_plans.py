@@ -1,0 +1,150 @@
+"""Plans written by hand: what they can say, and how their mistakes are reported."""
+import json
+
+import numpy as np
+import pytest
+
+HEAD = """layout(local_size_x = 8) in;
+layout(std430, binding = 0) readonly buffer X { float x[]; };
+layout(std430, binding = 1) buffer Y { float y[]; };
+"""
+DOUBLE = HEAD + "void main() { y[gl_GlobalInvocationID.x] = 2.0 * x[gl_GlobalInvocationID.x]; }\n"
+X = np.arange(8, dtype=np.float32)
+PLAN = """{
+  "version": 1,
+  "define": {"N": 8},
+  "buffers": {"x": {"role": "input", "shape": ["N"]}, "y": {"role": "output", "shape": ["N"]}},
+  "kernels": {"k": "mine.comp"},
+  "dispatches": [{"kernel": "k", "groups": [1], "args": [{"read": "x"}, {"write": "y"}]}]
+}
+"""
+
+
+def write(cody, source=DOUBLE, plan=PLAN):
+    (cody.folder / "mine.comp").write_text(source)
+    (cody.folder / "plan.json").write_text(plan if isinstance(plan, str) else json.dumps(plan))
+    np.save(cody.folder / "x.npy", X)
+    return "plan.json"
+
+
+def packed(cody):
+    cody("pack", "plan.json", "-o", "packed")
+    return (cody.folder / "packed").read_bytes()
+
+
+def replay(recording, *options):
+    return "replay", recording, "--input", "x.npy", "--output-dir", "out", *options
+
+
+def test_every_part_of_the_form_through_the_real_stack(cody):
+    (cody.folder / "parts").mkdir()
+    (cody.folder / "parts/scale.glsl").write_text("float scaled(float v) { return v * SCALE; }\n")
+    np.save(cody.folder / "w.npy", X * 10.0)
+    source = HEAD + """#include "parts/scale.glsl"
+        layout(std430, binding = 2) readonly buffer W { float w[]; };
+        layout(std430, binding = 3) readonly buffer C { int c[]; };
+        layout(std430, binding = 4) buffer S { float count[]; };
+        layout(location = 0) uniform int row;
+        layout(location = 1) uniform vec2 pair;
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            y[i] = scaled(x[i]) + w[i] + float(c[row]) + pair.y + count[i]++;
+        }"""
+    write(cody, source, {
+        "version": 1, "define": {"N": 8, "ROWS": "ceil_div(N, 3)"},
+        "buffers": {
+            "x": {"role": "input", "shape": "N"},
+            "y": {"role": "output", "shape": ["ROWS", "N"]},
+            "w": {"role": "weight", "shape": ["N"], "file": "w.npy"},
+            "c": {"role": "constant", "type": "int32", "shape": [3], "values": [100, 200, 300]},
+            "count": {"role": "state", "shape": ["N"], "values": 1000}},
+        "kernels": {"k": {"file": "mine.comp", "define": {"SCALE": -0.5}}},
+        "dispatches": [{"for": "row", "to": "ROWS", "do": [
+            {"kernel": "k", "global": ["N"], "local": [8],
+             "args": [{"read": "x"}, {"write": "y", "offset": "row * N", "count": "N"},
+                      {"read": "w"}, {"read": "c"}, {"update": "count"},
+                      {"int": "row"}, {"vec2": [0, 0.25]}]}]}]})
+    assert (X * 10).tobytes() not in packed(cody)
+    cody("record", "plan.json", "-o", "k.cody")
+    (cody.folder / "in").mkdir()
+    for name in "ab":
+        np.save(cody.folder / "in" / name, X)
+    cody("replay", "k.cody", "--weights", "plan.json", "--input", "in", "--output-dir", "out")
+    expected = 9.5 * X + 1000.25 + np.array([[100], [201], [302]])
+    np.testing.assert_array_equal(np.load(cody.folder / "out/a/y.npy"), expected)
+    np.testing.assert_array_equal(np.load(cody.folder / "out/b/y.npy"), expected + 3)
+
+
+@pytest.mark.parametrize("saved", [
+    lambda text: text.replace("\n", "\r\n").encode(),
+    lambda text: text.encode("utf-8-sig"),
+    lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+], ids=["crlf", "bom", "utf-16"])
+def test_files_as_editors_save_them(cody, saved):
+    write(cody)
+    clean = packed(cody)
+    (cody.folder / "plan.json").write_bytes(saved(PLAN))
+    (cody.folder / "mine.comp").write_bytes(saved(DOUBLE))
+    assert packed(cody) == clean
+
+
+def test_comments_trailing_commas_and_letter_case(cody):
+    write(cody)
+    clean = packed(cody)
+    write(cody, plan="// mine\n" + PLAN.replace("8}", "8, /* all */}").replace("input", "Input"))
+    assert packed(cody) == clean
+
+
+@pytest.mark.parametrize("old, new, place, words", [
+    ('"version": 1', '"version": 2', "2:", "version"),
+    ('"version": 1,', '"version": 1', "3:", ""),
+    ('"N": 8', '"N": 8, "N": 9', "3:", "twice"),
+    ('"N": 8', '"N": "8 / 0"', "3:", "zero"),
+    ('"role": "input"', '"role": "inptu"', "4:", "the roles are"),
+    ('"role": "input"', '"role": "input", "shpae": 1', "4:", "shpae"),
+    ('"output", "shape": ["N"]', '"output", "shape": ["M"]', "4:", "M"),
+    ('"output", "shape": ["N"]', '"output", "shape": [65536, 65536]', "4:", "limit"),
+    ("mine.comp", "missing.comp", "5:", "missing.comp"),
+    ("mine.comp", "../outside.comp", "5:", "folder"),
+    ('"kernel": "k"', '"kernel": "q"', "6:", 'has no "q"'),
+    ('{"read": "x"}', '{"write": "x"}', "6:", "read-only"),
+    ('{"read": "x"}', '{"read": "x", "offset": 1}', "6:", "multiple of 4"),
+    ('"groups": [1]', '"global": [8]', "6:", '"local"'),
+])
+def test_a_mistake_is_placed(cody, old, new, place, words):
+    assert old in PLAN
+    (cody.folder.parent / "outside.comp").write_text(DOUBLE)
+    line = cody.refusal("pack", write(cody, plan=PLAN.replace(old, new)), "-o", "packed")
+    assert f"plan.json:{place}" in line and words in line
+    assert not (cody.folder / "packed").exists()
+
+
+@pytest.mark.parametrize("source, plan, words", [
+    (DOUBLE, "[" * 100_000, "plan.json"),
+    (DOUBLE, PLAN + " " * (8 << 20), "limit"),
+    (DOUBLE + " " * (1 << 20), PLAN, "limit"),
+    ('#include "mine.comp"\n', PLAN, "mine.comp"),
+    (DOUBLE, PLAN.replace('[{"kernel"', '[{"for": "i", "to": 2000000000, "do": []}, {"kernel"'),
+     "limit"),
+], ids=["nesting", "plan", "source", "includes", "loop"])
+def test_a_limit_holds(cody, source, plan, words):
+    assert words in cody.refusal("pack", write(cody, source, plan), "-o", "packed", timeout=60)
+
+
+@pytest.mark.parametrize("gpu", ["sim:g57-mt8192", "sim:g52-rk3566"])
+def test_a_bad_kernel_gives_one_line_and_the_next_run_works(cody, gpu):
+    def record(body):
+        return "record", write(cody, f"{HEAD}\n{body}\n"), "-o", "k.cody", "--gpu", gpu
+
+    line = cody.refusal(*record("void main() { y[0] = z; }"))
+    assert "mine.comp:5:" in line and "`z' undeclared" in line
+    assert "did not finish" in cody.refusal(*record("void main() { while (x[0] < 1.0) y[0]++; }"))
+    assert "fault" in cody.refusal(*record("void main() { y[int(x[1]) + 0x8000000] = 1.0; }"))
+    assert not (cody.folder / "k.cody").exists()
+
+    # This one goes wrong only on real inputs, which a dry run does not have.
+    cody(*record("void main() { y[int(x[1]) * 0x8000000] = 7.0; }"))
+    assert "fault" in cody.refusal(*replay("k.cody", "--gpu", gpu))
+    np.save(cody.folder / "x.npy", X * 0)
+    cody(*replay("k.cody", "--gpu", gpu))
+    assert np.load(cody.folder / "out/y.npy")[0] == 7
