@@ -105,11 +105,25 @@ static const char *trouble(const struct cody_action *action, uint32_t result)
     if (action->op == CODY_OP_POLL && !result)
         return "a poll timed out";
     if (action->op == CODY_OP_WAIT_IRQ && result != CODY_IRQ_JOB)
-        return result ? "the GPU reported a fault" : "a job did not end";
+        return result ? "the GPU reported a fault" : "a job did not finish in time";
     if (action->op == CODY_OP_READ && action->reg == MALI_JOB_INT_RAWSTAT &&
         (result & JOB_IRQ_FAILED_BITS))
         return "a job failed";
     return NULL;
+}
+
+const char *cody_log_trouble(const struct cody_log *log, size_t count, size_t *job)
+{
+    const char *cause = NULL;
+
+    *job = 0;
+    for (size_t i = 0; !cause && i < count && i < log->count; i++) {
+        struct cody_action action = cody_log_action(log, i);
+
+        *job += action.op == CODY_OP_WRITE && mali_starts_job(action.reg, action.value);
+        cause = trouble(&action, log->entries[i].result);
+    }
+    return cause;
 }
 
 bool cody_log_conclude(const struct cody_log *log, struct cody_outcome *outcome,

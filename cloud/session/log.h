@@ -37,6 +37,8 @@ void cody_log_truncate(struct cody_log *log, size_t count);
 /* Fills in the body, its digest and the jobs. Refuses a log that would not replay faithfully. */
 bool cody_log_conclude(const struct cody_log *log, struct cody_outcome *outcome,
                        struct cody_error *error);
+/* What first went wrong on the GPU in `count` actions, or NULL; and the jobs started by then. */
+const char *cody_log_trouble(const struct cody_log *log, size_t count, size_t *job);
 void cody_log_free(struct cody_log *log);
 
 /* Whether any GPU could give this result for this action. */

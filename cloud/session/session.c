@@ -71,8 +71,13 @@ static void on_commit(void *user, const struct cody_action *actions, size_t coun
 static void on_failed(void *user, const char *reason)
 {
     struct cody_session *session = user;
+    size_t job;
+    const char *cause = cody_log_trouble(&session->log, session->commit, &job);
 
-    cody_error_set(&session->error, "%s", reason);
+    if (cause && job)
+        cody_error_set(&session->error, "%s, at dispatch %zu of the dry run: %s", cause, job, reason);
+    else
+        cody_error_set(&session->error, "%s", reason);
     session->lost_vm = cody_vm_died(session->vm);
     vm_ended(session, CODY_VM_FAILED);
 }

@@ -10,11 +10,13 @@
 
 #include "base/file.h"
 
-#define MAX_INPUT (1u << 20)
+#define MAX_SEED (1u << 20)
 #define MAX_INPUT_CPU_SECONDS 10
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct cody_error last_refusal;
 
 void fuzz_seed(struct cody_buffer *seed)
 {
@@ -63,6 +65,8 @@ const char *fuzz_file(const void *data, size_t size)
 bool fuzz_explained(bool done, const struct cody_error *error)
 {
     assert(done || (error->text[0] && !strchr(error->text, '\n')));
+    if (!done)
+        last_refusal = *error;
     return done;
 }
 
@@ -81,9 +85,9 @@ static bool sow(const char *folder)
     for (const struct dirent *entry; (entry = readdir(list));) {
         struct cody_buffer seed = {0};
 
-        if (entry->d_name[0] != '.' && !(cody_file_read(entry->d_name, MAX_INPUT, &seed, &error) &&
+        if (entry->d_name[0] != '.' && !(cody_file_read(entry->d_name, MAX_SEED, &seed, &error) &&
                                          fuzz_one(seed.data, seed.size))) {
-            warnx("the seed %s is refused", entry->d_name);
+            warnx("the seed %s is refused: %s", entry->d_name, last_refusal.text);
             accepted = false;
         }
         cody_buffer_free(&seed);

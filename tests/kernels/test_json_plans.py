@@ -119,6 +119,13 @@ def test_a_mistake_is_placed(cody, old, new, place, words):
     assert not (cody.folder / "packed").exists()
 
 
+def test_a_mistake_in_a_nested_include_is_reported(cody):
+    (cody.folder / "outer.glsl").write_text('#include "inner.glsl"\n')
+    (cody.folder / "inner.glsl").write_text('#include "missing.glsl"\n')
+    line = cody.refusal("pack", write(cody, f'{DOUBLE}#include "outer.glsl"\n'), "-o", "packed")
+    assert "from mine.comp:5" in line and "missing.glsl" in line
+
+
 @pytest.mark.parametrize("source, plan, words", [
     (DOUBLE, "[" * 100_000, "plan.json"),
     (DOUBLE, PLAN + " " * (8 << 20), "limit"),
@@ -138,7 +145,8 @@ def test_a_bad_kernel_gives_one_line_and_the_next_run_works(cody, gpu):
 
     line = cody.refusal(*record("void main() { y[0] = z; }"))
     assert "mine.comp:5:" in line and "`z' undeclared" in line
-    assert "did not finish" in cody.refusal(*record("void main() { while (x[0] < 1.0) y[0]++; }"))
+    line = cody.refusal(*record("void main() { while (x[0] < 1.0) y[0]++; }"))
+    assert "did not finish in time, at dispatch 1" in line
     assert "fault" in cody.refusal(*record("void main() { y[int(x[1]) + 0x8000000] = 1.0; }"))
     assert not (cody.folder / "k.cody").exists()
 

@@ -164,7 +164,7 @@ def test_exactly_the_listed_cases_are_refused(cody):
 
 def test_the_manual_has_the_operators_and_the_counts():
     sources = "".join(path.read_text() for path in (ROOT / "workload" / "ops").glob("*.c"))
-    assert documented_operators() == set(re.findall(r'^    \{"([\w.]+)", \w+,', sources, re.M))
+    assert documented_operators() == set(re.findall(r'\{"([A-Zc][\w.]+)", \w+,', sources))
     total = len(all_cases())
     assert f"{total - len(REFUSALS)} of the {total} " in MANUAL
 

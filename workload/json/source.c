@@ -89,8 +89,9 @@ static bool include(struct expansion *expansion, const struct file *file, const 
 
     free(name);
     mark(expansion, file, file->line + 1);
-    return done || file->depth ||
-           cody_fail_within(expansion->error, "from %s:%zu", file->name, file->line);
+    if (done || file->depth)
+        return done;
+    return cody_fail_within(expansion->error, "from %s:%zu", file->name, file->line);
 }
 
 /* Nothing but comments may come before a #version, so the macros follow it. */
