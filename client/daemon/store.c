@@ -57,8 +57,7 @@ static bool evict_one(DIR *folder, const char *spared, uint64_t limit)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const char *ending = strrchr(entry->d_name, '.');
 
-        if (!ending || strcmp(ending, ENDING) != 0 ||
-            fstatat(descriptor, entry->d_name, &file, 0))
+        if (!ending || strcmp(ending, ENDING) != 0 || fstatat(descriptor, entry->d_name, &file, 0))
             continue;
         sum += (uint64_t)file.st_size;
         if (strcmp(entry->d_name, spared) != 0 &&

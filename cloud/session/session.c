@@ -75,7 +75,8 @@ static void on_failed(void *user, const char *reason)
     const char *cause = cody_log_trouble(&session->log, session->commit, &job);
 
     if (cause && job)
-        cody_error_set(&session->error, "%s, at dispatch %zu of the dry run: %s", cause, job, reason);
+        cody_error_set(&session->error, "%s, at dispatch %zu of the dry run: %s", cause, job,
+                       reason);
     else
         cody_error_set(&session->error, "%s", reason);
     session->lost_vm = cody_vm_died(session->vm);

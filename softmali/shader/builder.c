@@ -90,9 +90,12 @@ void softmali_build_again(struct softmali_builder *builder)
 {
     struct softmali_program *program = builder->program;
 
-    for (const struct softmali_op *op = program->ops; op < program->ops + program->op_count; op++)
+    for (size_t i = 0; i < program->op_count; i++) {
+        const struct softmali_op *op = &program->ops[i];
+
         if (softmali_is_branch(op) && op->immediate < builder->label_count)
             builder->labels[op->immediate].is_target = true;
+    }
     builder->surveyed_labels = builder->label_count;
     builder->label_count = builder->known = 0;
     program->op_count = program->constant_count = program->buffer_count = program->trap_count = 0;

@@ -1,4 +1,5 @@
 /* The calls that the normal world makes to the trusted client, on an enrolled device. */
+#include "base/digest.h"
 #include "client/seal/release.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/tee/device.h"
@@ -77,7 +78,7 @@ static struct cody_buffer publish(struct device *device, const struct cody_party
                                      .receivers = {CODY_TO_SUPPLIER, CODY_TO_SUPPLIER}};
 
     memcpy(&manifest.plan, device->rig.script.plan_digest, sizeof(manifest.plan));
-    script_root(0, manifest.cloud_root.bytes);
+    manifest.cloud_root = cody_digest_of("", 1); /* the root that device_open enrols with */
     cody_manifest_sign(&manifest, party, &bytes);
     return bytes;
 }

@@ -12,7 +12,9 @@ void *__wrap_cody_new(struct cody_compiler *c, size_t count, size_t size);
 
 void *__wrap_cody_new(struct cody_compiler *c, size_t count, size_t size)
 {
-    cody_require(c, count <= MAX_ALLOCATION / size, "too large to fuzz");
+    bool is_fixed_table = size > sizeof(double) && count <= CODY_PLAN_MAX_DISPATCHES;
+
+    cody_require(c, is_fixed_table || count <= MAX_ALLOCATION / size, "too large to fuzz");
     return __real_cody_new(c, count, size);
 }
 
