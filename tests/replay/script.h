@@ -71,7 +71,7 @@ struct signing {
 };
 
 void script_root(uint8_t cloud, uint8_t key[CODY_KEY_SIZE]);
-void script_sign(const struct script *script, struct signing signing, struct cody_buffer *header);
+void script_sign(const struct script *script, struct signing signing, struct cody_buffer *to);
 /* Makes the file, as cloud 0 would sign it. */
 void script_file(const struct script *script, struct cody_buffer *file);
 

@@ -67,7 +67,9 @@ static void wait_irq(void *context, uint32_t time_us)
 
 static bool fails(struct spy *spy)
 {
-    return spy->fail_alloc && !--spy->fail_alloc;
+    if (!spy->fail_alloc)
+        return false;
+    return !--spy->fail_alloc;
 }
 
 static bool alloc_dma(void *context, struct cody_dma *dma)

@@ -238,7 +238,8 @@ struct cody_value *cody_apply_to(struct cody_compiler *c, struct cody_formula fo
     do {
         cody_shape_broadcast(c, &job.shape, &operands.values[job.count]->shape);
         folds &= operands.values[job.count]->data != NULL;
-    } while (++job.count < CODY_COUNT(operands.values) && operands.values[job.count]);
+        job.count++;
+    } while (job.count < CODY_COUNT(operands.values) && operands.values[job.count]);
     if (folds)
         return fold_constants(c, &job);
     cody_require(c, cody_shape_count(&job.shape), "tensors without elements are not supported");

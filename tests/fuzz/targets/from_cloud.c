@@ -81,8 +81,8 @@ void fuzz_seeds(void)
     batch.actions = (ProtobufCBinaryData){actions.size, actions.data};
     batch.due = CODY__DUE__FINISH;
     result.header = (ProtobufCBinaryData){parts.header_size, (uint8_t *)parts.header};
-    for (uint8_t mode = 0; mode <= MODES; mode++) {
-        cody_buffer_add(&seed, &mode, 1);
+    for (unsigned mode = 0; mode <= MODES; mode++) {
+        cody_buffer_add(&seed, &(uint8_t){mode}, 1);
         if (mode < MODES)
             add_message(&seed, (Cody__FromCloud){.kind_case = CODY__FROM_CLOUD__KIND_BATCH,
                                                  .batch = &batch});
