@@ -75,6 +75,21 @@ def test_every_part_of_the_form_through_the_real_stack(cody):
     np.testing.assert_array_equal(np.load(cody.folder / "out/b/y.npy"), expected + 3)
 
 
+def test_a_load_is_not_moved_past_a_store(cody):
+    """Mesa's scheduler would do that here, and both rows would end up the same."""
+    source = HEAD + """void main() {
+        int i = int(gl_GlobalInvocationID.x), one = int(x[0]) * 9 + i, other = int(x[1]) * 9 + i;
+        y[i] = x[i];
+        barrier();
+        float kept = y[one];
+        y[one] = y[other];
+        y[other] = kept;
+    }"""
+    cody("record", write(cody, source, PLAN.replace('["N"]}},', "[17]}},")), "-o", "k.cody")
+    cody(*replay("k.cody"))
+    np.testing.assert_array_equal(np.load(cody.folder / "out/y.npy"), np.pad(X, (9, 0)))
+
+
 @pytest.mark.parametrize("saved", [
     lambda text: text.replace("\n", "\r\n").encode(),
     lambda text: text.encode("utf-8-sig"),

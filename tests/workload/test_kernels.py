@@ -123,3 +123,13 @@ def test_an_audio_network_with_attention(cody):
         ),
     )
     models.assert_close(models.on_softmali(cody, path, inputs), reference.onnxruntime(path, inputs))
+
+
+def test_division_is_rounded_as_ieee_754_does(cody):
+    edges = np.array([[1, 0], [0, 1], [1, np.inf], [np.inf, 2], [-2.5, 5 / 255]], np.float32)
+    a, b = np.concatenate([edges, models.noise(4000, 2)]).T
+    inputs = {"a": a.copy(), "b": b.copy()}
+    model = models.save(cody, models.make([models.node("Div", ["a", "b"], ["y"])], inputs, ["y"]))
+    with np.errstate(divide="ignore"):
+        for run in models.on_softmali, models.on_host:
+            np.testing.assert_array_equal(run(cody, model, inputs)["y"], a / b)

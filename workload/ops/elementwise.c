@@ -235,7 +235,7 @@ const struct cody_operator cody_elementwise_operators[] = {
     {"Add", arithmetic, FOLDING("a + b", ADD, .accepts = NUMBERS)},
     {"Sub", arithmetic, FOLDING("a - b", SUB, .accepts = NUMBERS)},
     {"Mul", arithmetic, FOLDING("a * b", MUL, .accepts = NUMBERS)},
-    {"Div", arithmetic, FOLDING("a / b", DIV, .accepts = NUMBERS)},
+    {"Div", arithmetic, OP({"divide(a, b)", CODY_FOLD_DIV, CODY_GLSL_DIVIDE}, .accepts = NUMBERS)},
     {"Mod", modulo, NULL},
     {"Pow", power, NULL},
     {"Sum", chain, FOLDING("a + b", ADD, )},

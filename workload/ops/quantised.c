@@ -2,6 +2,7 @@
  * Quantised operators. The GPU holds their integers in floats, which are exact up to 2^24, so the
  * float kernels serve. Scales and zero points are weights like any other.
  */
+#include "workload/kernels/glsl.h"
 #include "workload/ops/formula.h"
 #include "workload/ops/ops.h"
 
@@ -38,9 +39,9 @@ static struct quantisation read_by_attribute(struct cody_compiler *c, const stru
 }
 
 /* Rounds `scaled`, a formula of a and b, and moves and saturates it. */
-static struct cody_value *round_to(struct cody_compiler *c, unsigned type, const char *scaled,
-                                   const struct cody_value *a, const struct cody_value *b,
-                                   const struct cody_value *zero)
+static struct cody_value *round_to(struct cody_compiler *c, unsigned type,
+                                   struct cody_formula scaled, const struct cody_value *a,
+                                   const struct cody_value *b, const struct cody_value *zero)
 {
     double lowest, highest;
 
@@ -49,16 +50,18 @@ static struct cody_value *round_to(struct cody_compiler *c, unsigned type, const
     cody_require(c, type >= CODY_TYPE_UINT8 && type <= CODY_TYPE_INT16,
                  "the type %s is not supported", cody_type_name(type));
     cody_type_range(type, &lowest, &highest);
-    const char *formula = cody_text(c, "clamp(roundEven(%s)%s, %.1f, %.1f)", scaled,
-                                    zero ? " + c" : "", lowest, highest);
-
-    return cody_apply(c, CODY_FORMULA(formula), type, a, b, zero);
+    scaled.glsl = cody_text(c, "clamp(roundEven(%s)%s, %.1f, %.1f)", scaled.glsl,
+                            zero ? " + c" : "", lowest, highest);
+    return cody_apply(c, scaled, type, a, b, zero);
 }
 
 static struct cody_value *quantise(struct cody_compiler *c, const struct cody_value *x,
                                    struct quantisation by, unsigned type)
 {
-    return round_to(c, type, "float(a) / b", x, by.scale, by.zero);
+    static const struct cody_formula scaled = {"divide(float(a), b)", CODY_FOLD_NEVER,
+                                               CODY_GLSL_DIVIDE};
+
+    return round_to(c, type, scaled, x, by.scale, by.zero);
 }
 
 static struct cody_value *dequantise(struct cody_compiler *c, const struct cody_value *x,
@@ -98,7 +101,7 @@ static struct cody_value *requantise(struct cody_compiler *c, const struct cody_
     struct quantisation out = read_whole(c, node, 6);
     const struct cody_value *unit = cody_apply(c, cody_float_mul, CODY_TYPE_FLOAT32, one, other);
 
-    return round_to(c, CODY_TYPE_UINT8, "a * b", sums,
+    return round_to(c, CODY_TYPE_UINT8, CODY_FORMULA("a * b"), sums,
                     cody_apply(c, cody_float_div, CODY_TYPE_FLOAT32, unit, out.scale), out.zero);
 }
 
