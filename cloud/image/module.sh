@@ -11,13 +11,20 @@ source "$(dirname "$0")/common.sh"
 (($# > 1)) || die "usage: module.sh build|database FOLDER ..."
 verb=$1 folder=$(realpath "$2")
 shift 2
+# Kbuild puts paths into commands without quotes, so it gets a link to a tree that would need them.
+plain='^[A-Za-z0-9/._+@-]+$' includes=$root
+[[ $cache =~ $plain ]] || die "Linux cannot build in $cache; set XDG_CACHE_HOME to a plainer path"
 kernel=$("$root/cloud/image/kernel.sh")
+if [[ ! $root =~ $plain ]]; then
+    includes=$cache/tree-$(sha256sum <<<"$root" | cut -c-16)
+    ln -sfnT "$root" "$includes"
+fi
 
 # Clang compiles, so that the pass, clang-tidy and the build agree on the flags. The headers were
 # configured for GCC: the empty settings take out its own flags, tracing and debugging data.
 kbuild() {
     MAKEFLAGS='' make -s -C "$kernel/build" -f "$kernel/common/Makefile" -j "$(nproc)" \
-        "KBUILD_OUTPUT=$kernel/build" ARCH=arm64 CC=clang-19 "KCFLAGS=-I$root" \
+        "KBUILD_OUTPUT=$kernel/build" ARCH=arm64 CC=clang-19 "KCFLAGS=-I$includes" \
         CONFIG_CC_IS_GCC= CONFIG_GCC_VERSION=0 CONFIG_CC_IS_CLANG=y \
         CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT= \
         CONFIG_CC_IMPLICIT_FALLTHROUGH= CONFIG_CC_NO_STRINGOP_OVERFLOW= CONFIG_CC_STRINGOP_OVERFLOW= \

@@ -127,9 +127,9 @@ def test_doctor_names_each_step(board):
 
 
 @pytest.mark.long
-def test_memory_stays_within_a_narrow_gpus_reach(tmp_path):
-    """The G31 has 33 address bits, and Linux would first give out the memory above them."""
+def test_the_gpu_reaches_memory_beyond_its_virtual_address_width(tmp_path):
+    """The G31 has 33 virtual address bits, and Linux first gives out the memory above 2^33."""
     with Board(tmp_path, "g31-s905x3", ["--memory", "10240"]) as board:
         board.bind("cody-gpu")
-        assert "33 address bits" in board("dmesg")
+        assert "40 address bits" in board("dmesg")
         board("board-misuse memory")
