@@ -118,11 +118,11 @@ static void describe_access(struct cody_buffer *text, const struct cody_action *
 
     cody_describe_register(text, action->reg);
     if (action->op == CODY_OP_WRITE) {
-        if (action->flags & CODY_LIVE_SYMBOLIC)
+        if (!(action->flags & CODY_LIVE_SYMBOLIC))
+            cody_buffer_printf(text, " = 0x%x", action->value);
+        else if (action->data) /* which a report's action has lost */
             cody_buffer_printf(text, " = %s",
                                cody_expr_print(action->data, action->length, expression));
-        else
-            cody_buffer_printf(text, " = 0x%x", action->value);
         return;
     }
     if (action->mask != ~0u)
