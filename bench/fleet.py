@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import networks
-from bench.node import Node, mib, peak_mib, wait_for
+from bench.node import Node, cpu_seconds, mib, peak_mib
 
 BUILD = Path(os.environ.get("CODY_BUILD", Path(__file__).parent.parent / "build")).resolve()
 CODY = BUILD / "bin" / "cody"
@@ -67,17 +67,13 @@ def finish(process: "subprocess.Popen[str]") -> str:
     return output.strip()
 
 
-def settle(node: Node, warm: int = 1) -> None:
-    wait_for(lambda: node.metric("warm_vms") == len(node.vms()) == warm)
-
-
 def warm_against_cold(bench: Bench) -> None:
     """The two take turns, with the same history, so that the machine's load falls on both."""
     with bench.node() as warm, bench.node(COLD) as cold:
         bench.record(warm, "mnist")
         times: dict[Node, list[float]] = {warm: [], cold: []}
         for node in [warm, cold] * REPEATS:
-            settle(warm)
+            warm.settle()
             times[node].append(bench.record(node, "mnist", "--fresh")["seconds"])
     fast, slow = statistics.median(times[warm]), statistics.median(times[cold])
     bench.report(f"MNIST from a warm pool, {fast:.2f} s, over a cold boot, {slow:.2f} s",
@@ -98,7 +94,7 @@ def vgg16_mib(bench: Bench, node: Node) -> float:
 def memory(bench: Bench) -> None:
     """With two VMs, the snapshot's pages that they share do not count as private."""
     with bench.node("[pools]\nwarm = 2\n") as node:
-        settle(node, 2)
+        node.settle(2)
         bench.report("MiB private to an idle warm VM",
                      max(mib(vm, "Private_Clean", "Private_Dirty") for vm in node.vms()), 100)
         bench.report("MiB resident at most in a clone recording VGG16", vgg16_mib(bench, node), 450)
@@ -113,7 +109,7 @@ def store(bench: Bench) -> None:
         bench.run("enroll", "--cloud", node.address, "--token",
                   bench.run("fleet", "token", "--tenant", "local"), home="other")
         bench.record(node, "mnist", "--fresh")
-        settle(node)
+        node.settle()
         for result in "stored", "shared":
             runs = [bench.record(node, "mnist", "--link", f"{RTT_MS},{MBIT}", home=HOMES[result])
                     for _ in range(REPEATS)]
@@ -127,12 +123,10 @@ def store(bench: Bench) -> None:
                 print(f"the same on another device, with its dry run: {trips:.2f}")
 
 
-def cpu_seconds(node: Node) -> float:
+def total_cpu(node: Node) -> float:
     """Of the node and of its VMs, alive or gone."""
-    settle(node)
-    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-              for pid in (node.pid, *node.vms())]
-    return sum(int(ticks) for stat in fields for ticks in stat[11:15]) / os.sysconf("SC_CLK_TCK")
+    node.settle()
+    return sum(sum(cpu_seconds(pid)) for pid in (node.pid, *node.vms()))
 
 
 def throughput(bench: Bench) -> None:
@@ -141,10 +135,10 @@ def throughput(bench: Bench) -> None:
     with bench.node() as node:
         for network, result, count in cases:
             options = ["--fresh"] if result == "recorded" else []
-            before, served = cpu_seconds(node), node.results(result)
+            before, served = total_cpu(node), node.results(result)
             for _ in range(count):
                 bench.record(node, network, *options, home=HOMES[result])
-            cost = (cpu_seconds(node) - before) / count
+            cost = (total_cpu(node) - before) / count
             assert node.results(result) == served + count
             print(f"{network}, {result}: {cost:.4f} core-seconds, {3600 / cost:,.0f} per core-hour")
 

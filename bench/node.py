@@ -32,6 +32,14 @@ def children(pid: int) -> list[int]:
     return found
 
 
+def cpu_seconds(pid: int) -> tuple[float, float]:
+    """A process's own, and that of the children that it has reaped."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user, system, reaped_user, reaped_system = (int(ticks) / os.sysconf("SC_CLK_TCK")
+                                                for ticks in fields[11:15])
+    return user + system, reaped_user + reaped_system
+
+
 def mib(pid: int, *fields: str) -> float:
     """The sum of some of a process's memory figures, such as Rss; 0 once it is gone."""
     with suppress(OSError):
@@ -99,6 +107,10 @@ class Node:
 
     def vms(self) -> list[int]:
         return children(self.pid)
+
+    def settle(self, warm: int = 1) -> None:
+        """Waits until its only VMs are so many warm ones."""
+        wait_for(lambda: self.metric("warm_vms") == len(self.vms()) == warm)
 
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.pid}/fd"))

@@ -12,8 +12,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
+from bench import vm
 from bench.cloud import BUILD, CODY
-from bench.node import Node, wait_for
+from bench.node import Node, cpu_seconds
 from bench.recording import shapers
 from bench.recording.results import Results
 from bench.recording.shapers import LINKS
@@ -26,9 +27,6 @@ class Lane(NamedTuple):
     """A cloud node and the links to it. It has one run at a time, which gets a warm VM."""
     node: Node
     routes: shapers.Routes
-
-    def settle(self) -> None:
-        wait_for(lambda: self.node.metric("warm_vms") == len(self.node.vms()) == 1)
 
 
 @dataclass
@@ -58,13 +56,16 @@ class Bench:
         node = self.stack.enter_context(Node(CODY, self.home))
         lane = Lane(node, self.stack.enter_context(shapers.routes(self.shaper, node.port)))
         self.record(self.plan(network), *lane.routes["loopback"])  # which founds the node's pool
-        lane.settle()
+        node.settle()
         return lane
 
     def time(self, lane: Lane, link: str, plan: Path, *options: str) -> Run:
+        """Adds the CPU time that the run's VMs used from its start on."""
+        node = lane.node
+        before = cpu_seconds(node.pid)[1] + cpu_seconds(*node.vms())[0]
         run = self.record(plan, *lane.routes[link], *options)
-        lane.settle()
-        return run
+        node.settle()
+        return dict(run, vm_cpu_seconds=cpu_seconds(node.pid)[1] - before)
 
     def keep(self, run: Run, network: str, case: str, link: str) -> None:
         """`case` is a mode, or one of the stream mode's special runs."""
@@ -91,12 +92,13 @@ class Bench:
         plan, longer = self.plan(network), self.plan(network + "-x10")
         subprocess.run([BUILD / "bench" / "repeat-plan", plan, "10", longer], check=True)
         wrong = self.last_job_result(plan)
+        restore = vm.timed("jobs=1")["start"]
         for repeat in range(repeats):
             for link in LINKS:
                 self.keep(self.time(lane, link, plan), network, "stream", link)
+            run = self.time(lane, "cellular", plan, "--mispredict", wrong)
+            self.keep(dict(run, restore_seconds=restore), network, "mispredicted", "cellular")
             if repeat < 3:
-                self.keep(self.time(lane, "cellular", plan, "--mispredict", wrong), network,
-                          "mispredicted", "cellular")
                 self.keep(self.time(lane, "cellular", longer), network, "ten-times", "cellular")
 
     def measure_paper_modes(self, lanes: list[Lane], networks: list[str], repeats: int) -> None:
@@ -106,9 +108,9 @@ class Bench:
 
         def measure(network: str, mode: str, link: str) -> None:
             lane = free.get()
-            # The next run starts only once this one's guest has had the time to compile.
+            # The next run starts once this one's guest has had twice the time to compile.
             compiling.acquire()
-            threading.Timer(earlier.median(network, "stream", "seconds", "loopback"),
+            threading.Timer(2 * earlier.median(network, "stream", "seconds", "loopback"),
                             compiling.release).start()
             try:
                 run = self.time(lane, link, self.plan(network), "--mode", mode)

@@ -7,7 +7,8 @@ from bench.recording.shapers import LINKS
 
 class Results:
     def __init__(self, runs: list[dict[str, Any]]) -> None:
-        self.runs = [dict(run, bytes=run["bytes_to_client"] + run["bytes_to_cloud"])
+        self.runs = [dict(run, bytes=run["bytes_to_client"] + run["bytes_to_cloud"],
+                          seconds_less_vm=run["seconds"] - run.get("vm_cpu_seconds", 0))
                      for run in runs]
         self.networks = list(dict.fromkeys(run["network"] for run in runs))
 
@@ -21,11 +22,11 @@ class Results:
     def trips(self, network: str, case: str, link: str = "cellular") -> float:
         return self.median(network, case, "blocking_round_trips", link)
 
-    def added(self, network: str, mode: str, link: str) -> float:
-        """Seconds on the link less seconds on loopback, of runs of the same turn."""
-        return median(shaped - plain for shaped, plain in
-                      zip(self.values(network, mode, "seconds", link),
-                          self.values(network, mode, "seconds", "loopback"), strict=True))
+    def added(self, network: str, mode: str, link: str, figure: str = "seconds") -> list[float]:
+        """The figure on the link less that on loopback, for the runs of each turn."""
+        return [shaped - plain for shaped, plain in
+                zip(self.values(network, mode, figure, link),
+                    self.values(network, mode, figure, "loopback"), strict=True)]
 
     def slope(self, network: str, mode: str) -> float:
         """Time against RTT from WiFi to cellular, less the bytes' share: round trips, as timed."""

@@ -1,4 +1,5 @@
 """What the recording path is held to. Each target is a measured figure and the most it may be."""
+from statistics import median
 from typing import Iterator, NamedTuple
 
 from bench.recording.paper import TABLE_1
@@ -35,26 +36,32 @@ def round_trips(results: Results, network: str) -> Iterator[Target]:
 
 
 def delays(results: Results, network: str) -> Iterator[Target]:
+    """The guest's compile time can vary by more than 6 RTT, so the delay is also taken without."""
     size = results.median(network, "stream", "bytes")
     for name in ("wifi", "cellular"):
-        link, added = LINKS[name], results.added(network, "stream", name)
+        link = LINKS[name]
+        added, steady = (median(results.added(network, "stream", name, figure))
+                         for figure in ("seconds", "seconds_less_vm"))
         yield Target(f"{name}: added delay less transfer, in RTT",
                      (added - link.transfer_seconds(size)) / link.rtt, 6)
+        yield Target(f"{name}: the same, each run less its VM's CPU time",
+                     (steady - link.transfer_seconds(size)) / link.rtt, 6)
         yield Target(f"{name}: added delay / naive's",
-                     added / results.added(network, "naive", name), 0.03)
+                     added / median(results.added(network, "naive", name)), 0.03)
     yield Target("bytes / the paper's OursM", size / (TABLE_1[network].m_mb * 1e6), 0.1)
 
 
 def robustness(results: Results, network: str) -> Iterator[Target]:
-    def ratio(case: str, figure: str, extra: float = 0) -> float:
-        return ((results.median(network, case, figure) - extra) /
-                results.median(network, "stream", figure))
+    def ratio(case: str, figure: str) -> float:
+        return results.median(network, case, figure) / results.median(network, "stream", figure)
 
-    rtt = LINKS["cellular"].rtt
+    extra = 2 * LINKS["cellular"].rtt + results.median(network, "mispredicted", "restore_seconds")
+    turns = zip(results.values(network, "mispredicted", "seconds"),
+                results.values(network, "stream", "seconds"), strict=True)
     yield Target("GPU locked / executing", results.median(network, "stream", "gpu_locked_seconds") /
                  results.median(network, "stream", "gpu_busy_seconds"), 1.5)
-    yield Target("last job mispredicted: time less 2 RTT / time",
-                 ratio("mispredicted", "seconds", 2 * rtt), 2)
+    yield Target("last job mispredicted: time less a restore and 2 RTT / time",
+                 median((wrong - extra) / right for wrong, right in turns), 2)
     yield Target("ten times the jobs: time", ratio("ten-times", "seconds"), 11)
     yield Target("ten times the jobs: bytes", ratio("ten-times", "bytes"), 11)
     yield Target("ten times the jobs: round trips", ratio("ten-times", "blocking_round_trips"), 1)

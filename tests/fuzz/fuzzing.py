@@ -17,6 +17,8 @@ from pathlib import Path
 
 from harness import BUILD, sanitized_build
 
+from bench.node import cpu_seconds
+
 HERE = Path(__file__).resolve().parent
 TARGETS = sorted(path.stem for path in (HERE / "targets").glob("*.c"))
 
@@ -44,11 +46,6 @@ def regressions(name):
     return list(HERE.glob(f"found/{name}"))
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 class Target:
     def __init__(self, name, state):
         self.name, self.folder = name, state / name
@@ -60,7 +57,7 @@ class Target:
         """libFuzzer can only stop by the clock, which says little on a busy machine."""
         before = self.seconds
         while child.poll() is None:
-            self.seconds = before + cpu_seconds(child.pid)
+            self.seconds = before + cpu_seconds(child.pid)[0]
             self.tally.write_text(f"{self.seconds:.1f}\n")
             if self.seconds >= goal:
                 child.send_signal(signal.SIGUSR1)
