@@ -81,10 +81,8 @@ static void seal(struct sample *sample)
     cody_stream_close(&stream);
 }
 
-/* As the trusted client does it: each frame is copied to private memory before it is opened. */
-static void unseal(struct sample *sample)
+static void open_frames(struct sample *sample, uint8_t *private)
 {
-    static uint8_t private[CODY_MAX_SEALED_FRAME];
     struct cody_reader frames = cody_reader_of(sample->file.data, sample->file.size), frame;
     uint8_t *tensor = sample->plain;
     struct cody_stream stream;
@@ -99,7 +97,8 @@ static void unseal(struct sample *sample)
             continue;
         do {
             check(cody_sealed_next(&frames, &frame, &error));
-            frame.at = memcpy(private, frame.at, frame.left);
+            if (private)
+                frame.at = memcpy(private, frame.at, frame.left);
             check(cody_stream_unseal(&stream, binding, frame, tensor, &error));
         } while (stream.position);
         tensor += cody_binding_size(binding);
@@ -107,13 +106,29 @@ static void unseal(struct sample *sample)
     cody_stream_close(&stream);
 }
 
+static void unseal(struct sample *sample)
+{
+    open_frames(sample, NULL);
+}
+
+/* The trusted client copies each frame out of its caller's reach before it opens it. */
+static void copy_and_unseal(struct sample *sample)
+{
+    static uint8_t private[CODY_MAX_SEALED_FRAME];
+
+    open_frames(sample, private);
+}
+
 static void measure(const struct cody_plan *plan, unsigned role, const char *name)
 {
     static const struct {
         const char *name;
         void (*run)(struct sample *sample);
-    } ways[] = {
-        {"raw_seal", raw_seal}, {"seal", seal}, {"raw_unseal", raw_unseal}, {"unseal", unseal}};
+    } ways[] = {{"raw_seal", raw_seal},
+                {"seal", seal},
+                {"raw_unseal", raw_unseal},
+                {"unseal", unseal},
+                {"copy, unseal", copy_and_unseal}};
     struct sample sample = {.plan = plan, .role = role};
     double least[CODY_COUNT(ways)] = {0};
 
