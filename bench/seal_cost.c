@@ -127,8 +127,8 @@ static void measure(const struct cody_plan *plan, unsigned role, const char *nam
     } ways[] = {{"raw_seal", raw_seal},
                 {"seal", seal},
                 {"raw_unseal", raw_unseal},
-                {"unseal", unseal},
-                {"copy, unseal", copy_and_unseal}};
+                {"copy, unseal", copy_and_unseal},
+                {"unseal", unseal}};
     struct sample sample = {.plan = plan, .role = role};
     double least[CODY_COUNT(ways)] = {0};
 
