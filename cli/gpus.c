@@ -14,7 +14,8 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
     printf("%-17s %-9s %-11s %5s  %s\n", "NAME", "GPU", "FAMILY", "CORES", "KIND");
     for (unsigned i = 0; cody_gpu_list(i, &gpu); i++)
         printf("%-17s %-9s %s v%u  %5u  %s\n", gpu.name, gpu.model,
-               gpu.architecture >= 9 ? "Valhall" : "Bifrost", gpu.architecture, gpu.cores,
+               gpu.architecture >= MALI_FIRST_VALHALL ? "Valhall" : "Bifrost", gpu.architecture,
+               gpu.cores,
                strcmp(gpu.name, CODY_GPU_DEFAULT) ? "simulated" : "simulated (the default)");
     return CLI_DONE;
 }

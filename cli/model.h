@@ -20,5 +20,10 @@ void cli_shapes_free(struct cli_shapes *shapes);
 /* cody_workload_load, with its notices on standard error. */
 bool cli_model_load(struct cody_workload *workload, const char *path,
                     const struct cli_shapes *shapes, bool with_weights, struct cody_error *error);
+/* The same with its weights: its own, or if `apart` is set, that file's. Frees all on failure. */
+bool cli_model_load_weighted(struct cody_workload *workload, const char *path, const char *apart,
+                             const struct cli_shapes *shapes, struct cody_error *error);
+/* The binding of each of a plan's buffers, in an array for the caller to free. */
+struct cody_binding *cli_plan_bindings(const struct cody_plan *plan);
 
 #endif

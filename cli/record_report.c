@@ -63,24 +63,11 @@ void cli_trace_action(void *log, const struct cody_action *action, uint32_t resu
     cody_buffer_add(log, &result, sizeof(result));
 }
 
-static const char *sources_of(const struct cody_buffer *recording)
-{
-    const struct cody_crypto *crypto = &cody_process_host.crypto;
-    struct cody_recording_parts parts;
-    struct cody_recording_header header = {.sources = ""};
-    struct cody_certificate signer;
-
-    if (cody_recording_split(recording->data, recording->size, crypto, &parts) == CODY_OK)
-        cody_recording_header_open(parts.header, parts.header_size, crypto, (struct cody_roots){0},
-                                   &header, &signer);
-    return header.sources;
-}
-
 bool cli_write_trace(const char *path, const struct cody_buffer *log,
                      const struct cody_buffer *recording, struct cody_error *error)
 {
     struct cody_reader reader = cody_reader_of(log->data, log->size);
-    const char *sources = sources_of(recording);
+    const char *sources = cody_recording_peek(recording).header.sources;
     struct cody_buffer text = {0};
     struct cody_action action;
     unsigned commit = 1, results = 0;

@@ -25,29 +25,13 @@ struct request {
     struct cli_files recordings;
 };
 
-/* Of a file that the target has accepted. */
-static void read_plan_digest(const struct cody_buffer *file, uint8_t digest[CODY_DIGEST_SIZE])
-{
-    const struct cody_crypto *crypto = &cody_process_host.crypto;
-    struct cody_recording_parts parts = {0};
-    struct cody_recording_header header = {0};
-    struct cody_certificate signer;
-
-    cody_recording_split(file->data, file->size, crypto, &parts);
-    cody_recording_header_open(parts.header, parts.header_size, crypto, (struct cody_roots){0},
-                               &header, &signer);
-    memcpy(digest, header.plan_digest, CODY_DIGEST_SIZE);
-}
-
 static bool bind_whole(struct request *request, struct cody_error *error)
 {
     struct cli_target *target = &request->target;
     struct cody_buffer weights = {0};
-    uint8_t digest[CODY_DIGEST_SIZE];
-
-    read_plan_digest(&request->recordings.contents[0], digest);
-    bool bound = cody_workload_weights(request->weights, digest, target->bindings, target->count,
-                                       &weights, error) &&
+    struct cody_recording_claims claims = cody_recording_peek(&request->recordings.contents[0]);
+    bool bound = cody_workload_weights(request->weights, claims.header.plan_digest,
+                                       target->bindings, target->count, &weights, error) &&
                  cli_target_bind_weights(target, &weights, error);
 
     cody_buffer_free(&weights);
@@ -59,14 +43,14 @@ static bool bind_each(struct request *request, const struct cody_workload *layer
                       struct cody_error *error)
 {
     const struct cli_files *recordings = &request->recordings;
-    uint8_t digest[CODY_DIGEST_SIZE];
 
     if (count != recordings->count)
         return cody_fail(error, "%s has %zu layers, and %zu recordings were given",
                          request->weights, count, recordings->count);
     for (size_t i = 0; i < count; i++) {
-        read_plan_digest(&recordings->contents[i], digest);
-        if (memcmp(digest, layers[i].digest, sizeof(digest)) != 0)
+        struct cody_recording_claims claims = cody_recording_peek(&recordings->contents[i]);
+
+        if (memcmp(claims.header.plan_digest, layers[i].digest, CODY_DIGEST_SIZE) != 0)
             return cody_fail(error, "%s is a model of another structure: %s is not its layer %zu",
                              request->weights, recordings->paths[i], i);
         if (layers[i].weights.size &&

@@ -73,16 +73,9 @@ static void read_if_sealed(const char *path, struct cody_buffer *file)
 /* The trusted client has checked the signer. Here, whichever root the file names will do. */
 static bool load_copy(struct session *session, const char *path, struct cody_error *error)
 {
-    const struct cody_crypto *crypto = &cody_process_host.crypto;
-    struct cody_recording_parts parts = {0};
-    struct cody_recording_header header;
-    struct cody_certificate signer = {0};
-
-    cody_recording_split(session->recording.data, session->recording.size, crypto, &parts);
-    cody_recording_header_open(parts.header, parts.header_size, crypto, (struct cody_roots){0},
-                               &header, &signer);
+    struct cody_recording_claims claims = cody_recording_peek(&session->recording);
     const struct cody_replay_config config = {.host = &cody_process_host,
-                                              .roots = {signer.root, 1}};
+                                              .roots = {claims.signer.root, 1}};
 
     if (!(session->copy = cody_replay_of(&config, &session->recording, path, "", error)))
         return false;
@@ -103,7 +96,7 @@ static bool bind_plain_weights(struct session *session, struct cody_error *error
     for (uint32_t i = 0; ok && i < info->binding_count; i++) {
         const struct cody_binding *binding = &info->bindings[i];
 
-        if (binding->role != CODY_ROLE_WEIGHT && binding->role != CODY_ROLE_STATE)
+        if (!cody_weights_cover(binding))
             continue;
         const uint8_t *data = cody_weights_find(&weights, binding);
 

@@ -130,17 +130,12 @@ static bool execute(const struct arguments *arguments, struct cody_error *error)
 {
     struct cody_workload workload;
 
-    if (!cli_model_load(&workload, arguments->model, &arguments->shapes, !arguments->weights,
-                        error))
+    if (!cli_model_load_weighted(&workload, arguments->model, arguments->weights,
+                                 &arguments->shapes, error))
         return false;
-    struct cody_binding *bindings = cody_alloc(workload.plan.buffer_count, sizeof(*bindings));
+    struct cody_binding *bindings = cli_plan_bindings(&workload.plan);
     struct runner runner = {.bindings = bindings, .count = workload.plan.buffer_count};
-
-    for (size_t i = 0; i < runner.count; i++)
-        bindings[i] = workload.plan.buffers[i].binding;
     bool done =
-        (!arguments->weights || cody_workload_weights(arguments->weights, workload.digest, bindings,
-                                                      runner.count, &workload.weights, error)) &&
         start_runner(&runner, &workload.plan, error) && send_workload(&runner, &workload, error);
 
     cody_buffer_free(&workload.weights);

@@ -144,7 +144,7 @@ static bool find_tensors(struct model *model, const char *path, struct cody_erro
     for (uint32_t i = 0; i < workload->plan.buffer_count; i++) {
         const struct cody_binding *binding = &workload->plan.buffers[i].binding;
 
-        if (binding->role != CODY_ROLE_WEIGHT && binding->role != CODY_ROLE_STATE)
+        if (!cody_weights_cover(binding))
             continue;
         const uint8_t *data = cody_weights_find(&weights, binding);
 
@@ -162,20 +162,11 @@ static bool load_model(const struct cli_given *given, struct model *model, struc
     const char *apart = cli_given_value(given, 'w', NULL);
     struct cody_workload *workload = &model->workload;
 
-    if (!cli_model_load(workload, given->files[0], &given->shapes, !apart, error)) {
+    if (!cli_model_load_weighted(workload, given->files[0], apart, &given->shapes, error)) {
         *workload = (struct cody_workload){0};
         return false;
     }
-    struct cody_binding *bindings = cody_alloc(workload->plan.buffer_count, sizeof(*bindings));
-
-    for (uint32_t i = 0; i < workload->plan.buffer_count; i++)
-        bindings[i] = workload->plan.buffers[i].binding;
-    bool ok =
-        !apart || cody_workload_weights(apart, workload->digest, bindings,
-                                        workload->plan.buffer_count, &workload->weights, error);
-
-    free(bindings);
-    return ok && find_tensors(model, apart ? apart : given->files[0], error);
+    return find_tensors(model, apart ? apart : given->files[0], error);
 }
 
 static void free_model(struct model *model)

@@ -5,11 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "cli/classes.h"
+#include "cli/files.h"
 #include "workload/files/npy.h"
 
 #define MAX_FILE_STEM 200
@@ -160,13 +160,6 @@ static bool assign_inputs(struct batch *batch, struct cody_error *error)
     return true;
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-
-    return !stat(path, &status) && S_ISDIR(status.st_mode);
-}
-
 /* Hidden files and folders within the folder are no inputs. */
 static bool list_folder(struct port *port, struct cody_error *error)
 {
@@ -179,7 +172,7 @@ static bool list_folder(struct port *port, struct cody_error *error)
     for (int i = 0; i < count; i++) {
         char *path = cody_format("%s/%s", port->path, entries[i]->d_name);
 
-        if (entries[i]->d_name[0] != '.' && !is_folder(path))
+        if (entries[i]->d_name[0] != '.' && !cli_is_folder(path))
             port->files[port->file_count++] = cody_format("%s", entries[i]->d_name);
         free(path);
         free(entries[i]);
@@ -220,7 +213,7 @@ static bool stems_collide(const struct port *folder)
 static bool list_folders(struct batch *batch, struct cody_error *error)
 {
     for (struct port *port = batch->ports; port < batch->ports + batch->count; port++) {
-        if (!port->path || !is_folder(port->path))
+        if (!port->path || !cli_is_folder(port->path))
             continue;
         if (!list_folder(port, error))
             return false;

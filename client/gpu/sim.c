@@ -265,7 +265,7 @@ bool cody_gpu_list(unsigned index, struct cody_gpu_listing *listing)
         return false;
     *listing = (struct cody_gpu_listing){
         .model = profile->model,
-        .architecture = profile->gpu_id >> 28,
+        .architecture = MALI_ARCHITECTURE(profile->gpu_id),
         .cores = __builtin_popcount(profile->shader_present),
     };
     snprintf(listing->name, sizeof(listing->name), PREFIX "%s", profile->name);

@@ -72,6 +72,18 @@ void cody_recording_assemble(const uint8_t *header, size_t header_size, const ui
     free(deflated);
 }
 
+struct cody_recording_claims cody_recording_peek(const struct cody_buffer *file)
+{
+    const struct cody_crypto *crypto = &cody_process_host.crypto;
+    struct cody_recording_claims claims = {.header.sources = ""};
+    struct cody_recording_parts parts;
+
+    if (cody_recording_split(file->data, file->size, crypto, &parts) == CODY_OK)
+        cody_recording_header_open(parts.header, parts.header_size, crypto, (struct cody_roots){0},
+                                   &claims.header, &claims.signer);
+    return claims;
+}
+
 struct cody_replay *cody_replay_of(const struct cody_replay_config *config,
                                    const struct cody_buffer *file, const char *path,
                                    const char *gpu, struct cody_error *error)

@@ -12,6 +12,14 @@ extern const struct cody_host cody_process_host;
 void cody_recording_assemble(const uint8_t *header, size_t header_size, const uint8_t *body,
                              size_t body_size, struct cody_buffer *file);
 
+/* What a file says of itself, whoever signed it. All but `sources` is zero if it has no header. */
+struct cody_recording_claims {
+    struct cody_recording_header header;
+    struct cody_certificate signer;
+};
+
+struct cody_recording_claims cody_recording_peek(const struct cody_buffer *file);
+
 /*
  * Opens a replay and loads a file's bytes into it, or returns NULL. `path` and `gpu` are the names
  * that the error uses.

@@ -21,8 +21,6 @@ enum mali_space_command {
 #define MALI_GPU_IRQ_RESET_COMPLETED (1u << 8)
 #define MALI_JOB_IRQ_FAILED 0xffff0000u
 
-#define MALI_ARCHITECTURE(gpu_id) ((gpu_id) >> 28)
-#define MALI_FIRST_VALHALL 9u
 #define MALI_PHYSICAL_BITS(mmu_features) ((mmu_features) >> 8 & 0xffu)
 
 #define MALI_SHADER_TLS_HASH (1u << 17)

@@ -1,7 +1,5 @@
 #include "proto/core/identity.h"
 
-#define FIRST_VALHALL_ARCH 9u
-
 #define OFFSET(name, offset) offset,
 const uint16_t cody_feature_regs[CODY_FEATURES] = {MALI_FEATURE_REGS(OFFSET)};
 
@@ -50,7 +48,7 @@ bool cody_gpu_identity_decode(struct cody_reader *reader, struct cody_gpu_identi
 
 const char *cody_gpu_family(const struct cody_gpu_identity *gpu)
 {
-    unsigned arch = gpu->features[CODY_FEATURE_GPU_ID] >> 28;
+    unsigned arch = MALI_ARCHITECTURE(gpu->features[CODY_FEATURE_GPU_ID]);
 
-    return arch >= FIRST_VALHALL_ARCH ? "valhall" : "bifrost";
+    return arch >= MALI_FIRST_VALHALL ? "valhall" : "bifrost";
 }

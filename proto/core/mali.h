@@ -74,6 +74,9 @@ enum mali_reg {
 #define MALI_JS_COMMAND_START 1u
 #define MALI_JS_CONFIG_FLUSH_REDUCTION (1u << 14)
 
+#define MALI_ARCHITECTURE(gpu_id) ((gpu_id) >> 28)
+#define MALI_FIRST_VALHALL 9u
+
 static inline bool mali_starts_job(uint32_t reg, uint32_t value)
 {
     for (unsigned slot = 0; slot < MALI_SLOTS; slot++)

@@ -84,25 +84,9 @@ static void parse_modifiers(const struct bifrost_fields *fields, struct bifrost_
 
 static bool parse_atomic(unsigned kind, struct bifrost_instruction *in)
 {
-    static const uint8_t with_one[] = {SOFTMALI_ATOMIC_ADD, SOFTMALI_ATOMIC_ADD,
-                                       SOFTMALI_ATOMIC_MAX, SOFTMALI_ATOMIC_MAX_SIGNED,
-                                       SOFTMALI_ATOMIC_OR};
-    enum {
-        DECREMENT = 1,
-        ADD = 2,
-        MIN_SIGNED = 8,
-        XOR = 14
-    };
-
-    if (in->opcode->action == BIFROST_ATOMIC_ONE) {
-        in->operand = kind == DECREMENT ? -1 : 1;
-        in->atomic = with_one[kind % SOFTMALI_COUNT(with_one)];
-        return kind < SOFTMALI_COUNT(with_one);
-    }
-    /* From the signed minimum on, they are in the order of enum softmali_atomic. */
-    in->atomic =
-        kind == ADD ? SOFTMALI_ATOMIC_ADD : SOFTMALI_ATOMIC_MIN_SIGNED + (kind - MIN_SIGNED);
-    return kind == ADD || (kind >= MIN_SIGNED && kind <= XOR);
+    if (in->opcode->action == BIFROST_ATOMIC_ONE)
+        return softmali_atomic_one_of(kind, &in->atomic, &in->operand);
+    return softmali_atomic_of(kind, &in->atomic) && in->atomic <= SOFTMALI_ATOMIC_XOR;
 }
 
 static bool parse_segment(unsigned segment, struct bifrost_instruction *in)

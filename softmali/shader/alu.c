@@ -180,3 +180,28 @@ bool softmali_swizzle(struct softmali_source *source, const char *text)
         source->elements[i] = text[i + 1] - '0';
     return text[0];
 }
+
+bool softmali_atomic_of(unsigned kind, enum softmali_atomic *atomic)
+{
+    enum {
+        ADD = 2,
+        MIN_SIGNED = 8
+    };
+
+    /* From the signed minimum on, they are in the order of enum softmali_atomic. */
+    *atomic = kind == ADD ? SOFTMALI_ATOMIC_ADD : SOFTMALI_ATOMIC_MIN_SIGNED + (kind - MIN_SIGNED);
+    return kind == ADD || kind >= MIN_SIGNED;
+}
+
+bool softmali_atomic_one_of(unsigned kind, enum softmali_atomic *atomic, uint32_t *operand)
+{
+    static const uint8_t atomics[] = {SOFTMALI_ATOMIC_ADD, SOFTMALI_ATOMIC_ADD, SOFTMALI_ATOMIC_MAX,
+                                      SOFTMALI_ATOMIC_MAX_SIGNED, SOFTMALI_ATOMIC_OR};
+    enum {
+        DECREMENT = 1
+    };
+
+    *operand = kind == DECREMENT ? -1 : 1;
+    *atomic = atomics[kind % SOFTMALI_COUNT(atomics)];
+    return kind < SOFTMALI_COUNT(atomics);
+}

@@ -88,6 +88,11 @@ struct softmali_alu {
  */
 bool softmali_swizzle(struct softmali_source *source, const char *text);
 
+/* An atomic's kind, as both instruction sets number them. Each gives false for a reserved one. */
+bool softmali_atomic_of(unsigned kind, enum softmali_atomic *atomic);
+/* The same for the instructions that imply their operand. */
+bool softmali_atomic_one_of(unsigned kind, enum softmali_atomic *atomic, uint32_t *operand);
+
 /* The result, from the words of the sources. */
 struct softmali_value softmali_build_alu(struct softmali_builder *builder,
                                          const struct softmali_alu *instruction,

@@ -117,14 +117,6 @@ static bool parse_access(uint64_t word, struct valhall_instruction *instruction)
 
 static bool parse_atomic(uint64_t word, struct valhall_instruction *instruction)
 {
-    static const uint8_t with_one[] = {SOFTMALI_ATOMIC_ADD, SOFTMALI_ATOMIC_ADD,
-                                       SOFTMALI_ATOMIC_MAX, SOFTMALI_ATOMIC_MAX_SIGNED,
-                                       SOFTMALI_ATOMIC_OR};
-    enum {
-        DECREMENT = 1,
-        ADD = 2,
-        MIN_SIGNED = 8
-    };
     unsigned kind = softmali_bits(word, 22, 4), action = instruction->opcode->action;
 
     instruction->size = sizeof(uint32_t);
@@ -134,20 +126,17 @@ static bool parse_atomic(uint64_t word, struct valhall_instruction *instruction)
         return false;
     if (action == VALHALL_ATOMIC_ONE) {
         instruction->returns = softmali_bits(word, 33, 3);
-        instruction->operand = kind == DECREMENT ? -1 : 1;
-        instruction->atomic = with_one[kind % SOFTMALI_COUNT(with_one)];
-        return kind < SOFTMALI_COUNT(with_one);
+        return softmali_atomic_one_of(kind, &instruction->atomic, &instruction->operand);
     }
-    /* From the signed minimum on, they are in the order of enum softmali_atomic. */
-    instruction->atomic =
-        kind == ADD ? SOFTMALI_ATOMIC_ADD : SOFTMALI_ATOMIC_MIN_SIGNED + (kind - MIN_SIGNED);
+    if (!softmali_atomic_of(kind, &instruction->atomic))
+        return false;
     if (action == VALHALL_ATOMIC_RETURN) {
         instruction->returns = true;
         instruction->destination = softmali_bits(word, 16, 6);
         if (softmali_bits(word, 26, 1))
             instruction->atomic = SOFTMALI_ATOMIC_COMPARE_EXCHANGE;
     }
-    return kind == ADD || kind >= MIN_SIGNED;
+    return true;
 }
 
 static bool parse_modifiers(uint64_t word, struct valhall_instruction *instruction)
