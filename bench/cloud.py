@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("CODY_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("CODY_BUILD", ROOT / "build")).resolve()
 CODY = BUILD / "bin" / "cody"
 
 

@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from bench import networks
+from bench.cloud import CODY
 from bench.node import Node, cpu_seconds, mib, peak_mib
 
-BUILD = Path(os.environ.get("CODY_BUILD", Path(__file__).parent.parent / "build")).resolve()
-CODY = BUILD / "bin" / "cody"
 COLD = "[pools]\nwarm = 0\nsnapshots = 0\n"
 HOMES = {"recorded": "home", "stored": "home", "shared": "other"}  # who gets each result
 REPEATS = 5
@@ -45,9 +44,7 @@ class Bench:
               home: str = "home") -> "subprocess.Popen[str]":
         plan = self.folder / f"{network}.plan"
         if not plan.exists():
-            model = networks.write(network, self.folder)[0]
-            self.run("pack", model, "-o", plan)
-            model.unlink()
+            networks.pack(network, self.folder)
         return self.cody("record", plan, "-o", "out.cody", "--stats", "stats.json",
                          "--sim", "timing", "--cloud", node.address, *options, home=home)
 

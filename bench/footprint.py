@@ -10,7 +10,8 @@ import zlib
 from pathlib import Path
 
 from bench import networks
-from bench.softmali import BUILD, timed
+from bench.cloud import CODY
+from bench.softmali import timed
 
 
 def measure(folder: Path, name: str) -> str:
@@ -19,7 +20,7 @@ def measure(folder: Path, name: str) -> str:
     timed(folder, "pack", "model", "-o", "plan")
     timed(folder, "record", "plan", "-o", "recording", "--sim", "timing")
     facts = json.loads(subprocess.check_output(
-        [BUILD / "bin" / "cody", "inspect", folder / "recording", "--json"]))
+        [CODY, "inspect", folder / "recording", "--json"]))
     memory = facts["memory"]["gpu_bytes"]
     return (f"| {name} | {networks.parameter_count(model):,} | {facts['jobs']} "
             f"| {len(zlib.compress((folder / 'plan').read_bytes())) / 1e3:.1f} "

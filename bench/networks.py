@@ -8,6 +8,7 @@ keep their size from layer to layer; nothing is trained.
 import argparse
 import math
 import os
+import subprocess
 from pathlib import Path
 from typing import Any, Callable
 
@@ -15,6 +16,8 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+
+from bench.cloud import CODY
 
 
 class Builder:
@@ -200,6 +203,14 @@ def write(name: str, folder: Path, seed: int = 0) -> tuple[Path, Path]:
     onnx.save(build(name, seed), os.fspath(model))
     np.save(image, sample_input(name, seed))
     return model, image
+
+
+def pack(name: str, folder: Path) -> Path:
+    """Writes a network's plan as NAME.plan, and returns its path."""
+    model, plan = write(name, folder)[0], folder / f"{name}.plan"
+    subprocess.run([CODY, "pack", model, "-o", plan], check=True)
+    model.unlink()
+    return plan
 
 
 def main() -> None:

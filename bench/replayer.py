@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from bench import networks
+from bench.cloud import BUILD, CODY
 
-BUILD = Path(os.environ.get("CODY_BUILD", Path(__file__).resolve().parent.parent / "build"))
 G71_SQUEEZENET_MS = 54
 PREEMPTIONS = 16
 
@@ -28,11 +28,10 @@ def measure(network: str) -> Any:
             return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE,
                                   env={**os.environ, "CODY_HOME": f"{folder}/home"}).stdout
 
-        cody = BUILD.resolve() / "bin" / "cody"
         model, _ = networks.write(network, Path(folder))
-        run(cody, "pack", model, "-o", "m.plan", "--weights-out", "m.weights")
-        run(cody, "record", "m.plan", "--sim", "timing", "-o", "m.cody")
-        return json.loads(run(BUILD.resolve() / "bench" / "replay-cost", "m.cody", "m.weights",
+        run(CODY, "pack", model, "-o", "m.plan", "--weights-out", "m.weights")
+        run(CODY, "record", "m.plan", "--sim", "timing", "-o", "m.cody")
+        return json.loads(run(BUILD / "bench" / "replay-cost", "m.cody", "m.weights",
                               str(PREEMPTIONS)))
 
 

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from bench import networks
-from bench.trustzone import BUILD, CODY
+from bench.cloud import BUILD
 
 G71_SECONDS = 0.054  # one SqueezeNet inference on a HiKey 960, as the CODY paper measured it
 MAX_RATIO = 1.2
@@ -19,9 +19,8 @@ BASELINES = {"seal": "raw_seal", "unseal": "raw_unseal", "copy, unseal": "raw_un
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
-        model, _ = networks.write("squeezenet", Path(folder))
-        subprocess.run([CODY, "pack", model, "-o", "plan"], cwd=folder, check=True)
-        lines = subprocess.check_output([BUILD / "bench/seal-cost", "plan"], cwd=folder)
+        plan = networks.pack("squeezenet", Path(folder))
+        lines = subprocess.check_output([BUILD / "bench/seal-cost", plan])
     rows = {row["tensors"]: row for row in map(json.loads, lines.splitlines())}
     each_run = rows["inputs"], rows["outputs"]
     totals = {"weights, once": [rows["weights"]], "input and output": list(each_run)}

@@ -7,7 +7,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from bench.cloud import ROOT
+
 DEFAULT_PROFILE = "g57-mt8192"
 DEVICE = "dev:/dev/cody-gpu0"
 FIRST_BOOT_SECONDS = 1800  # it fetches and builds what the cache lacks

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from bench import networks
+from bench.cloud import CODY
 
-BUILD = Path(os.environ.get("CODY_BUILD", Path(__file__).parent.parent / "build")).resolve()
 LIMIT = 10
 ROUNDS = 3
 
@@ -30,7 +30,7 @@ def timed(folder: Path, *arguments: object) -> tuple[float, float]:
         return time.perf_counter(), usage.ru_utime + usage.ru_stime
 
     start = now()
-    subprocess.run([BUILD / "bin" / "cody", *map(str, arguments)], cwd=folder, check=True,
+    subprocess.run([CODY, *map(str, arguments)], cwd=folder, check=True,
                    env={**os.environ, "CODY_HOME": str(folder / "home")})
     end = now()
     return end[0] - start[0], end[1] - start[1]

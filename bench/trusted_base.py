@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from bench.simboard import ROOT
-from bench.trustzone import BUILD, build_application
+from bench.cloud import BUILD, ROOT
+from bench.trustzone import build_application
 from scripts.tidy import with_headers
 
 # The first match decides.

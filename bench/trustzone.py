@@ -5,10 +5,8 @@ import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bench.simboard import ROOT, Board
-
-BUILD = Path(os.environ.get("CODY_BUILD", ROOT / "build")).resolve()
-CODY = BUILD / "bin" / "cody"
+from bench.cloud import CODY, ROOT
+from bench.simboard import Board
 
 Done = subprocess.CompletedProcess[str]
 # Runs cody on a device, in the folder that it shares with the owners.

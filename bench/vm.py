@@ -19,21 +19,13 @@ from pathlib import Path
 from typing import Any
 
 from bench import networks
+from bench.cloud import BUILD
+from bench.node import mib, peak_mib
 
-BUILD = Path(os.environ.get("CODY_BUILD", Path(__file__).resolve().parent.parent / "build"))
 DRIVE = BUILD / "tests" / "vm-drive"
 REPEATS = 3
 WATCH_SECONDS = 3
 MIB = 1 << 20
-
-
-def pack(network: str, folder: Path) -> Path:
-    plan = folder / f"{network}.plan"
-    model, _ = networks.write(network, folder)
-    subprocess.run([BUILD / "bin" / "cody", "pack", model, "-o", plan], check=True,
-                   stdout=subprocess.DEVNULL)
-    model.unlink()
-    return plan
 
 
 def timed(*settings: str) -> dict[str, float]:
@@ -59,11 +51,6 @@ def paused(event: str, *settings: str) -> Iterator[Path]:
             yield Path("/proc", str(next(each["pid"] for each in events if "pauses" in each)))
         finally:
             process.kill()
-
-
-def mib(file: Path, *fields: str) -> float:
-    lines = [line.split() for line in file.read_text().splitlines()]
-    return sum(int(words[1]) for words in lines if words[0].rstrip(":") in fields) / 1024
 
 
 def snapshot_mib(qemu: Path) -> float:
@@ -96,7 +83,7 @@ def report_time(mnist: Path) -> None:
 def report_waiting() -> None:
     with paused("warm") as qemu:
         busy = busy_percent(qemu)
-        print(f"idle and warm: {mib(qemu / 'smaps_rollup', 'Private_Clean', 'Private_Dirty'):.0f} "
+        print(f"idle and warm: {mib(int(qemu.name), 'Private_Clean', 'Private_Dirty'):.0f} "
               f"MiB private, {busy:.1f}% of a core; shared snapshot {snapshot_mib(qemu):.0f} MiB")
     with paused("job") as qemu:
         print(f"waiting for a job's interrupt: {busy_percent(qemu):.1f}% of a core")
@@ -109,10 +96,10 @@ def main() -> None:
     parser.add_argument("network", nargs="?", default="vgg16", choices=networks.NETWORKS)
     network = parser.parse_args().network
     with tempfile.TemporaryDirectory() as folder:
-        report_time(pack("mnist", Path(folder)))
+        report_time(networks.pack("mnist", Path(folder)))
         report_waiting()
-        with paused("done", f"plan={pack(network, Path(folder))}") as qemu:
-            print(f"{network}: peak resident {mib(qemu / 'status', 'VmHWM'):.0f} MiB; "
+        with paused("done", f"plan={networks.pack(network, Path(folder))}") as qemu:
+            print(f"{network}: peak resident {peak_mib(int(qemu.name)):.0f} MiB; "
                   f"shared snapshot then {snapshot_mib(qemu):.0f} MiB")
 
 

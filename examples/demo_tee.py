@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from bench.node import Node
-from bench.simboard import ROOT
-from bench.trustzone import CODY, Owners, TrustZone, build_application, output_of
+from bench.cloud import CODY, ROOT
+from bench.trustzone import Owners, TrustZone, build_application, output_of
 
 
 def say(step: str) -> None:

@@ -4,7 +4,6 @@ Writes results.json, tables.md, delay.svg and commits.svg. Exits with 1 if a tar
 """
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import networks
-from bench.cloud import BUILD, CODY, machine
+from bench.cloud import BUILD, machine
 from bench.recording import charts, report, shapers
 from bench.recording.commits import predicted_commits
 from bench.recording.measure import Bench
@@ -46,12 +45,6 @@ def stranger(network: str) -> str:
     return "squeezenet" if network == "mnist" else "mnist"
 
 
-def pack(bench: Bench, network: str) -> None:
-    model, _ = networks.write(network, bench.folder)
-    subprocess.run([CODY, "pack", model, "-o", bench.plan(network)], check=True)
-    model.unlink()
-
-
 def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
     shaper = args.shaper or ("netem" if shapers.host_has_netem() else "user")
     print(f"Links: {shapers.SHAPERS[shaper]}", file=sys.stderr)
@@ -59,7 +52,7 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
         bench = Bench(folder, shaper, stack)
         commits = {}
         for network in {*args.networks, *map(stranger, args.networks)}:
-            pack(bench, network)
+            networks.pack(network, folder)
         lanes = [bench.open_lane(args.networks[0])]
         for network in args.networks:
             bench.measure_first_runs(network, stranger(network))

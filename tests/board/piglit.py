@@ -4,7 +4,8 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from bench.simboard import ROOT, Board
+from bench.cloud import ROOT
+from bench.simboard import Board
 
 SUITES = ("arb_compute_shader", "arb_shader_storage_buffer_object", "glsl-es-3.10")
 # The programs of those suites that dispatch compute shaders and draw nothing.

@@ -127,7 +127,7 @@ def test_a_client_that_lies_about_its_gpu_or_its_reads_gets_no_signature(cloud, 
 
 
 def warm_vm(cloud):
-    wait_for(lambda: cloud.metric("warm_vms") == 1 and len(cloud.vms()) == 1)
+    cloud.settle()
     return cloud.vms()[0]
 
 

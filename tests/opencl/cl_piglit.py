@@ -91,11 +91,6 @@ def run(board, tests, limit):
             print(json.dumps(line if result == "pass" else {**line, "said": said}), file=file)
 
 
-def known_failures():
-    lines = Path(__file__).with_name("known-failures.txt").read_text().splitlines()
-    return {line.split()[0] for line in lines if line and not line.startswith("#")}
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)

@@ -13,7 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from onnx import numpy_helper
 
 from bench.node import Node
-from bench.trustzone import BUILD, CODY, Owners, output_of
+from bench.cloud import BUILD, CODY
+from bench.trustzone import Owners, output_of
 from tee_models import adder, classifier, only_output
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from bench.node import Node
-from bench.trustzone import CODY, Owners, TrustZone, build_application, output_of
+from bench.cloud import CODY
+from bench.trustzone import Owners, TrustZone, build_application, output_of
 from plaintext import seen_in
 from tee_models import adder, classifier, only_output
 
