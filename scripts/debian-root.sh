@@ -40,6 +40,17 @@ host_mirror() {
         'Component: main' | sed -n 1p
 }
 
+# security_beside MIRROR: a minimal host lists no security mirror, but most mirrors have one.
+security_beside() {
+    local mirror=${1%/}-security
+    if /usr/lib/apt/apt-helper -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3 download-file \
+        "$mirror/dists/${suite%-backports}-security/InRelease" "$work/InRelease" &>/dev/null; then
+        echo "$mirror"
+    else
+        echo "Going without Debian's security updates: name a mirror in \$CODY_DEBIAN_SECURITY_MIRROR" >&2
+    fi
+}
+
 configure_apt() {
     local main=${CODY_DEBIAN_MIRROR:-} security=${CODY_DEBIAN_SECURITY_MIRROR:-}
     local type=deb machine=$arch
@@ -50,6 +61,7 @@ configure_apt() {
     [[ $main ]] || main=$(host_mirror '')
     [[ $main ]] || die "this host uses no Debian mirror: name one in \$CODY_DEBIAN_MIRROR"
     [[ $security ]] || security=$(host_mirror -security)
+    [[ $security ]] || security=$(security_beside "$main")
     {
         echo "$type $options $main ${suite%-backports} main"
         [[ $suite != *-backports ]] || echo "$type $options $main $suite main"
