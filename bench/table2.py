@@ -4,7 +4,8 @@ Usage: python3 -m bench.table2 [--gpu PROFILE] [--crypto sodium|openssl] [--roun
                                [NETWORK...]
 
 Start-up runs from exec until the weights are in GPU memory, with all files in the page cache and
-Mesa's shader cache off. Inference is the median after a first run. Memory is the peak resident set
+Mesa's shader cache off. Inference is the median after a first run, with the GPU kept between runs as
+the stock stack keeps it, and also with the GPU given up after each. Memory is the peak resident set
 during inference, which for neither stack holds GPU memory.
 """
 import argparse
@@ -46,12 +47,13 @@ def prepare(folder: Path, name: str, profile: str) -> None:
     (folder / "root").write_bytes(bytes.fromhex(re.findall(r"signing-root:(\w+)", names)[0]))
 
 
-def measure(board: Board, stack: str, runs: int) -> Figures:
+def measure(board: Board, stack: str, runs: int, variables: str = "") -> Figures:
     driver, file = ("panfrost", "plan") if stack == "stock" else ("cody-gpu", "recording")
     board.bind(driver)
     report = json.loads(board(
         "cd /tmp; export MESA_SHADER_CACHE_DISABLE=true\n"
-        f"./table2-{stack} {file} weights input /share/{file}.out {runs + 1}", timeout=3600))
+        f"{variables} ./table2-{stack} {file} weights input /share/{file}.out {runs + 1}",
+        timeout=3600))
     scale = 1000 * SLOW
     return Figures(report["start"] * scale, report["weights"] * scale,
                    statistics.median(report["runs"][1:]) * scale, report["kib"] / 1024)
@@ -60,7 +62,8 @@ def measure(board: Board, stack: str, runs: int) -> Figures:
 def compare(board: Board, crypto: str, rounds: int, runs: int) -> list[Figures]:
     """The stacks take turns, so that a change in the host's load falls on both."""
     board("cp plan recording weights input root /cody/table2-* /tmp")
-    found = [[measure(board, stack, runs) for stack in ("stock", crypto)] for _ in range(rounds)]
+    found = [[measure(board, "stock", runs), measure(board, crypto, runs, "STACK_SHARES_GPU=1"),
+              measure(board, crypto, runs)] for _ in range(rounds)]
     if (board.folder / "plan.out").read_bytes() != (board.folder / "recording.out").read_bytes():
         raise SystemExit("the two stacks' outputs differ")
     if complaints := board.complaints():
@@ -68,9 +71,10 @@ def compare(board: Board, crypto: str, rounds: int, runs: int) -> list[Figures]:
     return [Figures(*medians) for medians in np.median(np.array(found), axis=0)]
 
 
-def row(name: str, stock: Figures, replay: Figures) -> str:
+def row(name: str, stock: Figures, sharing: Figures, replay: Figures) -> str:
     pairs = [(stock.start + stock.weights, replay.start + replay.weights),
-             (stock.start, replay.start), (stock.inference, replay.inference)]
+             (stock.start, replay.start), (stock.inference, replay.inference),
+             (stock.inference, sharing.inference)]
     cells = [f"{ours:,.0f} / {theirs:,.0f} ({ours / theirs:.1%})" for theirs, ours in pairs]
     cells.append(f"{replay.mib:.1f} / {stock.mib:.0f} ({replay.mib / stock.mib:.1%})")
     return f"| {name} | {' | '.join(cells)} |"
@@ -88,8 +92,8 @@ def main() -> None:
     if set(args.names) - set(networks.NETWORKS) or min(args.rounds, args.runs) < 1:
         parser.error(f"give one run or more, of some of {', '.join(networks.NETWORKS)}")
     print(f"Replay / stock stack, on a simulated {args.gpu} and an emulated CPU; {machine()}\n\n"
-          "| Network | Start-up, ms | Before the weights, ms | Inference, ms | CPU memory, MiB |\n"
-          "|---|---|---|---|---|")
+          "| Network | Start-up, ms | Before the weights, ms | Inference, ms "
+          "| Giving the GPU up after each, ms | CPU memory, MiB |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, Board(
             Path(folder), args.gpu, ["--slow", str(SLOW), "--memory", "3072"]) as board:
         for name in args.names:

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,6 +36,13 @@ enum cli_status cli_usage(struct cody_error *error, const char *format, ...)
     cody_error_vset(error, format, args);
     va_end(args);
     return CLI_USAGE;
+}
+
+bool cli_sim_option(const char *text, bool *timing, struct cody_error *error)
+{
+    *timing = !strcasecmp(text, "timing");
+    return *timing || !strcasecmp(text, "full") ||
+           cody_fail(error, "--sim is full or timing, not \"%s\"", text);
 }
 
 bool cli_number(const char *option, const char *text, unsigned min, unsigned max, unsigned *number,

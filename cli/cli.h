@@ -35,6 +35,8 @@ enum cli_status cli_usage(struct cody_error *error, const char *format, ...)
 /* Parses the value of `option`: a whole number, in decimal, from `min` to `max`. */
 bool cli_number(const char *option, const char *text, unsigned min, unsigned max, unsigned *number,
                 struct cody_error *error);
+/* Parses the value of --sim. */
+bool cli_sim_option(const char *text, bool *timing, struct cody_error *error);
 /*
  * Before long work: `paths` has the files to be read and then, from `inputs` on, those to be
  * written. Each of these must be writable, and no other in the list. NULLs are skipped.

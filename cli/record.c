@@ -81,9 +81,7 @@ static bool parse_option(int option, char *value, struct arguments *args, struct
     case 't':
         return cli_number("--timeout", value, 1, 86400, &args->options.timeout_s, error);
     case 'i':
-        args->gpu_options.timing = !strcasecmp(value, "timing");
-        return args->gpu_options.timing || !strcasecmp(value, "full") ||
-               cody_fail(error, "--sim is full or timing, not \"%s\"", value);
+        return cli_sim_option(value, &args->gpu_options.timing, error);
     case 's':
         return cli_shapes_add(&args->shapes, value, error) == CLI_DONE;
     case 'w':

@@ -223,9 +223,7 @@ static bool take_option(struct request *request, int option, struct cody_error *
         request->target.socket = optarg;
         return true;
     case 's':
-        request->timing = !strcmp(optarg, "timing");
-        return request->timing || !strcmp(optarg, "full") ||
-               cody_fail(error, "--sim is full or timing, not %s", optarg);
+        return cli_sim_option(optarg, &request->timing, error);
     case 'h':
         return cli_shapes_add(&request->shapes, optarg, error) == CLI_DONE;
     case 'g':

@@ -27,6 +27,7 @@ bool cli_target_load(struct cli_target *target, const struct cody_buffer *files,
     }
     /* From here on the GPU holds something that has to be scrubbed. */
     cody_signals_defer();
+    config.keep_gpu = count == 1; /* layers take turns */
     for (size_t i = 0; i < count; i++) {
         if (!cody_model_add(&target->model, &config, &files[i], paths[i],
                             cody_gpu_name(target->replayer.gpu), error))

@@ -12,8 +12,7 @@ std::string rewrite(const Program &program, const Unit &unit, Report &report);
 /* The new body of a function that reaches the device. */
 std::string rewrite_function(const Program &program, const Function &function, Report &report);
 
-/* Puts an expression before a statement without making two of it, or taking an `else` that follows.
- */
+/* Puts an expression before a statement, without making two of it or taking a later `else`. */
 std::string before_statement(const std::string &expr);
 
 /*

@@ -26,7 +26,7 @@ static softmali_interpreter *choose_interpreter(unsigned most_bits)
 static bool measure(const struct softmali_job *job, const struct softmali_grid *grid,
                     uint64_t *threads, uint64_t *groups)
 {
-    uint32_t most = softmali_max_workgroup(job->gpu->profile);
+    uint32_t most = job->gpu->settings.max_workgroup;
 
     *threads = (uint64_t)grid->size[0] * grid->size[1] * grid->size[2];
     if (!*threads || *threads > SOFTMALI_MIN(most, SOFTMALI_MAX_GANG))

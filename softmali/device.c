@@ -40,8 +40,10 @@ struct softmali *softmali_create(const struct softmali_profile *profile, enum so
     gpu->mode = mode;
     gpu->host = *host;
     gpu->host.workers = host->parallel ? SOFTMALI_MIN(host->workers, SOFTMALI_MAX_WORKERS) : 1;
-    gpu->settings = (struct softmali_settings){
-        .workers = SOFTMALI_MAX_WORKERS, .vector_bits = 512, .slowdown = 1};
+    gpu->settings = (struct softmali_settings){.workers = SOFTMALI_MAX_WORKERS,
+                                               .vector_bits = 512,
+                                               .max_workgroup = softmali_max_workgroup(profile),
+                                               .slowdown = 1};
     /* Until the first reset, the address spaces are as some earlier user left them. */
     for (unsigned i = 0; i < SOFTMALI_SPACES; i++) {
         struct softmali_space *space = &gpu->state.spaces[i];

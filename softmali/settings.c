@@ -98,6 +98,8 @@ static bool take_item(const char **text, struct softmali_settings *settings, uin
         return take_number(text, 1, SOFTMALI_MAX_WORKERS, &settings->workers);
     if (take(text, "vectors="))
         return take_number(text, 128, 512, &settings->vector_bits);
+    if (take(text, "workgroup="))
+        return take_number(text, 1, SOFTMALI_MAX_GANG, &settings->max_workgroup);
     if (take(text, "seed=")) {
         if (!take_number(text, 0, UINT32_MAX, &seed))
             return false;

@@ -25,8 +25,7 @@ struct cody_cell {
     uint8_t code[CODY_EXPR_MAX_LENGTH];
 };
 
-/* What a function tells the one that it calls. Results go by the number of their commit; 0 is none.
- */
+/* What a function tells the one that it calls. Results go by their commit's number; 0 is none. */
 struct cody_call {
     bool is_hot;
     uint64_t result; /* the latest on which the call depends */
@@ -86,8 +85,7 @@ uint64_t cody_cell_need(struct cody_frame *frame, unsigned cell);
 /* Integers in memory. A load leaves the bits above `size` bytes to cody_cell_convert(). */
 void cody_cell_load(struct cody_frame *frame, unsigned cell, const void *address, size_t size);
 void cody_cell_store(struct cody_frame *frame, unsigned cell, void *address, size_t size);
-/* Commit if some of this memory, or any memory, is waiting for a read. The first returns `address`.
- */
+/* Commit if some of this memory, or any memory, waits for a read. The first returns `address`. */
 void *cody_settle(struct cody_frame *frame, const void *address, size_t size);
 void cody_settle_all(struct cody_frame *frame);
 /* Commits before an access to volatile memory, which other threads watch. Returns `address`. */

@@ -1,8 +1,10 @@
 /*
  * A recording on libcody-replay and the kernel module. The file "root" holds the key to trust, and
- * the build chooses STACK_HOST, whose cryptography is libsodium's or OpenSSL's.
+ * the build chooses STACK_HOST, whose cryptography is libsodium's or OpenSSL's. With
+ * $STACK_SHARES_GPU, each run takes and releases the GPU.
  */
 #include <err.h>
+#include <stdlib.h>
 
 #include "base/file.h"
 #include "bench/stacks/stack.h"
@@ -34,6 +36,7 @@ void stack_start(const struct cody_buffer *file)
         &(struct cody_replay_config){.host = &STACK_HOST,
                                      .port = cody_gpu_port(gpu),
                                      .roots = {root.data, root.size / CODY_KEY_SIZE},
+                                     .keep_gpu = !getenv("STACK_SHARES_GPU"),
                                      .job_timeout_us = JOB_TIMEOUT_US});
     check(replay ? cody_replay_load(replay, file->data, file->size) : CODY_NO_MEMORY);
 }

@@ -9,8 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* Weights go to the daemon, so it has to be root's, ours, or the only one who could listen there.
- */
+/* Weights go to the daemon, so it must be root's, ours, or the only one who could listen there. */
 static bool is_trusted(int socket, const char *path)
 {
     struct ucred peer;

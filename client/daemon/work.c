@@ -47,8 +47,7 @@ static bool configure(struct cody_caller *caller, struct cody_pinned_roots *root
     return true;
 }
 
-/* A kept file may be damaged, of a cloud that is no longer trusted, or for the GPU of another run.
- */
+/* A kept file may be damaged, of a cloud that is no longer trusted, or for another run's GPU. */
 static bool find_kept(struct cody_caller *caller, const uint8_t *digest, struct cody_buffer *file)
 {
     struct cody_pinned_roots roots;

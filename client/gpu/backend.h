@@ -10,11 +10,12 @@ struct cody_gpu {
     char *name;
     struct cody_port port;
     struct cody_gpu_identity identity;
+    bool taken;
 };
 
 struct cody_gpu_backend {
     const char *prefix; /* of its names */
-    /* Gets the name without the prefix. Fills in the port and the identity. */
+    /* Gets the name without the prefix. Fills in the port, as its context, and the identity. */
     struct cody_gpu *(*open)(const char *name, const struct cody_gpu_options *options,
                              struct cody_error *error);
     void (*close)(struct cody_gpu *gpu);

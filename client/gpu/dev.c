@@ -257,6 +257,7 @@ static struct cody_gpu *dev_open(const char *path, const struct cody_gpu_options
 
     device->gpu.port = (struct cody_port){
         .context = device,
+        .allocates_zeros = true,
         .read = port_read,
         .write = port_write,
         .now_us = port_now_us,

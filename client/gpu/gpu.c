@@ -9,6 +9,21 @@
 
 static const struct cody_gpu_backend *const backends[] = {&cody_sim_backend, &cody_dev_backend};
 
+/* One replay may keep the GPU between its runs, and another must not reset it then. */
+static bool take(void *context)
+{
+    struct cody_gpu *gpu = context;
+    bool was_free = !gpu->taken;
+
+    gpu->taken = true;
+    return was_free;
+}
+
+static void release(void *context)
+{
+    ((struct cody_gpu *)context)->taken = false;
+}
+
 struct cody_gpu *cody_gpu_open(const char *name, const struct cody_gpu_options *options,
                                struct cody_error *error)
 {
@@ -25,6 +40,8 @@ struct cody_gpu *cody_gpu_open(const char *name, const struct cody_gpu_options *
 
         if (gpu) {
             gpu->backend = backends[i];
+            gpu->port.take = take;
+            gpu->port.release = release;
             gpu->name = cody_format("%s", name);
         }
         return gpu;

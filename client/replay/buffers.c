@@ -144,6 +144,7 @@ void cody_replay_close(struct cody_replay *replay)
 {
     if (!replay)
         return;
+    cody_replay_release(replay);
     for (uint32_t i = 0; i < replay->info.binding_count; i++)
         let_go(replay, replay->bound[i].storage);
     cody_replay_forget(replay);

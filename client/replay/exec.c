@@ -90,11 +90,14 @@ static enum cody_status do_wait_irq(struct cody_exec *exec, uint32_t *lines)
     const struct cody_port *port = exec->config.port;
     uint64_t deadline = now(exec) + (uint64_t)exec->config.job_timeout_us * (1 + exec->patience);
 
-    for (bool late = false; !(*lines = cody_nano_lines(port)) && !late;) {
+    for (;;) {
+        port->wait_irq(port->context, exec->config.should_yield ? YIELD_SLICE_US : IRQ_SLICE_US);
+        bool late = now(exec) >= deadline;
+
+        if ((*lines = cody_nano_lines(port)) || late)
+            break;
         if (yields(exec))
             return CODY_PREEMPTED;
-        port->wait_irq(port->context, exec->config.should_yield ? YIELD_SLICE_US : IRQ_SLICE_US);
-        late = now(exec) >= deadline;
     }
     cody_verify_irq(&exec->verifier, *lines);
     if (!exec->config.live && !*lines)
@@ -103,6 +106,21 @@ static enum cody_status do_wait_irq(struct cody_exec *exec, uint32_t *lines)
                                cody_nano_read(port, MALI_JOB_INT_RAWSTAT) & MALI_JOB_IRQ_FAILED))
         return CODY_JOB_FAULT;
     return exec->secured ? follow_attachments(exec) : CODY_OK;
+}
+
+/* A job is the first that can use a mapping, so one flush serves all that are new. */
+static enum cody_status enter_mappings(struct cody_exec *exec)
+{
+    enum cody_status status = CODY_OK;
+    bool changed = false;
+
+    for (size_t i = 0; i < exec->verifier.count && !status; i++) {
+        if (exec->mappings[i].entered)
+            continue;
+        changed = exec->mappings[i].entered = true;
+        status = cody_tables_set(&exec->tables, &exec->mappings[i]);
+    }
+    return status || !changed ? status : cody_nano_flush(exec->config.port, exec->exposed);
 }
 
 static enum cody_status do_write(struct cody_exec *exec, uint32_t reg, uint32_t value)
@@ -123,7 +141,7 @@ static enum cody_status do_write(struct cody_exec *exec, uint32_t reg, uint32_t 
     if (mali_starts_job(reg, value)) {
         if (has_strayed(exec))
             return CODY_STRAY_ACCESS;
-        if ((status = follow_attachments(exec)))
+        if ((status = enter_mappings(exec)) || (status = follow_attachments(exec)))
             return status;
         /* So that the next job interrupt can only mean the end of this job. */
         cody_nano_write(port, MALI_JOB_INT_CLEAR, ~0u);
@@ -142,21 +160,22 @@ static enum cody_status do_map(struct cody_exec *exec, struct cody_mapping *mapp
         mapping->dma = *exec->lent;
     else
         status = cody_tables_alloc(&exec->tables, &mapping->dma, mapping->size);
-    return status ? status : cody_tables_set(&exec->tables, mapping);
+    return status ? status : cody_tables_reserve(&exec->tables, mapping);
 }
 
-/* Takes rights from a mapping, and returns once the GPU has lost them. */
-static enum cody_status restrict_access(struct cody_exec *exec, const struct cody_mapping *mapping)
+/* Takes a mapping out of the tables. Returns whether it was there, so that a flush is due. */
+static bool withdraw(struct cody_exec *exec, struct cody_mapping *mapping)
 {
-    enum cody_status status = cody_tables_set(&exec->tables, mapping);
-
-    return status ? status : cody_nano_flush(exec->config.port, exec->exposed);
+    mapping->access = 0;
+    if (mapping->entered)
+        cody_tables_set(&exec->tables, mapping);
+    return mapping->entered;
 }
 
 static enum cody_status do_unmap(struct cody_exec *exec, struct cody_mapping *gone)
 {
-    gone->access = 0;
-    enum cody_status status = restrict_access(exec, gone);
+    enum cody_status status =
+        withdraw(exec, gone) ? cody_nano_flush(exec->config.port, exec->exposed) : CODY_OK;
 
     /* If the GPU may still reach the pages, they wait in the books for the reset. */
     if (status)
@@ -172,7 +191,8 @@ static void do_upload(const struct cody_port *port, const struct cody_mapping *m
     size_t offset = (size_t)(upload->va - mapping->va);
 
     /* The cache lines at either end may also hold bytes that the GPU has written. */
-    port->invalidate(port->context, &mapping->dma, offset, upload->length);
+    if (mapping->entered)
+        port->invalidate(port->context, &mapping->dma, offset, upload->length);
     __builtin_memcpy(mapping->dma.cpu + offset, upload->data, upload->length);
     port->clean(port->context, &mapping->dma, offset, upload->length);
 }
@@ -209,8 +229,8 @@ static enum cody_status verify_and_do(struct cody_exec *exec, const struct cody_
     case CODY_OP_UPLOAD:
         do_upload(exec->config.port, cody_mapping_find(&exec->verifier, action->va, 1), action);
         return CODY_OK;
-    default:
-        return restrict_access(exec, mapping);
+    default: /* a BIND comes before its mapping is entered */
+        return CODY_OK;
     }
 }
 
@@ -284,6 +304,25 @@ enum cody_status cody_exec_begin_sized(const struct cody_exec_config *config, si
 enum cody_status cody_exec_begin(const struct cody_exec_config *config, struct cody_exec **exec)
 {
     return cody_exec_begin_sized(config, CODY_MAX_MAPPINGS, exec);
+}
+
+enum cody_status cody_exec_rewind(struct cody_exec *exec)
+{
+    struct cody_verifier *books = &exec->verifier;
+
+    cody_nano_write(exec->config.port, MALI_JOB_INT_CLEAR, ~0u);
+    for (size_t i = 0; i < books->count; i++)
+        withdraw(exec, &exec->mappings[i]);
+    if (cody_nano_flush(exec->config.port, exec->exposed))
+        return CODY_GPU_STUCK;
+    for (size_t i = 0; i < books->count; i++)
+        if (!exec->mappings[i].lent)
+            cody_tables_release(&exec->tables, &exec->mappings[i].dma);
+    *books = (struct cody_verifier){.gpu = books->gpu,
+                                    .mappings = books->mappings,
+                                    .capacity = books->capacity,
+                                    .attached = books->attached};
+    return CODY_OK;
 }
 
 enum cody_status cody_exec_end(struct cody_exec *exec)

@@ -28,6 +28,11 @@ struct cody_exec {
 /* cody_exec_begin, for a run that has at most `mappings` at a time. */
 enum cody_status cody_exec_begin_sized(const struct cody_exec_config *config, size_t mappings,
                                        struct cody_exec **made);
+/*
+ * Between jobs: unmaps everything, and leaves the GPU taken, powered and attached for another run
+ * of the same recording. If that fails, end the executor.
+ */
+enum cody_status cody_exec_rewind(struct cody_exec *exec);
 /* A delay that gives way to a request to yield. */
 enum cody_status cody_exec_pause(const struct cody_exec *exec, uint32_t time_us);
 

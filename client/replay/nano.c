@@ -80,13 +80,18 @@ enum cody_status cody_nano_take(const struct cody_port *port, struct cody_gpu_id
     return CODY_OK;
 }
 
+static bool await_idle(const struct cody_port *port, unsigned space)
+{
+    return await(port, MALI_AS(space, MALI_AS_STATUS), MALI_AS_ACTIVE, 0);
+}
+
 /* An address space ignores a command while it is busy with another. */
 static bool command(const struct cody_port *port, unsigned space, uint32_t value)
 {
-    if (!await(port, MALI_AS(space, MALI_AS_STATUS), MALI_AS_ACTIVE, 0))
+    if (!await_idle(port, space))
         return false;
     cody_nano_write(port, MALI_AS(space, MALI_AS_COMMAND), value);
-    return await(port, MALI_AS(space, MALI_AS_STATUS), MALI_AS_ACTIVE, 0);
+    return true;
 }
 
 static void write_pair(const struct cody_port *port, uint32_t low, uint64_t value)
@@ -105,7 +110,7 @@ enum cody_status cody_nano_attach(const struct cody_port *port, uint32_t spaces,
         write_pair(port, MALI_AS(space, MALI_AS_TRANSTAB_LO),
                    root ? *root | MALI_AS_TRANSTAB_WALK : 0);
         write_pair(port, MALI_AS(space, MALI_AS_MEMATTR_LO), MALI_AS_MEMATTR);
-        if (!command(port, space, MALI_AS_UPDATE))
+        if (!command(port, space, MALI_AS_UPDATE) || !await_idle(port, space))
             return CODY_GPU_STUCK;
     }
     return cody_nano_flush(port, spaces);
@@ -117,7 +122,8 @@ enum cody_status cody_nano_flush(const struct cody_port *port, uint32_t spaces)
         if (!(spaces >> space & 1))
             continue;
         write_pair(port, MALI_AS(space, MALI_AS_LOCKADDR_LO), MALI_AS_LOCK_4G);
-        if (!command(port, space, MALI_AS_LOCK) || !command(port, space, MALI_AS_FLUSH_MEM))
+        if (!command(port, space, MALI_AS_LOCK) || !command(port, space, MALI_AS_FLUSH_MEM) ||
+            !await_idle(port, space))
             return CODY_GPU_STUCK;
     }
     return CODY_OK;

@@ -18,6 +18,7 @@ struct cody_port {
     void *context;
     const char *soc; /* a name that cody_soc_find knows */
     bool simulated;
+    bool allocates_zeros; /* which the GPU sees too; what the replayer frees is all zeros */
 
     /*
      * Exclusive use of the GPU, with its clocks and power domains on, in any state. Registers and
@@ -41,7 +42,7 @@ struct cody_port {
 
     /*
      * Memory, which does not depend on `take`. `alloc` finds dma->size set, to a multiple of the
-     * page size, and fills in the rest; the contents may be anything.
+     * page size, and fills in the rest; the contents may be anything, unless `allocates_zeros`.
      */
     bool (*alloc)(void *context, struct cody_dma *dma);
     void (*free)(void *context, const struct cody_dma *dma);

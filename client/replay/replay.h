@@ -27,6 +27,7 @@ struct cody_replay_config {
     uint64_t max_host_bytes; /* the same, for the library's own memory */
     bool allow_simulated;    /* runs a recording made on a simulation on a physical GPU */
     bool quiet;              /* a failed run reports nothing that could depend on the data */
+    bool keep_gpu;           /* from a run that succeeds to the next, which is then much shorter */
 
     uint32_t attempts;        /* of a run that fails; the third and later add delays */
     uint32_t job_timeout_us;  /* by default 5 s; later attempts allow more */
@@ -109,9 +110,10 @@ enum cody_status cody_replay_chain(struct cody_replay *replay, uint32_t buffer,
                                    struct cody_replay *from, uint32_t from_buffer);
 
 /*
- * Takes the GPU, runs the recording from its start, and resets and releases the GPU. Only inputs,
- * weights, states and outputs are left in its memory. If the run fails or is preempted, the outputs
- * are zeroed too, the states are as they were before, and the replay can run again.
+ * Takes the GPU, runs the recording from its start, and resets and releases the GPU, unless it is
+ * kept. Only inputs, weights, states and outputs are left in its memory. If the run fails or is
+ * preempted, the outputs are zeroed too, the states are as they were before, and the replay can run
+ * again.
  */
 enum cody_status cody_replay_run(struct cody_replay *replay);
 /*
@@ -119,6 +121,8 @@ enum cody_status cody_replay_run(struct cody_replay *replay);
  * drops the checkpoint; what is bound by address or chained must not have changed.
  */
 enum cody_status cody_replay_resume(struct cody_replay *replay);
+/* Resets and releases a GPU that has been kept, if there is one. The next run takes it again. */
+enum cody_status cody_replay_release(struct cody_replay *replay);
 
 /* Scrubs and frees everything. Takes NULL too. */
 void cody_replay_close(struct cody_replay *replay);

@@ -30,6 +30,7 @@ struct cody_replay {
     struct cody_binding *bindings; /* in the order of their MAPs, as is `bound` */
     struct cody_bound *bound;
     size_t most_mappings;
+    struct cody_exec *kept; /* between runs, with keep_gpu */
 
     uint8_t *saved; /* the states as a run found them, then the checkpoint */
     uint64_t state_bytes;

@@ -17,6 +17,8 @@ struct attempt {
     uint32_t jobs;
     uint32_t site;   /* the latest that an action had */
     uint32_t buffer; /* the next to be mapped */
+    bool set_up;     /* an earlier run has left the GPU ready for the jobs */
+    bool keep;       /* this one will, too */
 };
 
 void cody_replay_forget(struct cody_replay *replay)
@@ -62,6 +64,20 @@ static bool needs_a_job(const struct cody_action *action, bool starts)
     return starts || action->op == CODY_OP_WAIT_IRQ || (cody_action_has_result(action) && of_jobs);
 }
 
+static bool changes_set_up(const struct cody_action *action)
+{
+    return action->op == CODY_OP_ATTACH ||
+           (action->op == CODY_OP_WRITE && action->reg < MALI_JOB_INT_RAWSTAT);
+}
+
+/* The executor itself flushes the MMU, clears the job interrupt and sees that a job succeeded. */
+static bool is_needed_once_set_up(const struct cody_action *action)
+{
+    if (action->op == CODY_OP_WRITE)
+        return action->reg >= MALI_JS(0, 0) && action->reg < MALI_MMU_INT_RAWSTAT;
+    return action->op != CODY_OP_READ && action->op != CODY_OP_POLL && action->op != CODY_OP_ATTACH;
+}
+
 static void before_job(struct attempt *attempt)
 {
     struct cody_replay *replay = attempt->replay;
@@ -87,7 +103,10 @@ static enum cody_status step(struct attempt *attempt, const struct cody_action *
 
     if (starts)
         before_job(attempt);
-    if (attempt->index < attempt->resume_at && needs_a_job(action, starts))
+    if (attempt->jobs && changes_set_up(action))
+        attempt->keep = false;
+    if ((attempt->index < attempt->resume_at && needs_a_job(action, starts)) ||
+        (attempt->set_up && !is_needed_once_set_up(action)))
         return CODY_OK;
     if (attempt->slow_until - attempt->index < SLOWED_ACTIONS &&
         (status = cody_exec_pause(exec, ADDED_DELAY_US * exec->patience * exec->patience)))
@@ -142,7 +161,7 @@ static enum cody_status step_all(struct attempt *attempt)
     return CODY_OK;
 }
 
-/* Once the GPU is reset: keeps what the run was for, if it succeeded, and nothing else. */
+/* Once the GPU has lost them: keeps what the run was for, if it succeeded, and nothing else. */
 static void settle_buffers(struct cody_replay *replay, bool succeeded, bool stranded)
 {
     const struct cody_port *port = replay->config.port;
@@ -174,13 +193,20 @@ static enum cody_status try_once(struct attempt *attempt, unsigned patience)
                                             .job_timeout_us = replay->config.job_timeout_us,
                                             .should_yield = replay->config.should_yield,
                                             .context = replay->config.context};
-    enum cody_status status = cody_exec_begin_sized(&config, replay->most_mappings, &attempt->exec);
+    enum cody_status status = CODY_OK;
 
-    if (!status) {
+    attempt->exec = replay->kept;
+    attempt->set_up = replay->kept != NULL;
+    attempt->keep = replay->config.keep_gpu;
+    replay->kept = NULL;
+    if (attempt->set_up ||
+        !(status = cody_exec_begin_sized(&config, replay->most_mappings, &attempt->exec))) {
         attempt->exec->patience = patience < MAX_PATIENCE ? patience : MAX_PATIENCE;
         status = step_all(attempt);
     }
-    enum cody_status ended = cody_exec_end(attempt->exec);
+    if (!status && attempt->keep && !cody_exec_rewind(attempt->exec))
+        replay->kept = attempt->exec;
+    enum cody_status ended = replay->kept ? CODY_OK : cody_exec_end(attempt->exec);
 
     settle_buffers(replay, !status && !ended, ended != CODY_OK);
     return ended ? ended : status;
@@ -257,6 +283,14 @@ enum cody_status cody_replay_resume(struct cody_replay *replay)
         status = may_be_transient(status) || status == CODY_RUN_TIMEOUT ? CODY_RUN_FAILED : status;
     }
     return replay->report.status = status;
+}
+
+enum cody_status cody_replay_release(struct cody_replay *replay)
+{
+    enum cody_status status = cody_exec_end(replay->kept);
+
+    replay->kept = NULL;
+    return status;
 }
 
 enum cody_status cody_replay_run(struct cody_replay *replay)

@@ -35,7 +35,8 @@ bool cody_dma_alloc(const struct cody_port *port, struct cody_dma *dma, uint64_t
         *dma = (struct cody_dma){0};
         return false;
     }
-    cody_dma_wipe(port, dma);
+    if (!port->allocates_zeros)
+        cody_dma_wipe(port, dma);
     return true;
 }
 
@@ -114,6 +115,16 @@ static enum cody_status add_region(struct cody_tables *tables, size_t index)
                  ENTRY_TABLE);
 }
 
+enum cody_status cody_tables_reserve(struct cody_tables *tables, const struct cody_mapping *mapping)
+{
+    size_t last = (size_t)((mapping->va + mapping->size - 1) / CODY_REGION_SIZE);
+    enum cody_status status = CODY_OK;
+
+    for (size_t i = (size_t)(mapping->va / CODY_REGION_SIZE); i <= last && !status; i++)
+        status = tables->regions[i].size ? CODY_OK : add_region(tables, i);
+    return status;
+}
+
 static uint64_t page_bits(unsigned access)
 {
     if (!access)
@@ -134,8 +145,6 @@ enum cody_status cody_tables_set(struct cody_tables *tables, const struct cody_m
         size_t region = (first + done) / per_region, index = (first + done) % per_region;
 
         count = per_region - index < pages - done ? per_region - index : pages - done;
-        if (!tables->regions[region].size && (status = add_region(tables, region)))
-            break;
         status = point(tables, &tables->regions[region], index, count, &mapping->dma, done,
                        page_bits(mapping->access));
     }

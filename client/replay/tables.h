@@ -32,7 +32,10 @@ void cody_tables_release(struct cody_tables *tables, struct cody_dma *dma);
 
 /* Builds the upper levels and gives the root's bus address. */
 enum cody_status cody_tables_create(struct cody_tables *tables, uint64_t *root);
-/* Enters a mapping with its access, or removes it if that is 0. The caller flushes the MMU. */
+/* Allocates the tables that a mapping will need. */
+enum cody_status cody_tables_reserve(struct cody_tables *tables,
+                                     const struct cody_mapping *mapping);
+/* Then enters it with its access, or removes it if that is 0. The caller flushes the MMU. */
 enum cody_status cody_tables_set(struct cody_tables *tables, const struct cody_mapping *mapping);
 void cody_tables_destroy(struct cody_tables *tables);
 

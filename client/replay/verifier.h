@@ -25,8 +25,11 @@ struct cody_mapping {
     uint8_t access;
     uint8_t role; /* 0 unless it is bound */
     bool uploaded;
-    bool lent;           /* for the executor: the memory is the replayer's, and outlives the run */
-    struct cody_dma dma; /* for the executor */
+
+    /* For the executor. */
+    bool lent;    /* the memory is the replayer's, and outlives the run */
+    bool entered; /* in the page tables, which it is from the first job after its MAP */
+    struct cody_dma dma;
 };
 
 /* What has been written for a slot's next job. */

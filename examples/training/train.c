@@ -205,7 +205,7 @@ int main(int argc, char **argv)
     if (argc - optind != 3)
         errx(2, USAGE);
     const char *path = argv[optind], *key = argv[optind + 1], *checkpoint = argv[optind + 2];
-    struct cody_replay_config config = {.host = &cody_process_host};
+    struct cody_replay_config config = {.host = &cody_process_host, .keep_gpu = true};
     struct cody_buffer recording = {0};
     struct cody_pinned_roots roots;
     struct cody_party owner;

@@ -29,8 +29,7 @@ struct cody_roots {
     size_t count;
 };
 
-/* Times are seconds since 1970. Pointers are borrowed; those of decoded forms lead into the bytes.
- */
+/* Times are seconds since 1970. Pointers are borrowed: a decoded form's lead into the bytes. */
 struct cody_certificate {
     const char *node;
     uint8_t key[CODY_KEY_SIZE];  /* the node's, for recordings */

@@ -14,8 +14,7 @@
 #include "proto/net/credentials.h"
 #include "proto/net/frame.h"
 
-/* The two protocols, by their ALPN names. Only enrolment is open to a client without a certificate.
- */
+/* The two protocols, by their ALPN names. Only enrolment needs no client certificate. */
 #define CODY_PROTOCOL_RECORD "cody/1"
 #define CODY_PROTOCOL_ENROLL "cody-enroll/1"
 #define CODY_BINDING_LABEL "EXPORTER-Channel-Binding"

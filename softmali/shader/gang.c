@@ -29,8 +29,7 @@ void softmali_plan_gangs(struct softmali_compute *compute)
     }
 }
 
-/* Gangs start somewhere, and are mixed within blocks: out of order, yet kind to the host's cache.
- */
+/* Gangs start somewhere and are mixed within blocks: out of order, yet kind to a host's cache. */
 static uint64_t shuffled(const struct softmali_compute *compute, uint64_t turn)
 {
     uint64_t gang = (turn + compute->shuffle / SHUFFLE_BLOCK) % compute->gang_count;

@@ -103,7 +103,8 @@ bool softmali_create_workers(struct softmali_compute *compute, const struct soft
     const struct softmali_environment *environment = &compute->environment;
     uint64_t count = SOFTMALI_MIN(SOFTMALI_MAX(gpu->host.workers, 1), gpu->settings.workers);
     uint64_t cores = softmali_count_ones(job->cores);
-    uint64_t on_each_core = gpu->profile->max_threads / (compute->gang_batches * SOFTMALI_LANES);
+    uint64_t on_each_core =
+        SOFTMALI_MAX(gpu->profile->max_threads / (compute->gang_batches * SOFTMALI_LANES), 1);
 
     if (environment->workgroup_bytes)
         on_each_core =

@@ -12,7 +12,6 @@
 #include "softmali/compute.h"
 #include "softmali/shader/program.h"
 
-#define SOFTMALI_MAX_GANG 512u
 #define SOFTMALI_WINDOWS 32u
 
 struct softmali_path {
@@ -53,8 +52,7 @@ struct softmali_worker {
     } known;
 };
 
-/* Runs a batch until no thread is active. Returns false if the budget ends or a fault comes first.
- */
+/* Runs a batch until no thread is active. False means that the budget or a fault came first. */
 typedef bool softmali_interpreter(struct softmali_worker *worker, struct softmali_batch *batch);
 softmali_interpreter softmali_interpret_128, softmali_interpret_256, softmali_interpret_512;
 

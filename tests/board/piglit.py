@@ -18,7 +18,8 @@ ENVIRONMENT = ("export LD_LIBRARY_PATH=/opt/lib PIGLIT_SOURCE_DIR=/opt "
                "MESA_GL_VERSION_OVERRIDE=4.3 MESA_GLSL_VERSION_OVERRIDE=430 "
                "MESA_EXTENSION_OVERRIDE='+GL_ARB_compute_shader +GL_ARB_tessellation_shader' "
                "MESA_LOADER_DRIVER_OVERRIDE=panfrost PIGLIT_NO_WINDOW=1 "
-               "LD_PRELOAD=/cody/libwide-groups.so\n")
+               "LD_PRELOAD=/cody/libwide-groups.so WIDE_GROUPS=$(cat /share/workgroup)\n")
+G57_WORKGROUP = 512
 BATCH = 60
 THREADS = 3  # of a generated test, which all do the same; some ask for more than panfrost allows
 
@@ -28,9 +29,11 @@ def cached():
     return Path(subprocess.check_output([ROOT / "simboard/piglit.sh"], text=True).strip())
 
 
-def boot(folder, profile, options=()):
-    """A board with panfrost bound and piglit in /opt."""
-    board = Board(folder, profile, ["--opt", cached() / "piglit.erofs", "--slow", "20", *options])
+def boot(folder, profile, options=(), workgroup=None):
+    """A board with panfrost bound and piglit in /opt. `workgroup` replaces the GPU's own limit."""
+    board = Board(folder, profile, ["--opt", cached() / "piglit.erofs", "--slow", "20", *options],
+                  f"workgroup={workgroup}" if workgroup else "")
+    (folder / "workgroup").write_text(str(workgroup or G57_WORKGROUP))
     board.bind("panfrost")
     return board
 

@@ -4,8 +4,8 @@ import pytest
 
 from bench.simboard import DEFAULT_PROFILE
 
-PROFILES = [DEFAULT_PROFILE, *(pytest.param(name, marks=pytest.mark.long)
-                               for name in ("g31-s905x3", "g52-rk3566", "g72-mt8183"))]
+BIFROST = ("g31-s905x3", "g52-rk3566", "g72-mt8183")
+PROFILES = [DEFAULT_PROFILE, *(pytest.param(name, marks=pytest.mark.long) for name in BIFROST)]
 
 
 @pytest.fixture(scope="module", params=PROFILES)
@@ -24,10 +24,22 @@ def judge(board, results):
     assert results
 
 
-def test_the_compute_suites(board):
+def run_compute_suites(board):
     results = piglit.run_shader_tests(board, piglit.compute_tests()) | piglit.run_programs(board)
     assert len(results) >= 25
-    judge(board, results)
+    return results
+
+
+def test_the_compute_suites(board):
+    judge(board, run_compute_suites(board))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("profile", [DEFAULT_PROFILE, *BIFROST])
+def test_the_known_failures_have_no_cause_but_the_workgroup_limit(tmp_path, profile):
+    with piglit.boot(tmp_path, profile, workgroup=1024) as lifted:
+        results = run_compute_suites(lifted)
+    assert {name: said for name, said in results.items() if said != "pass"} == {}
 
 
 def test_a_sample_of_the_built_in_functions(board):

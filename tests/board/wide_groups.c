@@ -1,5 +1,5 @@
 /*
- * Preloaded into piglit, this raises the workgroup size that Mesa's GLSL compiler accepts.
+ * Preloaded into piglit, this has Mesa's GLSL compiler accept workgroups of $WIDE_GROUPS threads.
  *
  * Some tests count on desktop OpenGL's 1024 threads. Panfrost offers 256 on every GPU, and unlike
  * the version this has no override, so they would end before anything reached the GPU.
@@ -10,11 +10,12 @@
 #include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* As Mesa's context holds them: groups along each axis, threads along each, and threads in all. */
 static const uint32_t panfrost_limits[] = {65535, 65535, 65535, 256, 256, 256, 256};
-static const uint32_t g57_limits[] = {65535, 65535, 65535, 512, 512, 512, 512};
+#define FIRST_OF_THREADS 3u
 
 static int find_context(struct dl_phdr_info *library, size_t size, void *context)
 {
@@ -33,16 +34,18 @@ bool waffle_make_current(void *display, void *window, void *context)
 {
     bool (*real)(void *, void *, void *) = dlsym(RTLD_NEXT, __func__);
     bool done = real(display, window, context);
+    const char *threads = getenv("WIDE_GROUPS");
     void *mesa = NULL;
 
-    if (!done || !context)
+    if (!done || !context || !threads)
         return done;
     dl_iterate_phdr(find_context, &mesa);
     if (!mesa)
         errx(1, "cannot find Mesa's context");
-    void *limits = memmem(mesa, malloc_usable_size(mesa), panfrost_limits, sizeof(panfrost_limits));
+    uint32_t *limits =
+        memmem(mesa, malloc_usable_size(mesa), panfrost_limits, sizeof(panfrost_limits));
 
-    if (limits)
-        memcpy(limits, g57_limits, sizeof(g57_limits));
+    for (size_t i = FIRST_OF_THREADS; limits && i < sizeof(panfrost_limits) / sizeof(*limits); i++)
+        limits[i] = (uint32_t)strtoul(threads, NULL, 10);
     return true;
 }

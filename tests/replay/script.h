@@ -1,5 +1,4 @@
-/* Hand-made recordings: the actions that the panfrost driver would give, and a cloud to sign them.
- */
+/* Scripted recordings: the actions that the panfrost driver would give, and a cloud to sign. */
 #ifndef CODY_TESTS_REPLAY_SCRIPT_H
 #define CODY_TESTS_REPLAY_SCRIPT_H
 

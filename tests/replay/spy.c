@@ -26,6 +26,7 @@ static uint32_t read_register(void *context, uint32_t reg)
     struct spy *spy = context;
 
     spy->accesses_untaken += !spy->taken;
+    spy->reads++;
     return spy->real->read(spy->real->context, reg);
 }
 

@@ -18,7 +18,7 @@ struct spy {
 
     bool taken;
     uint64_t released_at_us;
-    unsigned writes, starts, accesses_untaken;
+    unsigned reads, writes, starts, accesses_untaken;
     uint64_t delayed_us;
     struct cody_buffer held; /* of struct cody_dma */
     uint64_t gpu_bytes, peak_gpu_bytes;

@@ -15,8 +15,7 @@ static void workload(struct script *script)
     script_workload(script, STEPS);
 }
 
-/* Two jobs from one page, with no MMU flush between or after to do the jobs' own flushes for them.
- */
+/* Two jobs from one page, with no MMU flush between or after to do their own flushes for them. */
 static void jobs_back_to_back(struct script *script)
 {
     script_buffers(script);
@@ -38,15 +37,14 @@ static void address_reused(struct script *script)
     script_store(script, SCRIPT_OUTPUT + 4, 101);
 }
 
-/* The first job comes as soon after power-on as it can. */
+/* A job comes as soon after power-on as it can: with no new mapping to flush for. */
 static void power_last(struct script *script)
 {
     uint32_t cores = script->gpu.features[CODY_FEATURE_SHADER_PRESENT_LO];
 
-    script_workload(script, 1);
+    jobs_back_to_back(script);
     script_write(script, MALI_SHADER_PWROFF_LO, cores);
     script_poll(script, MALI_SHADER_PWRTRANS_LO, ~0u, 0);
-    script_map(script, SCRIPT_JOB, CODY_PAGE_SIZE);
     script_upload_store(script, SCRIPT_OUTPUT + 4, 101);
     script_prepare(script, SCRIPT_JOB);
     script_write(script, MALI_SHADER_PWRON_LO, cores);

@@ -1,5 +1,4 @@
-/* The least of a GPU that the driver needs to complete jobs, with the ways in which one can fail.
- */
+/* The least of a GPU that the driver needs to complete jobs, and the ways that one can fail. */
 #ifndef CODY_TESTS_VM_MODEL_H
 #define CODY_TESTS_VM_MODEL_H
 

@@ -29,8 +29,7 @@ struct outline {
 static bool outline_message(struct outline *outline, const ProtobufCMessageDescriptor *type,
                             struct cody_reader reader, unsigned depth);
 
-/* Adds a length and its contents. The length has a fixed width, so that it can be filled in last.
- */
+/* Adds a length and its contents. The length's width is fixed, so that it can be filled in last. */
 static bool outline_contents(struct outline *outline, const ProtobufCMessageDescriptor *type,
                              unsigned number, struct cody_reader contents, unsigned depth)
 {

@@ -1,5 +1,4 @@
-/* ONNX's operators. Each file has a table of those that it compiles, which ends with a NULL name.
- */
+/* ONNX's operators. Each file has a table of those that it compiles, ended by a NULL name. */
 #ifndef CODY_WORKLOAD_OPS_OPS_H
 #define CODY_WORKLOAD_OPS_OPS_H
 

@@ -35,8 +35,7 @@ static bool load(const uint8_t *data, size_t size)
     return fuzz_explained(replay, &error);
 }
 
-/* A file states its size, which few changes would keep true; so it is also tried with that mended.
- */
+/* A file states its size, which few changes keep true; so it is also tried with that mended. */
 bool fuzz_one(const uint8_t *data, size_t size)
 {
     if (load(data, size))

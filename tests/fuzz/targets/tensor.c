@@ -1,5 +1,4 @@
-/* An input's file: .npy, an ONNX tensor, PNG, JPEG or raw, for an input that the first byte picks.
- */
+/* A .npy, ONNX tensor, PNG, JPEG or raw file, for an input that the first byte picks. */
 #include "tests/fuzz/fuzz.h"
 #include "workload/files/input.h"
 

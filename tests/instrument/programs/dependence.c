@@ -1,5 +1,4 @@
-/* The accesses that an earlier result leads to, or feeds, are marked; the pass must find no others.
- */
+/* The accesses that an earlier result leads to or feeds are marked; the pass must find no more. */
 #include "tests/instrument/machine.h"
 
 DRIVER(by_data_and_control)
