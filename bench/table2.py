@@ -4,9 +4,9 @@ Usage: python3 -m bench.table2 [--gpu PROFILE] [--crypto sodium|openssl] [--roun
                                [NETWORK...]
 
 Start-up runs from exec until the weights are in GPU memory, with all files in the page cache and
-Mesa's shader cache off. Inference is the median after a first run, with the GPU kept between runs as
-the stock stack keeps it, and also with the GPU given up after each. Memory is the peak resident set
-during inference, which for neither stack holds GPU memory.
+Mesa's shader cache off. Inference is the median after a first run, with the GPU kept between runs
+as the stock stack keeps it, and also with the GPU given up after each. Memory is the peak resident
+set during inference, which for neither stack holds GPU memory.
 """
 import argparse
 import json
@@ -51,6 +51,7 @@ def measure(board: Board, stack: str, runs: int, variables: str = "") -> Figures
     driver, file = ("panfrost", "plan") if stack == "stock" else ("cody-gpu", "recording")
     board.bind(driver)
     report = json.loads(board(
+        "echo 1 >/proc/sys/vm/compact_memory\n"  # softmali is slower on scattered pages
         "cd /tmp; export MESA_SHADER_CACHE_DISABLE=true\n"
         f"{variables} ./table2-{stack} {file} weights input /share/{file}.out {runs + 1}",
         timeout=3600))
@@ -86,7 +87,7 @@ def main() -> None:
     parser.add_argument("--gpu", default=DEFAULT_PROFILE)
     parser.add_argument("--crypto", choices=["sodium", "openssl"], default="sodium",
                         help="the library with which the replayer checks the signature")
-    parser.add_argument("--rounds", type=int, default=3, help="starts of each stack")
+    parser.add_argument("--rounds", type=int, default=5, help="starts of each stack")
     parser.add_argument("--runs", type=int, default=3, help="timed inferences in each round")
     args = parser.parse_args()
     if set(args.names) - set(networks.NETWORKS) or min(args.rounds, args.runs) < 1:

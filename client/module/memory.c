@@ -194,13 +194,15 @@ static void area_close(struct vm_area_struct *area)
 
 static int map_runs(struct buffer *buffer, struct vm_area_struct *area)
 {
+    /* Dirty from the start: a CPU that cannot note that by itself would fault on every page. */
+    pgprot_t access = __pgprot(pte_val(pte_mkdirty(pfn_pte(0, area->vm_page_prot))));
     unsigned long at = area->vm_start;
     struct run *run;
 
     if (area->vm_end - at != buffer->size)
         return -EINVAL;
     list_for_each_entry (run, &buffer->runs, link) {
-        if (remap_pfn_range(area, at, page_to_pfn(run->pages), run->size, area->vm_page_prot))
+        if (remap_pfn_range(area, at, page_to_pfn(run->pages), run->size, access))
             return -ENOMEM;
         at += run->size;
     }

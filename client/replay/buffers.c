@@ -44,10 +44,7 @@ static void let_go(struct cody_replay *replay, struct cody_storage *storage)
 {
     if (!storage || --storage->users)
         return;
-    if (storage->stranded)
-        cody_dma_wipe(replay->config.port, &storage->dma);
-    else
-        cody_dma_free(replay->config.port, &storage->dma);
+    cody_dma_drop(replay->config.port, &storage->dma, storage->stranded);
     cody_replay_free(replay, storage);
 }
 

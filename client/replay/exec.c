@@ -108,19 +108,28 @@ static enum cody_status do_wait_irq(struct cody_exec *exec, uint32_t *lines)
     return exec->secured ? follow_attachments(exec) : CODY_OK;
 }
 
-/* A job is the first that can use a mapping, so one flush serves all that are new. */
+/* Makes the GPU see the tables as they are, and frees the pages that it has thereby lost. */
+static enum cody_status catch_up(struct cody_exec *exec)
+{
+    if (exec->stale && cody_nano_flush(exec->config.port, exec->exposed))
+        return CODY_GPU_STUCK;
+    exec->stale = false;
+    cody_tables_release(&exec->tables, &exec->retired);
+    return CODY_OK;
+}
+
+/* Only a job uses a mapping, so one flush serves all that have come and gone since the last. */
 static enum cody_status enter_mappings(struct cody_exec *exec)
 {
     enum cody_status status = CODY_OK;
-    bool changed = false;
 
     for (size_t i = 0; i < exec->verifier.count && !status; i++) {
         if (exec->mappings[i].entered)
             continue;
-        changed = exec->mappings[i].entered = true;
+        exec->stale = exec->mappings[i].entered = true;
         status = cody_tables_set(&exec->tables, &exec->mappings[i]);
     }
-    return status || !changed ? status : cody_nano_flush(exec->config.port, exec->exposed);
+    return status ? status : catch_up(exec);
 }
 
 static enum cody_status do_write(struct cody_exec *exec, uint32_t reg, uint32_t value)
@@ -156,32 +165,36 @@ static enum cody_status do_map(struct cody_exec *exec, struct cody_mapping *mapp
     enum cody_status status = CODY_OK;
 
     mapping->lent = exec->lent != NULL;
-    if (mapping->lent)
+    if (mapping->lent) {
         mapping->dma = *exec->lent;
-    else
+    } else if (exec->retired.size == mapping->size) {
+        mapping->dma = exec->retired;
+        exec->retired = (struct cody_dma){0};
+        cody_dma_wipe(exec->config.port, &mapping->dma);
+    } else if (!(status = catch_up(exec))) {
         status = cody_tables_alloc(&exec->tables, &mapping->dma, mapping->size);
+    }
     return status ? status : cody_tables_reserve(&exec->tables, mapping);
 }
 
-/* Takes a mapping out of the tables. Returns whether it was there, so that a flush is due. */
-static bool withdraw(struct cody_exec *exec, struct cody_mapping *mapping)
+static void withdraw(struct cody_exec *exec, struct cody_mapping *mapping)
 {
     mapping->access = 0;
     if (mapping->entered)
         cody_tables_set(&exec->tables, mapping);
-    return mapping->entered;
+    exec->stale |= mapping->entered;
 }
 
 static enum cody_status do_unmap(struct cody_exec *exec, struct cody_mapping *gone)
 {
-    enum cody_status status =
-        withdraw(exec, gone) ? cody_nano_flush(exec->config.port, exec->exposed) : CODY_OK;
+    withdraw(exec, gone);
+    enum cody_status status = exec->retired.size ? catch_up(exec) : CODY_OK;
 
     /* If the GPU may still reach the pages, they wait in the books for the reset. */
     if (status)
         exec->mappings[exec->verifier.count++] = *gone;
     else
-        cody_tables_release(&exec->tables, &gone->dma);
+        exec->retired = gone->dma;
     return status;
 }
 
@@ -313,7 +326,7 @@ enum cody_status cody_exec_rewind(struct cody_exec *exec)
     cody_nano_write(exec->config.port, MALI_JOB_INT_CLEAR, ~0u);
     for (size_t i = 0; i < books->count; i++)
         withdraw(exec, &exec->mappings[i]);
-    if (cody_nano_flush(exec->config.port, exec->exposed))
+    if (catch_up(exec))
         return CODY_GPU_STUCK;
     for (size_t i = 0; i < books->count; i++)
         if (!exec->mappings[i].lent)
@@ -334,17 +347,10 @@ enum cody_status cody_exec_end(struct cody_exec *exec)
     /* The GPU goes first, since somebody may be waiting for it. */
     enum cody_status status = cody_nano_release(port);
 
-    /* A GPU that will not reset may still use its pages: they are wiped, but never reused. */
-    for (size_t i = 0; i < exec->verifier.count; i++) {
-        struct cody_mapping *mapping = &exec->mappings[i];
-
-        if (mapping->lent || !mapping->dma.size)
-            continue;
-        if (status)
-            cody_dma_wipe(port, &mapping->dma);
-        else
-            cody_dma_free(port, &mapping->dma);
-    }
+    for (size_t i = 0; i < exec->verifier.count; i++)
+        if (!exec->mappings[i].lent)
+            cody_dma_drop(port, &exec->mappings[i].dma, status);
+    cody_dma_drop(port, &exec->retired, status);
     if (!status)
         cody_tables_destroy(&exec->tables);
     exec->config.host->free(exec->config.host->context, exec);

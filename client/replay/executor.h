@@ -13,6 +13,9 @@ struct cody_exec {
     uint64_t root;
     uint32_t exposed; /* the address spaces that hold the tables now */
     bool secured;     /* the others have been emptied since the last reset */
+    bool stale;       /* the tables have changed since the last flush */
+    /* The last UNMAP's pages, which the GPU may reach until a flush. The next MAP may get them. */
+    struct cody_dma retired;
     enum cody_status failure;
     uint32_t job_slot; /* of the last job, as is the space */
     uint32_t job_space;

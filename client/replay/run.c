@@ -195,18 +195,17 @@ static enum cody_status try_once(struct attempt *attempt, unsigned patience)
                                             .context = replay->config.context};
     enum cody_status status = CODY_OK;
 
-    attempt->exec = replay->kept;
-    attempt->set_up = replay->kept != NULL;
+    attempt->set_up = (attempt->exec = replay->kept) != NULL;
     attempt->keep = replay->config.keep_gpu;
-    replay->kept = NULL;
     if (attempt->set_up ||
         !(status = cody_exec_begin_sized(&config, replay->most_mappings, &attempt->exec))) {
         attempt->exec->patience = patience < MAX_PATIENCE ? patience : MAX_PATIENCE;
         status = step_all(attempt);
     }
-    if (!status && attempt->keep && !cody_exec_rewind(attempt->exec))
-        replay->kept = attempt->exec;
-    enum cody_status ended = replay->kept ? CODY_OK : cody_exec_end(attempt->exec);
+    bool keeps = !status && attempt->keep && !cody_exec_rewind(attempt->exec);
+
+    replay->kept = keeps ? attempt->exec : NULL;
+    enum cody_status ended = keeps ? CODY_OK : cody_exec_end(attempt->exec);
 
     settle_buffers(replay, !status && !ended, ended != CODY_OK);
     return ended ? ended : status;

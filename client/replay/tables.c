@@ -40,12 +40,13 @@ bool cody_dma_alloc(const struct cody_port *port, struct cody_dma *dma, uint64_t
     return true;
 }
 
-void cody_dma_free(const struct cody_port *port, struct cody_dma *dma)
+void cody_dma_drop(const struct cody_port *port, struct cody_dma *dma, bool stranded)
 {
     if (!dma->size)
         return;
     cody_dma_wipe(port, dma);
-    port->free(port->context, dma);
+    if (!stranded)
+        port->free(port->context, dma);
     *dma = (struct cody_dma){0};
 }
 
@@ -62,7 +63,7 @@ enum cody_status cody_tables_alloc(struct cody_tables *tables, struct cody_dma *
 void cody_tables_release(struct cody_tables *tables, struct cody_dma *dma)
 {
     tables->allowance += dma->size;
-    cody_dma_free(tables->port, dma);
+    cody_dma_drop(tables->port, dma, false);
 }
 
 /*

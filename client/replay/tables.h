@@ -23,8 +23,11 @@ struct cody_tables {
 /* Zeroed, for the CPU and the GPU alike. On failure, `dma` is all zeros. */
 bool cody_dma_alloc(const struct cody_port *port, struct cody_dma *dma, uint64_t size);
 void cody_dma_wipe(const struct cody_port *port, const struct cody_dma *dma);
-/* Wipes and frees; takes one that is all zeros too. */
-void cody_dma_free(const struct cody_port *port, struct cody_dma *dma);
+/*
+ * Wipes and frees; takes one that is all zeros too. What is `stranded`, within the reach of a GPU
+ * that would not reset, is only wiped.
+ */
+void cody_dma_drop(const struct cody_port *port, struct cody_dma *dma, bool stranded);
 
 /* As above, within the allowance. */
 enum cody_status cody_tables_alloc(struct cody_tables *tables, struct cody_dma *dma, uint64_t size);

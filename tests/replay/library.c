@@ -355,7 +355,7 @@ TEST(any_allocation_may_fail)
             status = cody_replay_run(rig.replay);
         rig_close(&rig);
     }
-    assert_true(failing > 20);
+    assert_true(failing > 15);
 }
 
 static bool ignore_resets(struct spy *spy, uint32_t reg, uint32_t *value)
