@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/text.h"
 #include "workload/tensor.h"
 
 #define MAX_LABELS_SIZE (16u << 20)
@@ -17,25 +17,15 @@ struct score {
 
 bool cli_labels_read(struct cli_labels *labels, const char *path, struct cody_error *error)
 {
-    if (!cody_file_read(path, MAX_LABELS_SIZE, &labels->text, error))
+    if (!cody_text_read(path, MAX_LABELS_SIZE, &labels->text, error))
         return false;
     char *at = (char *)labels->text.data, *end = at + labels->text.size;
 
-    if (strlen(at) != labels->text.size)
-        return cody_fail(error, "%s is not UTF-8 text; save it so, with one label a line", path);
-    if (!strncmp(at, "\xef\xbb\xbf", 3))
-        at += 3;
-    while (end > at && strchr("\r\n \t", end[-1]))
+    while (end > at && strchr("\n \t", end[-1]))
         *--end = 0;
     labels->names = cody_alloc((size_t)(end - at), sizeof(*labels->names));
-    while (at < end) {
-        labels->names[labels->count++] = at;
-        at += strcspn(at, "\r\n");
-        size_t line_end = strncmp(at, "\r\n", 2) ? 1 : 2;
-
-        *at = 0;
-        at += line_end;
-    }
+    while (at && at < end)
+        labels->names[labels->count++] = strsep(&at, "\n");
     return labels->count || cody_fail(error, "%s holds no labels", path);
 }
 

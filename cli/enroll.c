@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "client/tee/client.h"
 #include "proto/net/x509.h"
@@ -71,7 +72,7 @@ static bool read_token(const char *given, struct cody_token *token, struct cody_
 
     if (strcmp(given, "-") != 0)
         return cody_token_parse(given, token, error);
-    bool done = cody_file_read("/dev/stdin", 4096, &text, error) &&
+    bool done = cody_text_read("/dev/stdin", 4096, &text, error) &&
                 cody_token_parse((char *)text.data, token, error);
 
     cody_secret_free(&text);

@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "client/seal/key_file.h"
 #include "proto/net/evidence.h"
 #include "proto/net/x509.h"
@@ -73,9 +74,9 @@ bool cli_id(const char *text, struct cody_id *id, struct cody_error *error)
 
     if (cody_id_parse(text, id))
         return true;
-    if (!cody_file_read(text, MAX_TEXT, &file, error))
+    if (!cody_text_read(text, MAX_TEXT, &file, error))
         return cody_fail_within(error, "an id is 64 hexadecimal digits, or a file with them");
-    bool parsed = file.size && cody_id_parse((char *)file.data, id);
+    bool parsed = cody_id_parse((char *)file.data, id);
 
     cody_secret_free(&file); /* it may be a key, given by mistake */
     return parsed || cody_fail(error, "%s does not hold an id of 64 hexadecimal digits", text);

@@ -31,7 +31,7 @@ make_image() {
     build_module simboard/soc "$1/work" "$tree/modules/99-soc.ko"
     echo '127.0.0.1 localhost' >"$tree/etc/hosts"
     printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$tree/etc/passwd"
-    (cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$1/initrd"
+    archive "$tree" >"$1/initrd"
     ln "$kernel/vmlinuz" "$1"
     rm -r "$tree" "$1/work"
 }

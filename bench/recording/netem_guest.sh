@@ -34,7 +34,7 @@ set -- 10.0.2.15 10.0.2.100:7000 "\$@"
 . /netem.sh
 END
     chmod +x init
-    find . | cpio --quiet -o -H newc >../initramfs
+    archive . >../initramfs
     rm -rf "$1/root"
 }
 

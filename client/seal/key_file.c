@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "proto/net/evidence.h"
 #include "proto/net/x509.h"
 
@@ -34,9 +35,9 @@ bool cody_key_file_read(const char *path, struct cody_party *party, struct cody_
 {
     struct cody_buffer file = {0};
 
-    if (!cody_file_read(path, MAX_FILE, &file, error))
-        return false;
-    const char *start = file.size ? strstr((char *)file.data, KEY_PREFIX) : NULL;
+    if (!cody_text_read(path, MAX_FILE, &file, error))
+        return cody_fail_within(error, "expected a key that `cody seal key` made");
+    const char *start = strstr((char *)file.data, KEY_PREFIX);
     bool parsed = start && cody_id_parse(start + strlen(KEY_PREFIX), &party->seed);
 
     cody_secret_free(&file);

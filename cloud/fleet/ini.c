@@ -1,13 +1,12 @@
 #include "cloud/fleet/ini.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/text.h"
 
 #define FILE_LIMIT ((size_t)1 << 20)
 #define LINE_LIMIT 4096
@@ -49,7 +48,7 @@ static void open_section(struct reading *reading, const char *line)
 static char *next_line(char *line, int size, void *user)
 {
     struct reading *reading = user;
-    size_t length = strcspn(reading->next, "\r\n");
+    size_t length = strcspn(reading->next, "\n");
 
     if (reading->failed || !*reading->next)
         return NULL;
@@ -60,7 +59,6 @@ static char *next_line(char *line, int size, void *user)
     }
     snprintf(line, (size_t)size, "%.*s", (int)length, reading->next);
     reading->next += length;
-    reading->next += *reading->next == '\r';
     reading->next += *reading->next == '\n';
     if (trim(line)[0] == '[')
         open_section(reading, trim(line));
@@ -81,46 +79,16 @@ static int take_setting(void *user, const char *section, const char *key, const 
     return !reading->failed;
 }
 
-/* Leaves UTF-8 without a byte order mark. */
-static bool decode(struct cody_buffer *text)
-{
-    if (text->size >= 2 &&
-        (!memcmp(text->data, "\xff\xfe", 2) || !memcmp(text->data, "\xfe\xff", 2))) {
-        iconv_t converter = iconv_open("UTF-8", "UTF-16");
-        struct cody_buffer utf8 = {0};
-        size_t left = text->size, room = 2 * text->size;
-        char *from = (char *)text->data, *to = cody_buffer_extend(&utf8, room);
-
-        if (converter != (iconv_t)-1) {
-            iconv(converter, &from, &left, &to, &room);
-            iconv_close(converter);
-        }
-        *to = 0;
-        utf8.size -= room;
-        cody_buffer_free(text);
-        *text = utf8;
-        if (left)
-            return false;
-    }
-    if (text->size >= 3 && !memcmp(text->data, "\xef\xbb\xbf", 3))
-        cody_buffer_consume(text, 3);
-    /* Text copied from a web page brings no-break spaces. */
-    for (char *at = (char *)text->data; (at = strstr(at, "\xc2\xa0"));)
-        memset(at, ' ', 2);
-    return strlen((char *)text->data) == text->size;
-}
-
 bool cody_ini_read(const char *path, cody_ini_visit *visit, void *user, struct cody_error *error)
 {
     struct reading reading = {.visit = visit, .user = user, .error = error};
     struct cody_buffer text = {0};
 
-    if (!cody_file_read(path, FILE_LIMIT, &text, error))
+    if (!cody_text_read(path, FILE_LIMIT, &text, error))
         return false;
-    if (!decode(&text)) {
-        cody_buffer_free(&text);
-        return cody_fail(error, "%s is not text: save it as UTF-8", path);
-    }
+    /* Text copied from a web page brings no-break spaces. */
+    for (char *at = (char *)text.data; (at = strstr(at, "\xc2\xa0"));)
+        memset(at, ' ', 2);
     ini_allow_multiline = false;
     ini_stop_on_first_error = true;
     ini_inline_comment_prefixes = "#;";

@@ -90,6 +90,11 @@ struct cody_step *cody_step_scalars(struct cody_compiler *c, const char *name, c
     return step;
 }
 
+static const char *element_type(unsigned type, bool vector)
+{
+    return !vector ? cody_gpu_type(type) : cody_is_gpu_int(type) ? "ivec4" : "vec4";
+}
+
 struct cody_step *cody_step_vectors(struct cody_compiler *c, const char *name, const char *body,
                                     unsigned type, struct cody_shape shape,
                                     struct cody_layout layout)
@@ -97,7 +102,7 @@ struct cody_step *cody_step_vectors(struct cody_compiler *c, const char *name, c
     struct cody_step *step = cody_step_new(c, name, body, shape, layout);
 
     step->body_type = step->result->type = type;
-    cody_define(step, "T", cody_is_gpu_int(type) ? "ivec4" : "vec4");
+    cody_define(step, "T", element_type(type, true));
     run_for_each(step, step->result->storage->size / 16);
     return step;
 }
@@ -136,11 +141,6 @@ const char *cody_float_glsl(struct cody_compiler *c, float number)
     memcpy(&bits, &number, sizeof(bits));
     return isfinite(number) ? cody_text(c, "(%.8e)", number)
                             : cody_text(c, "uintBitsToFloat(%#xu)", bits);
-}
-
-static const char *element_type(unsigned type, bool vector)
-{
-    return !vector ? cody_gpu_type(type) : cody_is_gpu_int(type) ? "ivec4" : "vec4";
 }
 
 void cody_bind_storage(struct cody_step *step, const char *name, const char *element,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "workload/files/text.h"
+#include "base/text.h"
 
 #define SPACE " \t\n"
 #define MAX_QUOTED 24

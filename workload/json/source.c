@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/text.h"
 #include "workload/files/beside.h"
-#include "workload/files/text.h"
 #include "workload/json/expression.h"
 
 #define BLANK " \t"
@@ -142,13 +141,9 @@ static bool read_text(const struct expansion *expansion, const char *name, struc
 {
     struct cody_error *error = expansion->error;
     char *path = cody_path_beside(expansion->plan, name, "the source", "plan", error);
-    struct cody_buffer bytes = {0};
-    bool done = path && cody_file_read(path, CODY_KERNEL_MAX_SOURCE, &bytes, error) &&
-                (cody_text_decode(bytes.data, bytes.size, text, error) ||
-                 cody_fail_within(error, "%s", name));
+    bool done = path && cody_text_read(path, CODY_KERNEL_MAX_SOURCE, text, error);
 
     free(path);
-    cody_buffer_free(&bytes);
     return done;
 }
 

@@ -28,7 +28,7 @@ make_initrd() {
         add_module "$tree/modules" "$name"
     done
     echo '127.0.0.1 localhost' >"$tree/etc/hosts"
-    (cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$1/initrd"
+    archive "$tree" >"$1/initrd"
     rm -r "$tree"
 }
 

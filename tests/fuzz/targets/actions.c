@@ -23,7 +23,11 @@ static bool run(struct cody_replay *replay, struct cody_gpu *gpu)
 
     for (uint32_t i = 0; i < info->binding_count; i++)
         cody_replay_address(replay, i, &address);
-    bool ran = cody_replay_run(replay) == CODY_OK || cody_describe_failure(replay, "", "", &error);
+    enum cody_status status = cody_replay_run(replay);
+
+    if (!status) /* this time on a kept GPU */
+        status = cody_replay_run(replay);
+    bool ran = !status || cody_describe_failure(replay, "", "", &error);
 
     assert(cody_gpu_usage(gpu).peak_memory <= info->gpu_bytes);
     return fuzz_explained(ran, &error);
@@ -46,6 +50,7 @@ bool fuzz_one(const uint8_t *data, size_t size)
         return false;
     config.port = cody_gpu_port(gpu);
     config.attempts = config.checkpoint_jobs = 1;
+    config.keep_gpu = true;
     config.job_timeout_us = JOB_US;
     config.run_timeout_us = RUN_US;
     credulous_recording(cody_gpu_identity(gpu), input, &file);

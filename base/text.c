@@ -1,7 +1,9 @@
-#include "workload/files/text.h"
+#include "base/text.h"
 
 #include <iconv.h>
 #include <string.h>
+
+#include "base/file.h"
 
 static bool starts_with(const uint8_t *data, size_t size, const char *mark)
 {
@@ -45,4 +47,18 @@ bool cody_text_decode(const uint8_t *data, size_t size, struct cody_buffer *text
     }
     text->data[text->size = kept] = 0;
     return true;
+}
+
+bool cody_text_read(const char *path, size_t limit, struct cody_buffer *text,
+                    struct cody_error *error)
+{
+    struct cody_buffer bytes = {0};
+
+    if (!cody_file_read(path, limit, &bytes, error))
+        return false;
+    bool decoded = cody_text_decode(bytes.data, bytes.size, text, error);
+
+    explicit_bzero(bytes.data, bytes.size);
+    cody_buffer_free(&bytes);
+    return decoded || cody_fail_within(error, "%s", path);
 }
