@@ -89,3 +89,12 @@ void cody_buffer_free(struct cody_buffer *buffer)
     free(buffer->data);
     *buffer = (struct cody_buffer){0};
 }
+
+void cody_buffer_wipe(struct cody_buffer *buffer)
+{
+    if (buffer->data) {
+        memset(buffer->data, 0, buffer->capacity);
+        __asm__ volatile("" : : "r"(buffer->data) : "memory"); /* although it is freed next */
+    }
+    cody_buffer_free(buffer);
+}

@@ -28,5 +28,7 @@ void cody_buffer_printf(struct cody_buffer *buffer, const char *format, ...)
 /* Removes the first `size` bytes. */
 void cody_buffer_consume(struct cody_buffer *buffer, size_t size);
 void cody_buffer_free(struct cody_buffer *buffer);
+/* Frees one that has held a secret, and zeroes all its room first. */
+void cody_buffer_wipe(struct cody_buffer *buffer);
 
 #endif

@@ -36,7 +36,7 @@ bool cody_text_decode(const uint8_t *data, size_t size, struct cody_buffer *text
     else
         cody_buffer_add(text, data + mark, size - mark);
     if (!decoded || memchr(text->data, 0, text->size)) {
-        cody_buffer_free(text);
+        cody_buffer_wipe(text);
         return cody_fail(error, "this is not text; save it as UTF-8");
     }
     for (size_t i = 0; i < text->size; i++) {
@@ -58,7 +58,6 @@ bool cody_text_read(const char *path, size_t limit, struct cody_buffer *text,
         return false;
     bool decoded = cody_text_decode(bytes.data, bytes.size, text, error);
 
-    explicit_bzero(bytes.data, bytes.size);
-    cody_buffer_free(&bytes);
+    cody_buffer_wipe(&bytes);
     return decoded || cody_fail_within(error, "%s", path);
 }

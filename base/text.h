@@ -8,7 +8,7 @@
 /* Fills an empty buffer with the text: no mark, no NUL, and a line feed for each line end. */
 bool cody_text_decode(const uint8_t *data, size_t size, struct cody_buffer *text,
                       struct cody_error *error);
-/* The same from a file. No other copy is left in memory, so it may be a secret. */
+/* The same from a file. The file's own bytes are wiped, since they may be a secret. */
 bool cody_text_read(const char *path, size_t limit, struct cody_buffer *text,
                     struct cody_error *error);
 

@@ -75,7 +75,7 @@ static bool read_token(const char *given, struct cody_token *token, struct cody_
     bool done = cody_text_read("/dev/stdin", 4096, &text, error) &&
                 cody_token_parse((char *)text.data, token, error);
 
-    cody_secret_free(&text);
+    cody_buffer_wipe(&text);
     return done;
 }
 
@@ -93,7 +93,7 @@ static bool read_proof(const struct arguments *given, struct cody_credentials *p
         return false;
     cody_buffer_add(&proof->device, "\n", 1);
     cody_buffer_add(&proof->device, key.data, key.size);
-    cody_secret_free(&key);
+    cody_buffer_wipe(&key);
     return true;
 }
 

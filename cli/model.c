@@ -51,7 +51,7 @@ bool cli_model_load_weighted(struct cody_workload *workload, const char *path, c
 
     free(bindings);
     if (!ok) {
-        cody_secret_free(&workload->weights);
+        cody_buffer_wipe(&workload->weights);
         cody_workload_free(workload);
     }
     return ok;

@@ -78,7 +78,7 @@ bool cli_id(const char *text, struct cody_id *id, struct cody_error *error)
         return cody_fail_within(error, "an id is 64 hexadecimal digits, or a file with them");
     bool parsed = cody_id_parse((char *)file.data, id);
 
-    cody_secret_free(&file); /* it may be a key, given by mistake */
+    cody_buffer_wipe(&file); /* it may be a key, given by mistake */
     return parsed || cody_fail(error, "%s does not hold an id of 64 hexadecimal digits", text);
 }
 
@@ -210,7 +210,7 @@ enum cli_status cli_verbs_run(const struct cli_verb *verbs, size_t count, int ar
     cli_shapes_free(&given.shapes);
     cli_tensors_free(&given.tensors);
     cody_buffer_free(&given.manifest_bytes);
-    cody_secret_free(&given.output);
+    cody_buffer_wipe(&given.output);
     CODY_WIPE(given.party);
     return status;
 }

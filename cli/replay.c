@@ -180,7 +180,7 @@ static bool replay(struct request *request, char **arguments, struct cody_error 
         return false;
     if (cli_tensors_run(&request->tensors, target->bindings, target->count, cli_target_run, target,
                         error))
-        return true;
+        return cli_target_release(target, error);
     if (!request->weights && strstr(error->text, cody_status_text(CODY_UNBOUND)))
         cody_error_set(error, "%s; give the model or its weights file with --weights", error->text);
     return false;

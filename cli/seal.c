@@ -172,7 +172,7 @@ static bool load_model(const struct cli_given *given, struct model *model, struc
 static void free_model(struct model *model)
 {
     free(model->tensors);
-    cody_secret_free(&model->workload.weights);
+    cody_buffer_wipe(&model->workload.weights);
     cody_workload_free(&model->workload);
 }
 
@@ -272,7 +272,7 @@ static bool seal_inputs(struct cli_given *given, struct cody_error *error)
         offset += cody_binding_size(binding);
     }
     cody_stream_close(&stream);
-    cody_secret_free(&all.plain);
+    cody_buffer_wipe(&all.plain);
     return ok;
 }
 

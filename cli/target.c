@@ -84,6 +84,15 @@ bool cli_target_run(void *context, void *const *data, struct cody_error *error)
     return status == CODY_OK;
 }
 
+bool cli_target_release(struct cli_target *target, struct cody_error *error)
+{
+    enum cody_status status = CODY_OK;
+
+    for (size_t i = 0; i < target->model.layer_count && !status; i++)
+        status = cody_replay_release(target->model.layers[i].replay);
+    return !status || cody_fail(error, "%s", cody_status_text(status));
+}
+
 void cli_target_close(struct cli_target *target)
 {
     if (target->connected)

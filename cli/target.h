@@ -28,6 +28,8 @@ bool cli_target_bind_weights(struct cli_target *target, const struct cody_buffer
                              struct cody_error *error);
 /* A cli_run_once. */
 bool cli_target_run(void *target, void *const *data, struct cody_error *error);
+/* After the last run: fails if the GPU will not reset. */
+bool cli_target_release(struct cli_target *target, struct cody_error *error);
 void cli_target_close(struct cli_target *target);
 
 #endif

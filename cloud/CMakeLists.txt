@@ -1,7 +1,5 @@
 if(CODY_CLOUD)
   foreach(folder runner vm session fleet image)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-      add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
   endforeach()
 endif()

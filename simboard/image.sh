@@ -38,5 +38,5 @@ make_image() {
 
 kernel=$(cloud/image/kernel.sh)
 mapfile -t sources < <(with_headers client/module/*.c simboard/soc/*.c)
-key=$(key_of simboard/{image.sh,init} client/module/Kbuild "${sources[@]}")
+key=$(key_of simboard/{image.sh,init} cloud/image/common.sh client/module/Kbuild "${sources[@]}")
 cached "simboard/image-$(basename "$kernel")-$key" make_image

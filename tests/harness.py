@@ -8,16 +8,24 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CODY_BUILD", ROOT / "build"))
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cody"
 CODY = BUILD / "bin" / "cody"
 PREAMBLE = 24  # of a recording; its last four bytes are the header's size
 
 
 def outside_data(name):
-    """A file of the optional data folder beside the checkout; skips the test without it."""
-    path = ROOT.parent / "shared" / "data" / name
-    if not path.exists():
-        pytest.skip(f"the outside data file {name} is absent")
-    return path
+    """A file of the optional folder $CODY_TEST_DATA; skips the test without it."""
+    folder = os.environ.get("CODY_TEST_DATA")
+    if not folder or not Path(folder, name).exists():
+        pytest.skip(f"$CODY_TEST_DATA has no {name}")
+    return Path(folder, name).resolve()
+
+
+def assert_confined(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    status = dict(line.split(":\t", 1) for line in lines)
+    assert "0" not in status["Uid"].split() and int(status["CapEff"], 16) == 0
+    assert (status["Seccomp"], status["NoNewPrivs"]) == ("2", "1")
 
 
 def body_of(path):

@@ -1,4 +1,4 @@
-"""Holds every include against the table of which folder may use which (docs/architecture.md)."""
+"""Holds every include against which folder may use which, as docs/architecture.md tells it."""
 import re
 
 from harness import ROOT
@@ -28,7 +28,9 @@ FREESTANDING_HEADERS = {"stdbool.h", "stddef.h", "stdint.h", "stdarg.h", "limits
 def breaches(name, text):
     if name.startswith(FREE):
         return []
-    owner = max((prefix for prefix in MAY_USE if name.startswith(prefix)), key=len)
+    owner = max((prefix for prefix in MAY_USE if name.startswith(prefix)), key=len, default=None)
+    if not owner:
+        return ["its folder has no row"]
     found = [header for header in re.findall(r'#\s*include "([^"]+)"', text)
              if not header.startswith((owner, *MAY_USE[owner])) or ".." in header]
     if name.startswith(FREESTANDING):
@@ -38,8 +40,8 @@ def breaches(name, text):
 
 
 def test_each_folder_uses_only_what_it_may():
-    folders = {prefix.split("/")[0] for prefix in MAY_USE}
-    sources = [path for folder in folders for path in (ROOT / folder).rglob("*")
+    folders = [path for path in ROOT.glob("[!.]*/") if not (path / "CMakeCache.txt").exists()]
+    sources = [path for folder in folders for path in folder.rglob("*")
                if path.suffix in (".c", ".h", ".cpp")]
     found = {str(path): breaches(str(path.relative_to(ROOT)), path.read_text()) for path in sources}
     assert len(found) > 10
@@ -48,6 +50,7 @@ def test_each_folder_uses_only_what_it_may():
 
 def test_a_breach_is_noticed():
     assert breaches("softmali/mmu.c", '#include "client/replay/tables.h"')
+    assert breaches("new/thing.c", "")
     assert breaches("cli/record.c", '#include "cloud/vm/vm.h"')
     assert breaches("client/replay/exec.c", "#include <stdlib.h>")
     assert breaches("client/gpu/board.c", '#include "softmali/softmali.h"')

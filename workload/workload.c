@@ -99,8 +99,9 @@ static bool is_kernel(const char *path)
 }
 
 /* Its errors name the file. */
-static bool pack(struct cody_workload *workload, const char *path, const struct cody_mapping *file,
-                 const struct cody_workload_options *options, struct cody_error *error)
+static bool pack(struct cody_workload *workload, const char *path,
+                 const struct cody_mapped_file *file, const struct cody_workload_options *options,
+                 struct cody_error *error)
 {
     struct cody_onnx onnx;
     bool packed;
@@ -125,11 +126,11 @@ static bool pack(struct cody_workload *workload, const char *path, const struct 
 bool cody_workload_load(struct cody_workload *workload, const char *path,
                         const struct cody_workload_options *options, struct cody_error *error)
 {
-    struct cody_mapping file;
+    struct cody_mapped_file file;
     bool loaded;
 
     *workload = (struct cody_workload){0};
-    if (!cody_mapping_open(&file, path, error))
+    if (!cody_mapped_file_open(&file, path, error))
         return false;
     if (cody_is_plan(file.data, file.size)) {
         /* One byte past the limit is enough for the decoder to refuse it. */
@@ -143,13 +144,13 @@ bool cody_workload_load(struct cody_workload *workload, const char *path,
     } else {
         loaded = pack(workload, path, &file, options, error);
     }
-    cody_mapping_close(&file);
+    cody_mapped_file_close(&file);
     if (!loaded)
         cody_workload_free(workload);
     return loaded;
 }
 
-static bool copy_weights(const struct cody_mapping *file, const uint8_t *plan_digest,
+static bool copy_weights(const struct cody_mapped_file *file, const uint8_t *plan_digest,
                          struct cody_buffer *weights, struct cody_error *error)
 {
     struct cody_weights opened;
@@ -164,7 +165,7 @@ static bool copy_weights(const struct cody_mapping *file, const uint8_t *plan_di
     return true;
 }
 
-static bool pack_weights(const char *path, const struct cody_mapping *file,
+static bool pack_weights(const char *path, const struct cody_mapped_file *file,
                          const uint8_t *plan_digest, const struct cody_binding *bindings,
                          size_t count, struct cody_buffer *weights, struct cody_error *error)
 {
@@ -189,10 +190,10 @@ bool cody_workload_weights(const char *path, const uint8_t plan_digest[CODY_DIGE
                            const struct cody_binding *bindings, size_t binding_count,
                            struct cody_buffer *weights, struct cody_error *error)
 {
-    struct cody_mapping file;
+    struct cody_mapped_file file;
     bool done;
 
-    if (!cody_mapping_open(&file, path, error))
+    if (!cody_mapped_file_open(&file, path, error))
         return false;
     if (cody_is_weights(file.data, file.size))
         done =
@@ -205,7 +206,7 @@ bool cody_workload_weights(const char *path, const uint8_t plan_digest[CODY_DIGE
             path);
     else
         done = pack_weights(path, &file, plan_digest, bindings, binding_count, weights, error);
-    cody_mapping_close(&file);
+    cody_mapped_file_close(&file);
     return done;
 }
 

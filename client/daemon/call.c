@@ -85,7 +85,7 @@ bool cody_daemon_call(struct cody_daemon *daemon, struct cody_buffer *request,
 
     if (fits)
         send_all(daemon->socket, request->data, request->size);
-    cody_message_free(request);
+    cody_buffer_wipe(request);
     if (!fits)
         return cody_fail(error, "gpushimd takes at most %u bytes at a time; replay without it",
                          CODY_DAEMON_MAX_MESSAGE);
@@ -111,7 +111,7 @@ bool cody_daemon_call(struct cody_daemon *daemon, struct cody_buffer *request,
 static bool finish(bool answered, struct cody_buffer *reply, const struct cody_reader *fields,
                    struct cody_error *error)
 {
-    cody_message_free(reply);
+    cody_buffer_wipe(reply);
     return answered && ((!fields->failed && !fields->left) || malformed(error));
 }
 

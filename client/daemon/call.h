@@ -26,7 +26,7 @@ bool cody_daemon_call(struct cody_daemon *daemon, struct cody_buffer *request,
 /* Adds the plan's recording to `file`: the one that the daemon keeps, or else a new one. */
 bool cody_daemon_record(struct cody_daemon *daemon, const struct cody_buffer *plan, bool fresh,
                         struct cody_buffer *file, bool *recorded, struct cody_error *error);
-/* These three do what their namesakes in client/host/model.h do. */
+/* These three load, bind and run a model, as client/host/model.h describes it. */
 bool cody_daemon_load(struct cody_daemon *daemon, const struct cody_buffer *files,
                       char *const *paths, size_t count, struct cody_error *error);
 bool cody_daemon_bind_weights(struct cody_daemon *daemon, const struct cody_buffer *file,

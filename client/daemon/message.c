@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "proto/core/report.h"
+
 #define LONGEST_VARINT 10u
 
 void cody_message_begin(struct cody_buffer *message, enum cody_daemon_kind kind)
 {
-    cody_message_free(message);
+    cody_buffer_wipe(message);
     cody_buffer_extend(message, CODY_FRAME_PREFIX_SIZE);
     cody_message_number(message, CODY_DAEMON_VERSION);
     cody_message_number(message, kind);
@@ -49,17 +51,9 @@ bool cody_message_end(struct cody_buffer *message)
     return size <= CODY_DAEMON_MAX_MESSAGE;
 }
 
-void cody_message_free(struct cody_buffer *message)
-{
-    if (message->data)
-        explicit_bzero(message->data, message->size);
-    cody_buffer_free(message);
-}
-
 struct cody_buffer cody_message_read_bytes(struct cody_reader *reader)
 {
-    size_t size = (size_t)cody_read_varint(reader, reader->left);
-    const uint8_t *data = cody_read_bytes(reader, size);
+    struct cody_reader part = cody_read_part(reader);
 
-    return (struct cody_buffer){.data = (uint8_t *)data, .size = data ? size : 0};
+    return (struct cody_buffer){.data = (uint8_t *)part.at, .size = part.left};
 }

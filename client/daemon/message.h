@@ -1,4 +1,4 @@
-/* Builds the messages of protocol.h, for either side. */
+/* Builds the messages of protocol.h, for either side. They hold secrets: wipe them after use. */
 #ifndef CODY_CLIENT_DAEMON_MESSAGE_H
 #define CODY_CLIENT_DAEMON_MESSAGE_H
 
@@ -14,8 +14,6 @@ void cody_message_bytes(struct cody_buffer *message, const void *data, size_t si
 void cody_message_binding(struct cody_buffer *message, const struct cody_binding *binding);
 /* Sets the frame's length. False if that is past the limit. */
 bool cody_message_end(struct cody_buffer *message);
-/* Zeroes before it frees, as messages hold weights, inputs and outputs. */
-void cody_message_free(struct cody_buffer *message);
 
 /* A view of bytes in a received message. Not to be freed. */
 struct cody_buffer cody_message_read_bytes(struct cody_reader *reader);

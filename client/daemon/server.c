@@ -23,7 +23,7 @@ static void drop_request(struct cody_caller *caller)
 {
     caller->server->buffered -= caller->request.capacity;
     /* Only what has arrived needs zeroing, and the rest may never have been touched. */
-    cody_message_free(&caller->request);
+    cody_buffer_wipe(&caller->request);
     caller->received = 0;
 }
 
@@ -32,7 +32,7 @@ static void on_closed(uv_handle_t *handle)
     struct cody_caller *caller = handle->data;
 
     drop_request(caller);
-    cody_message_free(&caller->reply);
+    cody_buffer_wipe(&caller->reply);
     free(caller);
 }
 
@@ -66,7 +66,7 @@ static void on_written(uv_write_t *write, int status)
 {
     struct cody_caller *caller = write->data;
 
-    cody_message_free(&caller->reply);
+    cody_buffer_wipe(&caller->reply);
     caller->answering = false;
     if (status < 0 || caller->hang_up)
         lose(caller);

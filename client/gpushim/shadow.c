@@ -67,8 +67,7 @@ static bool is_only_read(const struct cody_action *bind)
     struct cody_reader reader = cody_reader_of(bind->data, bind->length);
     struct cody_binding binding;
 
-    return cody_binding_decode(&reader, &binding) &&
-           (binding.role == CODY_ROLE_INPUT || binding.role == CODY_ROLE_WEIGHT);
+    return cody_binding_decode(&reader, &binding) && cody_role_is_read_only(binding.role);
 }
 
 void cody_shadow_follow(struct cody_shadow *shadow, const struct cody_action *action)

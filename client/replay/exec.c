@@ -90,14 +90,11 @@ static enum cody_status do_wait_irq(struct cody_exec *exec, uint32_t *lines)
     const struct cody_port *port = exec->config.port;
     uint64_t deadline = now(exec) + (uint64_t)exec->config.job_timeout_us * (1 + exec->patience);
 
-    for (;;) {
-        port->wait_irq(port->context, exec->config.should_yield ? YIELD_SLICE_US : IRQ_SLICE_US);
-        bool late = now(exec) >= deadline;
-
-        if ((*lines = cody_nano_lines(port)) || late)
-            break;
+    for (bool late = false; !*lines && !late; *lines = cody_nano_lines(port)) {
         if (yields(exec))
             return CODY_PREEMPTED;
+        port->wait_irq(port->context, exec->config.should_yield ? YIELD_SLICE_US : IRQ_SLICE_US);
+        late = now(exec) >= deadline;
     }
     cody_verify_irq(&exec->verifier, *lines);
     if (!exec->config.live && !*lines)
@@ -324,6 +321,7 @@ enum cody_status cody_exec_rewind(struct cody_exec *exec)
     struct cody_verifier *books = &exec->verifier;
 
     cody_nano_write(exec->config.port, MALI_JOB_INT_CLEAR, ~0u);
+    cody_nano_write(exec->config.port, MALI_JOB_INT_MASK, ~0u);
     for (size_t i = 0; i < books->count; i++)
         withdraw(exec, &exec->mappings[i]);
     if (catch_up(exec))

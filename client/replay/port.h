@@ -22,7 +22,8 @@ struct cody_port {
 
     /*
      * Exclusive use of the GPU, with its clocks and power domains on, in any state. Registers and
-     * interrupts are used only in between. Either may be NULL.
+     * interrupts are used only in between, and a second `take` must fail. Either may be NULL, but
+     * without `take` no replay keeps the GPU.
      */
     bool (*take)(void *context);
     void (*release)(void *context);

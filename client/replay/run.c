@@ -196,7 +196,7 @@ static enum cody_status try_once(struct attempt *attempt, unsigned patience)
     enum cody_status status = CODY_OK;
 
     attempt->set_up = (attempt->exec = replay->kept) != NULL;
-    attempt->keep = replay->config.keep_gpu;
+    attempt->keep = replay->config.keep_gpu && replay->config.port->take;
     if (attempt->set_up ||
         !(status = cody_exec_begin_sized(&config, replay->most_mappings, &attempt->exec))) {
         attempt->exec->patience = patience < MAX_PATIENCE ? patience : MAX_PATIENCE;
@@ -274,6 +274,8 @@ enum cody_status cody_replay_resume(struct cody_replay *replay)
         status = CODY_NO_MEMORY;
     else if (!(status = prepare_buffers(replay)))
         status = try_repeatedly(replay);
+    if (status)
+        cody_replay_release(replay);
     if (status != CODY_PREEMPTED && status != CODY_GPU_BUSY)
         cody_replay_forget(replay);
     /* Where and how a job failed may depend on what it read. */

@@ -58,11 +58,6 @@ struct cody_verifier {
     struct cody_next_job next[MALI_SLOTS];
 };
 
-static inline bool cody_role_is_read_only(unsigned role)
-{
-    return role == CODY_ROLE_INPUT || role == CODY_ROLE_WEIGHT;
-}
-
 /* Judges an action and, if it passes, enters it in the books. A refusal changes nothing. */
 enum cody_status cody_verify(struct cody_verifier *verifier, const struct cody_action *action);
 /* Tells the verifier which lines a WAIT_IRQ found raised. */

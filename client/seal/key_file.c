@@ -40,7 +40,7 @@ bool cody_key_file_read(const char *path, struct cody_party *party, struct cody_
     const char *start = strstr((char *)file.data, KEY_PREFIX);
     bool parsed = start && cody_id_parse(start + strlen(KEY_PREFIX), &party->seed);
 
-    cody_secret_free(&file);
+    cody_buffer_wipe(&file);
     if (parsed)
         cody_party_derive(&party->seed, party);
     return parsed || cody_fail(error, "%s is not a key that `cody seal key` made", path);

@@ -24,7 +24,7 @@ static bool carry_to_daemon(struct cody_tee *tee, size_t *size, struct cody_erro
     *size = ok && fields.left <= CODY_MAX_CALL ? fields.left : 0;
     if (*size)
         memcpy(tee->reply, fields.at, *size);
-    cody_message_free(&reply);
+    cody_buffer_wipe(&reply);
     return ok;
 }
 

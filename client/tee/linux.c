@@ -67,7 +67,7 @@ static struct cody_channel *connect_to(const struct cody_enrolment *enrolment, c
     cody_key_write(&credentials.device, key);
     struct cody_channel *channel = cody_channel_connect(&credentials, host, gpu, error);
 
-    cody_secret_free(&credentials.device);
+    cody_buffer_wipe(&credentials.device);
     EVP_PKEY_free(key);
     return channel;
 }

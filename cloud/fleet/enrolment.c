@@ -12,7 +12,7 @@ struct enrolment {
     struct cody_task task;
     struct cody_node *node;
     struct cody_connection *connection; /* NULL once it is gone */
-    struct cody_caller caller;
+    struct cody_arrival caller;
     char issuer[CODY_NAME_SIZE];
     EVP_PKEY *key;
     uint8_t secret[CODY_TOKEN_SECRET_SIZE];
@@ -184,7 +184,7 @@ static void lost(void *user, const char *reason)
 }
 
 void cody_enrolment_start(struct cody_node *node, struct cody_connection *connection,
-                          const struct cody_caller *caller)
+                          const struct cody_arrival *caller)
 {
     static const struct cody_connection_events events = {received, NULL, refuse, lost};
     struct enrolment *enrolment = cody_alloc(1, sizeof(*enrolment));

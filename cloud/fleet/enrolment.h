@@ -5,6 +5,6 @@
 #include "cloud/fleet/node.h"
 
 void cody_enrolment_start(struct cody_node *node, struct cody_connection *connection,
-                          const struct cody_caller *caller);
+                          const struct cody_arrival *caller);
 
 #endif

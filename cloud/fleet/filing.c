@@ -8,7 +8,7 @@
 struct saving {
     struct cody_task task;
     struct cody_node *node;
-    struct cody_scope scope;
+    struct cody_store_scope scope;
     struct cody_history history;
     struct cody_stored stored;
     uint8_t seed_digest[CODY_DIGEST_SIZE];
@@ -54,7 +54,7 @@ struct cody_lookup *cody_lookup_start(struct cody_node *node, const struct cody_
                                       void *user)
 {
     struct cody_lookup *lookup = cody_alloc(1, sizeof(*lookup));
-    struct cody_scope *scope = &lookup->scope;
+    struct cody_store_scope *scope = &lookup->scope;
 
     lookup->task = (struct cody_task){.work = look_up, .done = looked_up};
     lookup->node = node;

@@ -10,7 +10,7 @@
 struct cody_lookup {
     struct cody_task task;
     struct cody_node *node;
-    struct cody_scope scope;
+    struct cody_store_scope scope;
     bool wants_stored;
     void (*found)(void *user); /* NULL once nobody waits */
     void *user;

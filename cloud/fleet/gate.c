@@ -130,7 +130,7 @@ static const struct cody_manufacturer *manufacturer_of(const struct cody_gate *g
 }
 
 bool cody_gate_identify(const struct cody_gate *gate, const struct cody_channel *channel,
-                        struct cody_caller *caller, struct cody_error *error)
+                        struct cody_arrival *caller, struct cody_error *error)
 {
     const SSL *ssl = cody_channel_ssl(channel);
     STACK_OF(X509) *chain = SSL_get0_verified_chain(ssl);
@@ -140,8 +140,8 @@ bool cody_gate_identify(const struct cody_gate *gate, const struct cody_channel 
     unsigned size;
 
     SSL_get0_alpn_selected(ssl, &protocol, &size);
-    *caller = (struct cody_caller){.enrols = is_protocol(protocol, size, CODY_PROTOCOL_ENROLL),
-                                   .certified = own};
+    *caller = (struct cody_arrival){.enrols = is_protocol(protocol, size, CODY_PROTOCOL_ENROLL),
+                                    .certified = own};
     if (!own)
         return caller->enrols || cody_fail(error, "no certificate");
     const struct cody_manufacturer *maker = caller->enrols ? manufacturer_of(gate, anchor) : NULL;

@@ -16,7 +16,7 @@ struct cody_gate {
     X509_STORE *enrolling; /* the root and all manufacturers */
 };
 
-struct cody_caller {
+struct cody_arrival {
     bool enrols;           /* else it records, and is certified by this cloud */
     bool certified;        /* by this cloud or by a manufacturer; then `peer` is set */
     struct cody_peer peer; /* without a node if the certificate is a manufacturer's */
@@ -29,6 +29,6 @@ void cody_gate_free(struct cody_gate *gate);
 struct cody_channel *cody_gate_accept(const struct cody_gate *gate);
 /* For a channel whose handshake is over. */
 bool cody_gate_identify(const struct cody_gate *gate, const struct cody_channel *channel,
-                        struct cody_caller *caller, struct cody_error *error);
+                        struct cody_arrival *caller, struct cody_error *error);
 
 #endif

@@ -60,7 +60,7 @@ static X509 *certificate_in(const char *name)
     X509 *found =
         path && cody_file_read(path, CODY_PEM_LIMIT, &pem, &ignored) ? cody_x509_read(&pem) : NULL;
 
-    cody_secret_free(&pem);
+    cody_buffer_wipe(&pem);
     free(path);
     return found;
 }

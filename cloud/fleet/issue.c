@@ -108,7 +108,7 @@ bool cody_signing_key_public(const EVP_PKEY *key, uint8_t public_key[CODY_KEY_SI
            EVP_PKEY_get_raw_public_key(key, public_key, &size);
 }
 
-void cody_sign(EVP_PKEY *key, struct cody_buffer *bytes)
+void cody_issue_signature(EVP_PKEY *key, struct cody_buffer *bytes)
 {
     EVP_MD_CTX *signing = cody_need(EVP_MD_CTX_new());
     uint8_t signature[CODY_SIGNATURE_SIZE];

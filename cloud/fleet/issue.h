@@ -41,6 +41,6 @@ EVP_PKEY *cody_signing_key_new(void);
 /* False if `key` is not an Ed25519 key. */
 bool cody_signing_key_public(const EVP_PKEY *key, uint8_t public_key[CODY_KEY_SIZE]);
 /* Appends the signature of what `bytes` holds. */
-void cody_sign(EVP_PKEY *key, struct cody_buffer *bytes);
+void cody_issue_signature(EVP_PKEY *key, struct cody_buffer *bytes);
 
 #endif

@@ -82,7 +82,7 @@ bool cody_keys_load(const char *path, struct cody_keys *keys, struct cody_error 
     keys->signing_key = cody_key_read(&pem, 2);
     read_signing_certificate(&pem, &keys->signing_certificate);
     sk_X509_pop_free(certificates, X509_free);
-    cody_secret_free(&pem);
+    cody_buffer_wipe(&pem);
     bool whole =
         keys->root && is_certified(&keys->tls, keys->root) &&
         is_certified(&keys->issuer, keys->root) && can_sign(keys) &&
@@ -118,7 +118,7 @@ bool cody_keys_save(const char *path, const struct cody_keys *keys, struct cody_
     cody_x509_write(&pem, keys->root);
     bool done = cody_file_write(path, pem.data, pem.size, 0600, error);
 
-    cody_secret_free(&pem);
+    cody_buffer_wipe(&pem);
     return done;
 }
 
@@ -158,5 +158,5 @@ void cody_keys_sign(const struct cody_keys *keys, struct cody_recording_header *
     cody_recording_header_encode(&writer, header);
     writer = (struct cody_writer){cody_buffer_extend(bytes, writer.used), writer.used, 0};
     cody_recording_header_encode(&writer, header);
-    cody_sign(keys->signing_key, bytes);
+    cody_issue_signature(keys->signing_key, bytes);
 }

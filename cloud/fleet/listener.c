@@ -200,7 +200,7 @@ static void turn_away(struct cody_connection *connection, const char *reason)
 static void deliver(struct cody_connection *connection)
 {
     const struct cody_listener *listener = connection->listener;
-    struct cody_caller caller;
+    struct cody_arrival caller;
     struct cody_error error;
     struct cody_frame frame;
 

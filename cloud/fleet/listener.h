@@ -26,7 +26,7 @@ struct cody_connection_events {
 struct cody_listener_events {
     /* A handshake has succeeded. The callee serves the connection or finishes it. */
     void (*arrived)(void *user, struct cody_connection *connection,
-                    const struct cody_caller *caller);
+                    const struct cody_arrival *caller);
     void (*turned_away)(void *user, const char *from, const char *reason);
     /* After cody_listener_stop, when no connection is left. */
     void (*emptied)(void *user);

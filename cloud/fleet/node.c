@@ -47,7 +47,7 @@ bool cody_node_load_keys(struct cody_node *node, struct cody_error *error)
 }
 
 static void arrived(void *user, struct cody_connection *connection,
-                    const struct cody_caller *caller)
+                    const struct cody_arrival *caller)
 {
     if (caller->enrols)
         cody_enrolment_start(user, connection, caller);

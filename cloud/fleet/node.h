@@ -27,7 +27,7 @@ struct cody_node {
     struct cody_metrics metrics;
     struct cody_monitor *monitor;
     struct cody_upkeep upkeep;
-    LIST_HEAD(, cody_order) orders;
+    LIST_HEAD(, cody_node_order) orders;
     double typical_seconds; /* for which a recording holds its slot */
 
     uv_signal_t signals[3];

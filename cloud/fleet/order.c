@@ -25,7 +25,7 @@ enum stage {
     RUNS
 };
 
-struct cody_order {
+struct cody_node_order {
     struct cody_node *node;
     struct cody_connection *connection;
     struct cody_peer peer;
@@ -39,12 +39,12 @@ struct cody_order {
     bool vm_missing;
     uv_timer_t watch;
     double arrived, stage_began, progressed;
-    LIST_ENTRY(cody_order) link;
+    LIST_ENTRY(cody_node_order) link;
 };
 
 static void run_waiting(struct cody_node *node);
 
-static void enter(struct cody_order *order, enum stage stage)
+static void enter(struct cody_node_order *order, enum stage stage)
 {
     order->stage = stage;
     order->stage_began = order->progressed = cody_seconds();
@@ -56,7 +56,7 @@ static void watch_closed(uv_handle_t *handle)
 }
 
 /* Every order ends here, once. */
-static void close_order(struct cody_order *order, enum cody_result result, const char *reason)
+static void close_order(struct cody_node_order *order, enum cody_result result, const char *reason)
 {
     struct cody_node *node = order->node;
     char gpu[CODY_GPU_LABEL_SIZE] = "", plan[2 * CODY_DIGEST_SIZE + 1] = "";
@@ -84,7 +84,7 @@ static void close_order(struct cody_order *order, enum cody_result result, const
     run_waiting(node);
 }
 
-static void send_refusal(struct cody_order *order, enum cody_result result, const char *reason,
+static void send_refusal(struct cody_node_order *order, enum cody_result result, const char *reason,
                          uint32_t retry_after_ms)
 {
     Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
@@ -105,13 +105,13 @@ static void refuse(void *order, const char *reason)
     send_refusal(order, CODY_RESULT_REFUSED, reason, 0);
 }
 
-static void fail(struct cody_order *order, const char *reason)
+static void fail(struct cody_node_order *order, const char *reason)
 {
     send_refusal(order, CODY_RESULT_FAILED, reason, RETRY_MS);
 }
 
 /* The wait is about what the queue takes to clear, spread so that a crowd returns in parts. */
-static void put_off(struct cody_order *order, const char *reason)
+static void put_off(struct cody_node_order *order, const char *reason)
 {
     const struct cody_queue *queue = &order->node->queue;
     double seconds = order->node->typical_seconds * (queue->waiting + 1) / queue->slots;
@@ -122,7 +122,7 @@ static void put_off(struct cody_order *order, const char *reason)
     send_refusal(order, CODY_RESULT_BUSY, reason, RETRY_MS + (uint32_t)(1000 * seconds));
 }
 
-static void sign(const struct cody_order *order, const struct cody_buffer *body,
+static void sign(const struct cody_node_order *order, const struct cody_buffer *body,
                  const uint8_t digest[CODY_DIGEST_SIZE], struct cody_buffer *bytes)
 {
     const struct cody_image *image = order->image;
@@ -149,7 +149,7 @@ static void sign(const struct cody_order *order, const struct cody_buffer *body,
     free(requester);
 }
 
-static void deliver(struct cody_order *order, enum cody_result result,
+static void deliver(struct cody_node_order *order, enum cody_result result,
                     const struct cody_buffer *body, const uint8_t digest[CODY_DIGEST_SIZE],
                     Cody__Counts counts)
 {
@@ -172,7 +172,7 @@ static void deliver(struct cody_order *order, enum cody_result result,
     close_order(order, result, "");
 }
 
-static void deliver_stored(struct cody_order *order)
+static void deliver_stored(struct cody_node_order *order)
 {
     const struct cody_stored *stored = &order->lookup->stored;
     Cody__Counts counts = stored->counts;
@@ -185,7 +185,7 @@ static void deliver_stored(struct cody_order *order)
 
 static struct cody_vm *take_vm(void *user, struct cody_error *error)
 {
-    struct cody_order *order = user;
+    struct cody_node_order *order = user;
     struct cody_node *node = order->node;
     bool warm;
     struct cody_vm *vm =
@@ -199,18 +199,18 @@ static struct cody_vm *take_vm(void *user, struct cody_error *error)
 
 static void send_message(void *user, const Cody__FromCloud *message)
 {
-    cody_connection_send(((struct cody_order *)user)->connection, &message->base);
+    cody_connection_send(((struct cody_node_order *)user)->connection, &message->base);
 }
 
 static size_t backlog(void *user)
 {
-    return cody_connection_backlog(((struct cody_order *)user)->connection);
+    return cody_connection_backlog(((struct cody_node_order *)user)->connection);
 }
 
 static void session_ended(void *user, const struct cody_outcome *outcome,
                           const struct cody_error *error)
 {
-    struct cody_order *order = user;
+    struct cody_node_order *order = user;
     struct cody_node *node = order->node;
 
     if (outcome) {
@@ -232,7 +232,7 @@ static void run_waiting(struct cody_node *node)
     static const struct cody_session_host host = {take_vm, send_message, backlog, session_ended};
 
     for (struct cody_ticket *next; !node->draining && (next = cody_queue_next(&node->queue));) {
-        struct cody_order *order = next->user;
+        struct cody_node_order *order = next->user;
         const struct cody_knowledge *knowledge = &order->lookup->knowledge;
         const struct cody_session_setup setup = {.loop = &node->loop,
                                                  .request = &order->request,
@@ -246,7 +246,7 @@ static void run_waiting(struct cody_node *node)
     }
 }
 
-static void join_queue(struct cody_order *order)
+static void join_queue(struct cody_node_order *order)
 {
     struct cody_node *node = order->node;
     struct cody_ticket *shed = cody_queue_join(&node->queue, &order->ticket, &order->peer);
@@ -260,7 +260,7 @@ static void join_queue(struct cody_order *order)
 
 static void looked_up(void *user)
 {
-    struct cody_order *order = user;
+    struct cody_node_order *order = user;
     const struct cody_lookup *lookup = order->lookup;
 
     if (lookup->standing == CODY_REVOKED)
@@ -277,7 +277,7 @@ static void looked_up(void *user)
         join_queue(order);
 }
 
-static bool is_attested(struct cody_order *order, const Cody__Hello *hello,
+static bool is_attested(struct cody_node_order *order, const Cody__Hello *hello,
                         struct cody_error *error)
 {
     const struct cody_config *config = order->node->config;
@@ -293,7 +293,7 @@ static bool is_attested(struct cody_order *order, const Cody__Hello *hello,
                                &binding, cody_reader_of(hello->gpu.data, hello->gpu.len), error);
 }
 
-static void take_hello(struct cody_order *order, const Cody__Hello *hello)
+static void take_hello(struct cody_node_order *order, const Cody__Hello *hello)
 {
     const struct cody_config *config = order->node->config;
     struct cody_error error;
@@ -321,7 +321,7 @@ static void take_hello(struct cody_order *order, const Cody__Hello *hello)
                                       looked_up, order);
 }
 
-static void take_answer(struct cody_order *order, const Cody__Answer *answer)
+static void take_answer(struct cody_node_order *order, const Cody__Answer *answer)
 {
     if (order->session)
         cody_session_answer(order->session, answer);
@@ -333,7 +333,7 @@ static void take_answer(struct cody_order *order, const Cody__Answer *answer)
 
 static void received(void *user, const struct cody_frame *frame)
 {
-    struct cody_order *order = user;
+    struct cody_node_order *order = user;
     Cody__FromClient *message = cody_frame_unpack(&cody__from_client__descriptor, frame);
     Cody__FromClient__KindCase kind =
         message ? message->kind_case : CODY__FROM_CLIENT__KIND__NOT_SET;
@@ -350,7 +350,7 @@ static void received(void *user, const struct cody_frame *frame)
 
 static void written(void *user)
 {
-    struct cody_order *order = user;
+    struct cody_node_order *order = user;
 
     order->progressed = cody_seconds();
     if (order->session)
@@ -366,7 +366,7 @@ static void lost(void *order, const char *reason)
 
 static void watch_time(uv_timer_t *timer)
 {
-    struct cody_order *order = timer->data;
+    struct cody_node_order *order = timer->data;
     const struct cody_config *config = order->node->config;
     double now = cody_seconds();
     struct cody_error error;
@@ -398,7 +398,7 @@ static unsigned orders_of(const struct cody_node *node, const struct cody_peer *
 {
     unsigned count = 0;
 
-    for (const struct cody_order *at = LIST_FIRST(&node->orders); at; at = LIST_NEXT(at, link))
+    for (const struct cody_node_order *at = LIST_FIRST(&node->orders); at; at = LIST_NEXT(at, link))
         count += !strcmp(at->peer.device, peer->device) && !strcmp(at->peer.tenant, peer->tenant);
     return count;
 }
@@ -408,14 +408,14 @@ void cody_order_start(struct cody_node *node, struct cody_connection *connection
 {
     static const struct cody_connection_events events = {received, written, refuse, lost};
     const struct cody_config *config = node->config;
-    struct cody_order *order = cody_alloc(1, sizeof(*order));
+    struct cody_node_order *order = cody_alloc(1, sizeof(*order));
     const char *trouble = cody_node_trouble(node);
 
-    *order = (struct cody_order){.node = node,
-                                 .connection = connection,
-                                 .peer = *peer,
-                                 .ticket.user = order,
-                                 .arrived = cody_seconds()};
+    *order = (struct cody_node_order){.node = node,
+                                      .connection = connection,
+                                      .peer = *peer,
+                                      .ticket.user = order,
+                                      .arrived = cody_seconds()};
     LIST_INSERT_HEAD(&node->orders, order, link);
     uv_timer_init(&node->loop, &order->watch);
     order->watch.data = order;
@@ -432,9 +432,9 @@ void cody_order_start(struct cody_node *node, struct cody_connection *connection
 
 void cody_orders_dismiss(struct cody_node *node, bool all)
 {
-    struct cody_order *next;
+    struct cody_node_order *next;
 
-    for (struct cody_order *at = LIST_FIRST(&node->orders); at; at = next) {
+    for (struct cody_node_order *at = LIST_FIRST(&node->orders); at; at = next) {
         next = LIST_NEXT(at, link);
         if (all || at->stage != RUNS)
             send_refusal(at, CODY_RESULT_BUSY, "the node is stopping", RETRY_MS);

@@ -6,11 +6,11 @@
 #include "base/memory.h"
 
 /* A tenant or a device, for as long as it has a ticket. */
-struct cody_party {
+struct cody_claimant {
     char *name;
     unsigned running, waiting;
     uint64_t turn; /* when it came or was last served */
-    LIST_ENTRY(cody_party) link;
+    LIST_ENTRY(cody_claimant) link;
 };
 
 void cody_queue_init(struct cody_queue *queue, unsigned slots, unsigned capacity)
@@ -19,10 +19,10 @@ void cody_queue_init(struct cody_queue *queue, unsigned slots, unsigned capacity
     TAILQ_INIT(&queue->tickets);
 }
 
-static struct cody_party *enter(struct cody_queue *queue, const char *tenant, const char *device)
+static struct cody_claimant *enter(struct cody_queue *queue, const char *tenant, const char *device)
 {
     char *name = cody_format("%s/%s", tenant, device);
-    struct cody_party *party = LIST_FIRST(&queue->parties);
+    struct cody_claimant *party = LIST_FIRST(&queue->parties);
 
     while (party && strcmp(party->name, name) != 0)
         party = LIST_NEXT(party, link);
@@ -30,14 +30,14 @@ static struct cody_party *enter(struct cody_queue *queue, const char *tenant, co
         free(name);
     } else {
         party = cody_alloc(1, sizeof(*party));
-        *party = (struct cody_party){.name = name, .turn = ++queue->turns};
+        *party = (struct cody_claimant){.name = name, .turn = ++queue->turns};
         LIST_INSERT_HEAD(&queue->parties, party, link);
     }
     party->waiting++;
     return party;
 }
 
-static void depart(struct cody_party *party, bool running)
+static void depart(struct cody_claimant *party, bool running)
 {
     --*(running ? &party->running : &party->waiting);
     if (party->running || party->waiting)
@@ -85,15 +85,15 @@ struct cody_ticket *cody_queue_join(struct cody_queue *queue, struct cody_ticket
 
 static bool goes_before(const struct cody_ticket *a, const struct cody_ticket *b)
 {
-    const struct cody_party *first = a->tenant == b->tenant ? a->device : a->tenant;
-    const struct cody_party *second = a->tenant == b->tenant ? b->device : b->tenant;
+    const struct cody_claimant *first = a->tenant == b->tenant ? a->device : a->tenant;
+    const struct cody_claimant *second = a->tenant == b->tenant ? b->device : b->tenant;
 
     if (first->running != second->running)
         return first->running < second->running;
     return first->turn < second->turn;
 }
 
-static void serve(struct cody_queue *queue, struct cody_party *party)
+static void serve(struct cody_queue *queue, struct cody_claimant *party)
 {
     party->waiting--;
     party->running++;

@@ -10,12 +10,12 @@
 
 #include "cloud/fleet/peer.h"
 
-struct cody_party;
+struct cody_claimant;
 
 /* Zeroed but for `user` while it is in no queue. */
 struct cody_ticket {
     void *user;
-    struct cody_party *tenant, *device;
+    struct cody_claimant *tenant, *device;
     bool running;
     TAILQ_ENTRY(cody_ticket) link;
 };
@@ -25,7 +25,7 @@ struct cody_queue {
     unsigned running, waiting;
     uint64_t turns;
     TAILQ_HEAD(, cody_ticket) tickets;
-    LIST_HEAD(, cody_party) parties;
+    LIST_HEAD(, cody_claimant) parties;
 };
 
 void cody_queue_init(struct cody_queue *queue, unsigned slots, unsigned capacity);

@@ -11,7 +11,7 @@ struct cody_rerun {
     struct cody_connection *connection;
     const struct cody_stored *stored;
     struct cody_reader unsent;
-    struct cody_stream stream;
+    struct cody_action_stream stream;
     bool wrote; /* in this turn of the loop, so that another turn follows */
 };
 
@@ -33,9 +33,9 @@ void cody_rerun_drained(struct cody_rerun *rerun)
         if (rerun->unsent.left && cody_action_decode(&rerun->unsent, &action)) {
             /* Nothing in a recording is symbolic, so each read may be a commit of its own. */
             action.flags |= action.op == CODY_OP_READ ? CODY_LIVE_END_COMMIT : 0;
-            cody_stream_add(&rerun->stream, &action);
+            cody_action_stream_add(&rerun->stream, &action);
         } else {
-            cody_stream_flush(&rerun->stream, CODY__DUE__FINISH);
+            cody_action_stream_flush(&rerun->stream, CODY__DUE__FINISH);
         }
     }
 }
@@ -49,7 +49,7 @@ struct cody_rerun *cody_rerun_start(struct cody_connection *connection,
                                  .stored = stored,
                                  .unsent = cody_reader_of(stored->body.data, stored->body.size),
                                  .stream = {.send = send_batch, .user = rerun, .spool = spool}};
-    if (!cody_stream_open(&rerun->stream, true)) {
+    if (!cody_action_stream_open(&rerun->stream, true)) {
         free(rerun);
         return NULL;
     }
@@ -67,6 +67,6 @@ bool cody_rerun_confirmed(const struct cody_rerun *rerun, const Cody__Answer *an
 void cody_rerun_free(struct cody_rerun *rerun)
 {
     if (rerun)
-        cody_stream_close(&rerun->stream);
+        cody_action_stream_close(&rerun->stream);
     free(rerun);
 }

@@ -91,7 +91,7 @@ bool cody_root_create(const char *path, struct cody_error *error)
     cody_x509_write(&pem, root.authority.certificate);
     bool done = cody_file_write(path, pem.data, pem.size, 0600, error);
 
-    cody_secret_free(&pem);
+    cody_buffer_wipe(&pem);
     cody_root_free(&root);
     free(uri);
     return done;
@@ -106,7 +106,7 @@ bool cody_root_load(const char *path, struct cody_root *root, struct cody_error 
         return false;
     *root =
         (struct cody_root){{cody_x509_read(&pem), cody_key_read(&pem, 0)}, cody_key_read(&pem, 1)};
-    cody_secret_free(&pem);
+    cody_buffer_wipe(&pem);
     if (root->authority.certificate && root->authority.key &&
         X509_check_private_key(root->authority.certificate, root->authority.key) &&
         cody_x509_signing_root(root->authority.certificate, certified) &&
@@ -137,7 +137,7 @@ static void certify_signing_key(const struct cody_root *root, struct cody_keys *
     cody_certificate_encode(&writer, &certificate);
     writer = (struct cody_writer){cody_buffer_extend(bytes, writer.used), writer.used, 0};
     cody_certificate_encode(&writer, &certificate);
-    cody_sign(root->signing_key, bytes);
+    cody_issue_signature(root->signing_key, bytes);
 }
 
 static void list_host(struct cody_buffer *list, const char *host)

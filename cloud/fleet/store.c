@@ -19,7 +19,7 @@
         SQL_BYTES((scope)->image, sizeof((scope)->image))
 #define PLAN(scope) SQL_BYTES((scope)->plan, sizeof((scope)->plan))
 
-bool cody_knowledge_load(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_knowledge_load(struct cody_sql *sql, const struct cody_store_scope *scope,
                          struct cody_knowledge *knowledge, struct cody_error *error)
 {
     struct cody_rows rows;
@@ -44,7 +44,7 @@ bool cody_knowledge_load(struct cody_sql *sql, const struct cody_scope *scope,
     return true;
 }
 
-bool cody_history_save(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_history_save(struct cody_sql *sql, const struct cody_store_scope *scope,
                        const struct cody_history *history, unsigned most, struct cody_error *error)
 {
     uint8_t bytes[CODY_HISTORY_MAX_SIZE];
@@ -85,7 +85,7 @@ static bool unpack(const struct cody_rows *rows, struct cody_stored *stored)
     return digest->size == CODY_DIGEST_SIZE && !memcmp(digest->data, stored->digest, digest->size);
 }
 
-bool cody_stored_load(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_stored_load(struct cody_sql *sql, const struct cody_store_scope *scope,
                       const struct cody_knowledge *knowledge, struct cody_stored *stored,
                       struct cody_error *error)
 {
@@ -131,7 +131,7 @@ static bool trim(struct cody_sql *sql, const char *tenant, uint64_t bytes, struc
         SQL_VALUES(SQL_TEXT(tenant), SQL_NUMBER(bytes)), NULL, error);
 }
 
-bool cody_stored_save(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_stored_save(struct cody_sql *sql, const struct cody_store_scope *scope,
                       const struct cody_stored *stored, const uint8_t *seed_digest,
                       uint64_t tenant_bytes, struct cody_error *error)
 {

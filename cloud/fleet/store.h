@@ -13,7 +13,7 @@
 
 #define CODY_SEED_TENANT "" /* no certificate can name it */
 
-struct cody_scope {
+struct cody_store_scope {
     struct cody_peer peer;
     uint8_t gpu[CODY_GPU_IDENTITY_SIZE]; /* encoded */
     uint8_t image[CODY_DIGEST_SIZE];
@@ -36,17 +36,17 @@ struct cody_stored {
     bool own; /* this device ran it; any other must dry-run it first */
 };
 
-bool cody_knowledge_load(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_knowledge_load(struct cody_sql *sql, const struct cody_store_scope *scope,
                          struct cody_knowledge *knowledge, struct cody_error *error);
-bool cody_history_save(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_history_save(struct cody_sql *sql, const struct cody_store_scope *scope,
                        const struct cody_history *history, unsigned most, struct cody_error *error);
 
 /* The device's own recording, else one that matched the present seed; else `stored` stays empty. */
-bool cody_stored_load(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_stored_load(struct cody_sql *sql, const struct cody_store_scope *scope,
                       const struct cody_knowledge *knowledge, struct cody_stored *stored,
                       struct cody_error *error);
 /* `seed_digest` is that of the seed which the body matched, or NULL. */
-bool cody_stored_save(struct cody_sql *sql, const struct cody_scope *scope,
+bool cody_stored_save(struct cody_sql *sql, const struct cody_store_scope *scope,
                       const struct cody_stored *stored, const uint8_t *seed_digest,
                       uint64_t tenant_bytes, struct cody_error *error);
 void cody_stored_free(struct cody_stored *stored);

@@ -3,7 +3,7 @@ add_custom_target(cody-image ALL
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build.sh ${PROJECT_BINARY_DIR}
           "$<$<TARGET_EXISTS:cody-instrument>:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cody-instrument>"
   COMMENT "Checking the guest image" VERBATIM)
-if(CODY_INSTRUMENT AND EXISTS ${PROJECT_SOURCE_DIR}/instrument/CMakeLists.txt)
+if(CODY_INSTRUMENT)
   add_dependencies(cody-image cody-instrument)
 endif()
 

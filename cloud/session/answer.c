@@ -110,7 +110,7 @@ static void roll_back(struct cody_session *session, uint64_t executed)
         session->techniques.speculation = CODY_SPECULATE_NEVER;
     cody_log_truncate(&session->log, session->confirmed);
     session->sent = session->predicted = session->confirmed;
-    cody_stream_rewind(&session->stream, executed);
+    cody_action_stream_rewind(&session->stream, executed);
     cody_session_boot(session);
 }
 
@@ -130,7 +130,7 @@ static bool conclude(struct cody_session *session, const ProtobufCBinaryData *di
 /* A mismatch may come at any time, and write-backs ahead of their answer; all else is owed. */
 static bool is_expected(struct cody_session *session, const Cody__Answer *answer)
 {
-    const struct cody_stream *stream = &session->stream;
+    const struct cody_action_stream *stream = &session->stream;
 
     if (answer->executed > stream->actions || (!answer->mismatch && !stream->answers_owed))
         return malformed(session);

@@ -44,10 +44,10 @@ static bool rests_on_prediction(const struct cody_session *session)
 /* Every wait for an answer goes through here. */
 static void block(struct cody_session *session, Cody__Due due)
 {
-    struct cody_stream *stream = &session->stream;
+    struct cody_action_stream *stream = &session->stream;
 
     if (due == CODY__DUE__FINISH || stream->spooled || !stream->answers_owed)
-        cody_stream_flush(stream, due);
+        cody_action_stream_flush(stream, due);
     session->outcome.counts.blocking_round_trips++;
     session->wait = CODY_WAIT_ANSWERS;
     session->finishing = due == CODY__DUE__FINISH;
@@ -144,7 +144,7 @@ static void send_next(struct cody_session *session)
 
     if (action.op == CODY_OP_WRITE && mali_starts_job(action.reg, action.value)) {
         if (cody_unsent_take(&session->unsent, &upload)) {
-            cody_stream_add(&session->stream, &upload);
+            cody_action_stream_add(&session->stream, &upload);
             return;
         }
         session->job_started = true;
@@ -158,9 +158,9 @@ static void send_next(struct cody_session *session)
     if (session->techniques.metastate_only && action.op == CODY_OP_UPLOAD &&
         (action.flags & CODY_LIVE_PAGES)) {
         for (struct cody_delta delta = {.pages = &action}; cody_delta_next(&delta, &upload);)
-            cody_stream_add(&session->stream, &upload);
+            cody_action_stream_add(&session->stream, &upload);
     } else {
-        cody_stream_add(&session->stream, &action);
+        cody_action_stream_add(&session->stream, &action);
     }
     entry->sent_end = session->stream.actions;
     session->sent++;
@@ -239,7 +239,7 @@ static void advance_commit(struct cody_session *session)
     } else {
         if (session->techniques.speculation == CODY_SPECULATE_STALLING && session->stream.spooled &&
             commit_has(session, needs_gpu))
-            cody_stream_flush(&session->stream, CODY__DUE__ANSWER);
+            cody_action_stream_flush(&session->stream, CODY__DUE__ANSWER);
         answer_vm(session);
     }
 }

@@ -41,7 +41,7 @@ static void on_silence(uv_timer_t *timer)
     struct cody_session *session = timer->data;
 
     if (session->job_started && session->stream.spooled)
-        cody_stream_flush(&session->stream, CODY__DUE__EXECUTE);
+        cody_action_stream_flush(&session->stream, CODY__DUE__EXECUTE);
 }
 
 static void vm_ended(struct cody_session *session, enum cody_vm_phase phase)
@@ -129,7 +129,7 @@ struct cody_session *cody_session_start(const struct cody_session_setup *setup)
     session->stream.send = setup->host->send;
     session->stream.user = setup->user;
     session->stream.spool = setup->request->spool;
-    if (cody_stream_open(&session->stream, session->techniques.metastate_only)) {
+    if (cody_action_stream_open(&session->stream, session->techniques.metastate_only)) {
         cody_session_boot(session);
     } else {
         cody_error_set(&session->error, "the cloud is out of memory");
@@ -164,7 +164,7 @@ static void release(uv_handle_t *timer)
 {
     struct cody_session *session = timer->data;
 
-    cody_stream_close(&session->stream);
+    cody_action_stream_close(&session->stream);
     cody_log_free(&session->log);
     cody_buffer_free(&session->unsent.ranges);
     cody_buffer_free(&session->outcome.body);

@@ -43,7 +43,7 @@ struct cody_session {
     struct cody_techniques techniques;
     struct cody_history history, seed;
     struct cody_log log;
-    struct cody_stream stream;
+    struct cody_action_stream stream;
     struct cody_unsent unsent;
 
     struct cody_vm *vm;

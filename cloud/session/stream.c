@@ -5,13 +5,13 @@
 /* Compressed bytes leave in pieces of this size, so that they travel while the VM works. */
 #define EAGER_BYTES 4096u
 
-bool cody_stream_open(struct cody_stream *stream, bool compressed)
+bool cody_action_stream_open(struct cody_action_stream *stream, bool compressed)
 {
     return deflateInit2(&stream->deflater, compressed ? Z_BEST_COMPRESSION : Z_NO_COMPRESSION,
                         Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
 }
 
-static void compress_encoded(struct cody_stream *stream, int flush)
+static void compress_encoded(struct cody_action_stream *stream, int flush)
 {
     enum {
         CHUNK = 1 << 14
@@ -29,7 +29,7 @@ static void compress_encoded(struct cody_stream *stream, int flush)
     stream->encoded.size = 0;
 }
 
-static void send_packed(struct cody_stream *stream, Cody__Due due)
+static void send_packed(struct cody_action_stream *stream, Cody__Due due)
 {
     Cody__Batch batch = CODY__BATCH__INIT;
     Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
@@ -43,10 +43,10 @@ static void send_packed(struct cody_stream *stream, Cody__Due due)
     stream->packed.size = 0;
 }
 
-void cody_stream_add(struct cody_stream *stream, const struct cody_action *action)
+void cody_action_stream_add(struct cody_action_stream *stream, const struct cody_action *action)
 {
     if (stream->spooled + CODY_ACTION_MAX_SIZE > stream->spool && stream->spooled)
-        cody_stream_flush(stream, CODY__DUE__EXECUTE);
+        cody_action_stream_flush(stream, CODY__DUE__EXECUTE);
     cody_action_append(&stream->encoded, action);
     stream->spooled += stream->encoded.size;
     stream->actions++;
@@ -55,7 +55,7 @@ void cody_stream_add(struct cody_stream *stream, const struct cody_action *actio
         send_packed(stream, CODY__DUE__SPOOL);
 }
 
-void cody_stream_flush(struct cody_stream *stream, Cody__Due due)
+void cody_action_stream_flush(struct cody_action_stream *stream, Cody__Due due)
 {
     compress_encoded(stream, Z_SYNC_FLUSH);
     send_packed(stream, due);
@@ -65,7 +65,7 @@ void cody_stream_flush(struct cody_stream *stream, Cody__Due due)
         stream->answers_owed++;
 }
 
-void cody_stream_rewind(struct cody_stream *stream, uint64_t executed)
+void cody_action_stream_rewind(struct cody_action_stream *stream, uint64_t executed)
 {
     deflateReset(&stream->deflater);
     stream->packed.size = 0;
@@ -75,7 +75,7 @@ void cody_stream_rewind(struct cody_stream *stream, uint64_t executed)
     stream->epoch++;
 }
 
-void cody_stream_close(struct cody_stream *stream)
+void cody_action_stream_close(struct cody_action_stream *stream)
 {
     deflateEnd(&stream->deflater);
     cody_buffer_free(&stream->encoded);

@@ -9,8 +9,8 @@
 #include "proto/core/action.h"
 #include "proto/net/wire.pb-c.h"
 
-struct cody_stream {
-    /* Set by the caller, before cody_stream_open. */
+struct cody_action_stream {
+    /* Set by the caller, before cody_action_stream_open. */
     void (*send)(void *user, const Cody__FromCloud *message);
     void *user;
     size_t spool; /* the client's */
@@ -23,13 +23,13 @@ struct cody_stream {
     struct cody_buffer encoded, packed;
 };
 
-bool cody_stream_open(struct cody_stream *stream, bool compressed);
+bool cody_action_stream_open(struct cody_action_stream *stream, bool compressed);
 /* Has the client run what it spooled, should its spool be full. */
-void cody_stream_add(struct cody_stream *stream, const struct cody_action *action);
+void cody_action_stream_add(struct cody_action_stream *stream, const struct cody_action *action);
 /* Sends all that was added. */
-void cody_stream_flush(struct cody_stream *stream, Cody__Due due);
+void cody_action_stream_flush(struct cody_action_stream *stream, Cody__Due due);
 /* Starts the next epoch, after the client stopped with `executed` actions run. */
-void cody_stream_rewind(struct cody_stream *stream, uint64_t executed);
-void cody_stream_close(struct cody_stream *stream);
+void cody_action_stream_rewind(struct cody_action_stream *stream, uint64_t executed);
+void cody_action_stream_close(struct cody_action_stream *stream);
 
 #endif

@@ -12,8 +12,8 @@
  *   ATTACH    in place of the two writes to TRANSTAB
  *   MAP and UNMAP, one of each for a buffer object
  *   UPLOAD    CODY_LIVE_PAGES, before a job's start; a page at most once while it is mapped
- *   BIND      after its MAP, for each input, weight, output and scratch buffer, described as in
- *             the plan; the size is the tensor's
+ *   BIND      after its MAP, for each buffer of the plan's but a constant, described as in the
+ *             plan; the size is the tensor's
  * No action carries CODY_LIVE_END_COMMIT. Only the form is checked here: the verifier is the judge.
  */
 #ifndef CODY_CLOUD_VM_VM_H

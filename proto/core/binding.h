@@ -54,4 +54,9 @@ uint64_t cody_binding_size(const struct cody_binding *binding);
 void cody_binding_encode(struct cody_writer *writer, const struct cody_binding *binding);
 bool cody_binding_decode(struct cody_reader *reader, struct cody_binding *binding);
 
+static inline bool cody_role_is_read_only(unsigned role)
+{
+    return role == CODY_ROLE_INPUT || role == CODY_ROLE_WEIGHT;
+}
+
 #endif

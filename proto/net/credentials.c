@@ -219,7 +219,7 @@ bool cody_credentials_save(const struct cody_address *cloud,
 void cody_credentials_free(struct cody_credentials *credentials)
 {
     cody_buffer_free(&credentials->root);
-    cody_secret_free(&credentials->device);
+    cody_buffer_wipe(&credentials->device);
 }
 
 static bool add_root(struct cody_pinned_roots *roots, const char *folder, struct cody_error *error)

@@ -64,13 +64,6 @@ void cody_key_write(struct cody_buffer *pem, const EVP_PKEY *key)
     close_into(pem, text);
 }
 
-void cody_secret_free(struct cody_buffer *buffer)
-{
-    if (buffer->data)
-        OPENSSL_cleanse(buffer->data, buffer->size);
-    cody_buffer_free(buffer);
-}
-
 STACK_OF(X509) * cody_x509_read_all(const struct cody_buffer *pem)
 {
     STACK_OF(X509) *all = cody_need(sk_X509_new_null());

@@ -22,8 +22,6 @@ EVP_PKEY *cody_key_new(void) __attribute__((returns_nonnull));
 /* The private key number `index` of a PEM text, or NULL. */
 EVP_PKEY *cody_key_read(const struct cody_buffer *pem, unsigned index);
 void cody_key_write(struct cody_buffer *pem, const EVP_PKEY *key);
-/* Wipes and frees a buffer that held keys. */
-void cody_secret_free(struct cody_buffer *buffer);
 
 /* The certificates of a PEM text in their order, perhaps none. */
 STACK_OF(X509) * cody_x509_read_all(const struct cody_buffer *pem);

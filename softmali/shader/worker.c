@@ -106,6 +106,10 @@ bool softmali_create_workers(struct softmali_compute *compute, const struct soft
     uint64_t on_each_core =
         SOFTMALI_MAX(gpu->profile->max_threads / (compute->gang_batches * SOFTMALI_LANES), 1);
 
+    if (environment->thread_storage && compute->group_threads > gpu->profile->max_threads)
+        return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
+                             "a workgroup of %u threads overruns a core's thread storage",
+                             compute->group_threads);
     if (environment->workgroup_bytes)
         on_each_core =
             SOFTMALI_MIN(on_each_core, environment->workgroup_instances / compute->gang_groups);

@@ -1,12 +1,11 @@
 """What needs no board: cody doctor on a host, the back end's refusals, and the DKMS package."""
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from bench import networks
-from harness import ROOT
+from harness import CACHE, ROOT
 
 
 def output(*command, **options):
@@ -40,7 +39,7 @@ def test_a_wrong_device_is_refused(cody, options, cause):
 @pytest.mark.long
 def test_dkms_builds_the_package_for_debian_12s_kernel(tmp_path):
     """With Debian's own DKMS and GCC, on an older kernel than the simulated board's."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "cody/dkms")
+    cache = CACHE / "dkms"
     unpack, host = ROOT / "scripts/debian-root.sh", output("dpkg", "--print-architecture")
     output(unpack, "--only", r"linux-headers-6.*", "bookworm", "arm64", cache / "headers",
            "linux-headers-arm64")

@@ -69,7 +69,7 @@ static void hang_up(void)
 
 TEST(the_first_frame_arrives_after_one_round_trip_and_few_bytes)
 {
-    struct cody_caller caller;
+    struct cody_arrival caller;
     struct cody_frame frame;
 
     assert_true(shake("cloud.example"));

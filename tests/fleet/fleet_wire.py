@@ -1,16 +1,13 @@
 """The protocol by hand, for peers that the real client would never be."""
+import io
 import select
 import socket
 import ssl
 import struct
 import threading
 from contextlib import suppress
-from datetime import datetime, timedelta
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import NameOID
+from varint import read_varint, varints
 
 # Field numbers of proto/net/wire.proto.
 HELLO, ANSWER = 1, 2
@@ -20,25 +17,17 @@ RESULTS, DIGEST = 2, 6
 REASON, RETRY_AFTER_MS = 1, 2
 
 
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
 def encode(fields):
-    return b"".join(varint(tag << 3) + varint(value) if isinstance(value, int)
-                    else varint(tag << 3 | 2) + varint(len(value)) + value
+    return b"".join(varints(tag << 3, value) if isinstance(value, int)
+                    else varints(tag << 3 | 2, len(value)) + value
                     for tag, value in fields.items())
 
 
 def decode(data):
-    stream, fields = iter(data), {}
-
-    def number(first):
-        return first if first < 128 else first & 127 | number(next(stream)) << 7
-
-    for first in stream:
-        key, value = number(first), number(next(stream))
-        fields[key >> 3] = bytes(next(stream) for _ in range(value)) if key & 7 else value
+    stream, fields = io.BytesIO(data), {}
+    while stream.tell() < len(data):
+        key, value = read_varint(stream), read_varint(stream)
+        fields[key >> 3] = stream.read(value) if key & 7 else value
     return fields
 
 
@@ -125,31 +114,3 @@ class Liar(threading.Thread):
                 if ready[0] is client:
                     self.lie(kind, fields)
                 send(links[ready[0]], kind, fields)
-
-
-def pem_of(*parts):
-    pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-    return b"".join(part.public_bytes(pem) if isinstance(part, x509.Certificate)
-                    else part.private_bytes(pem, pkcs8, serialization.NoEncryption())
-                    for part in parts)
-
-
-def certify(name, issuer=None, tenant=None, days=(-1, 30), authority=False):
-    """A new key and its certificate. `issuer` is such a pair; without one it signs itself."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    names = {NameOID.ORGANIZATION_NAME: tenant, NameOID.COMMON_NAME: name}
-    subject = x509.Name([x509.NameAttribute(kind, text) for kind, text in names.items() if text])
-    start, end = (datetime.utcnow() + timedelta(days=count) for count in days)
-    builder = x509.CertificateBuilder(issuer[1].subject if issuer else subject, subject,
-                                      key.public_key(), x509.random_serial_number(), start, end)
-    builder = builder.add_extension(x509.BasicConstraints(authority, None), critical=True)
-    return key, builder.sign(issuer[0] if issuer else key, hashes.SHA256())
-
-
-def reissue(cloud, device, tenant, name, days):
-    """Gives the device a certificate with other dates, from the node's own issuer."""
-    blocks = [b"-----BEGIN" + block for block in
-              (cloud.home / "node.pem").read_bytes().split(b"-----BEGIN")[1:]]
-    issuer = (serialization.load_pem_private_key(blocks[2], None),
-              x509.load_pem_x509_certificate(blocks[3]))
-    device.pem().write_bytes(pem_of(*certify(name, issuer, tenant, days), issuer[1]))

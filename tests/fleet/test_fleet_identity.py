@@ -7,16 +7,17 @@ import pytest
 
 import fleet_wire as wire
 from bench.node import wait_for
+from fleet_certificates import certify, pem_of, reissue
 from fleet_rig import Cloud, Device
 from harness import CODY
 
-MAKER = wire.certify("Maker CA", authority=True)
+MAKER = certify("Maker CA", authority=True)
 
 
 @pytest.fixture(scope="module")
 def cloud(tmp_path_factory):
     folder = tmp_path_factory.mktemp("identity")
-    (folder / "maker.crt").write_bytes(wire.pem_of(MAKER[1]))
+    (folder / "maker.crt").write_bytes(pem_of(MAKER[1]))
     with Cloud(folder, "[manufacturer maker]\nca = ../maker.crt\ntenant = acme\n") as node:
         yield node
 
@@ -71,12 +72,12 @@ def test_a_listed_manufacturers_certificate_enrols_and_does_nothing_else(cloud):
     proof = enroll(device, "--certificate", "made.crt", "--key", "made.key", "--root", "root.crt")
 
     def make(name, issuer):
-        key, certificate = wire.certify(name, issuer, tenant="victim")
-        (device.folder / "made.key").write_bytes(wire.pem_of(key))
-        (device.folder / "made.crt").write_bytes(wire.pem_of(certificate))
-        return wire.pem_of(key, certificate)
+        key, certificate = certify(name, issuer, tenant="victim")
+        (device.folder / "made.key").write_bytes(pem_of(key))
+        (device.folder / "made.crt").write_bytes(pem_of(certificate))
+        return pem_of(key, certificate)
 
-    make("SN1", wire.certify("Maker CA", authority=True))
+    make("SN1", certify("Maker CA", authority=True))
     device.refusal(*proof)
     make("Serial #2 / rev B", MAKER)
     assert "enrolled as acme/maker:" in device(*proof)
@@ -98,7 +99,7 @@ def test_peers_without_a_good_certificate_are_turned_away_while_another_records(
         assert b"takes a token" in link.recv(1000)
     with pytest.raises(ssl.SSLError, match="PROTOCOL_VERSION"):
         wire.connect(cloud, device.pem(), version=ssl.TLSVersion.TLSv1_2)
-    wire.reissue(cloud, device, "acme", "bad", days=(-30, -1))
+    reissue(cloud, device, "acme", "bad", days=(-30, -1))
     assert "certificate expired" in device.is_refused()
     assert "certificate expired" in device.refusal(*enroll(device, "--renew"))
     cody("fleet", "init")
@@ -127,7 +128,7 @@ def test_revocation_takes_hold_at_once_and_covers_what_it_names(cloud):
 
 def test_a_device_renews_its_certificate_when_it_records_in_the_last_third(cloud):
     device = cloud.device("acme", "old")
-    wire.reissue(cloud, device, "acme", "old", days=(-300, 30))
+    reissue(cloud, device, "acme", "old", days=(-300, 30))
     old = device.pem().read_bytes()
     device.record()
     renewed = device.pem().read_bytes()

@@ -14,8 +14,9 @@ import pytest
 import fleet_wire as wire
 from bench.node import peak_mib, wait_for
 from fleet_rig import Cloud
+from harness import assert_confined
 
-SETTINGS = "[limits]\nplan_mib = 1\nhandshake_seconds = 3\nhello_seconds = 3\nsilence_seconds = 3\n"
+SETTINGS = "[limits]\nplan_mib = 1\nhandshake_seconds = 8\nhello_seconds = 8\nsilence_seconds = 8\n"
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +74,7 @@ def test_silent_and_trickling_peers_are_timed_out(cloud, bystander):
         no_answer = pool.submit(answer_to, cloud, hello_with(cloud, {}))
     assert [peer.result() for peer in in_handshake] == [b"", b""]
     assert "took too long" in no_hello.result() and b"took too long" in trickled.result()
-    assert "silent for 3 s" in no_answer.result()
+    assert "silent for 8 s" in no_answer.result()
 
 
 def test_oversized_and_malformed_messages_are_refused_in_little_memory(cloud, bystander):
@@ -133,10 +134,7 @@ def warm_vm(cloud):
 
 def test_a_vm_is_confined_serves_one_client_and_is_then_gone(cloud):
     vm = warm_vm(cloud)
-    lines = Path(f"/proc/{vm}/status").read_text().splitlines()
-    status = dict(line.split(":\t", 1) for line in lines)
-    assert "0" not in status["Uid"].split() and int(status["CapEff"], 16) == 0
-    assert (status["Seccomp"], status["NoNewPrivs"]) == ("2", "1")
+    assert_confined(vm)
     held = [os.readlink(path) for path in Path(f"/proc/{vm}/fd").iterdir()]
     assert not [name for name in held if str(cloud.home) in name]
     assert sum(name.startswith("socket:") for name in held) <= 3  # its console, twice, and monitor

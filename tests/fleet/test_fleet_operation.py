@@ -166,7 +166,7 @@ def test_a_crowd_is_served_and_leaves_nothing_behind(tmp_path, count, waves):
             wait_for(lambda: at_rest(cloud) == before, 20)
             memory.append(mib(cloud.pid, "Anonymous"))
         print("the node's MiB, before and after each wave:", memory)
-        assert memory[1] < memory[0] + 16 and memory[-1] < memory[1] + 3
+        assert memory[1] < memory[0] + 16 and all(later < memory[1] + 3 for later in memory[2:])
         assert len({event["plan"] for event in cloud.events("recorded")}) == count + 1
         assert cloud.results("recorded") == waves * count + len(PROFILES)
         assert cloud.results("busy") and not list(scratch.iterdir())

@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
-import fleet_wire as wire
 from bench.node import children, wait_for
 from fleet_rig import GPU_IDS, Cloud, Postgres
+from varint import varints
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def test_what_differs_from_the_seed_or_from_the_gpu_is_not_shared(tmp_path, gpu)
 
         cloud.sql("UPDATE histories SET history = ? WHERE tenant = ''", seed)
         body = zlib.decompress(cloud.sql("SELECT body FROM recordings")[0][0])
-        wrong = body.replace(wire.varint(GPU_IDS[gpu]), wire.varint(GPU_IDS[gpu] + 0x10))
+        wrong = body.replace(varints(GPU_IDS[gpu]), varints(GPU_IDS[gpu] + 0x10))
         assert wrong != body
         cloud.sql("UPDATE recordings SET seed = ?, digest = ?, body = ?",
                   hashlib.sha256(seed).digest(), hashlib.sha256(wrong).digest(),

@@ -4,11 +4,12 @@
 #include "tests/fuzz/fuzz.h"
 #include "workload/files/mapping.h"
 
-bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct cody_error *error)
+bool cody_mapped_file_open(struct cody_mapped_file *mapping, const char *path,
+                           struct cody_error *error)
 {
     struct cody_buffer file = {0};
 
-    *mapping = (struct cody_mapping){0};
+    *mapping = (struct cody_mapped_file){0};
     if (!cody_file_read(path, 1u << 20, &file, error))
         return false;
     mapping->data = mapping->copy.data = cody_resize(file.data, file.size, 1);
@@ -16,8 +17,8 @@ bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct co
     return true;
 }
 
-void cody_mapping_close(struct cody_mapping *mapping)
+void cody_mapped_file_close(struct cody_mapped_file *mapping)
 {
     cody_buffer_free(&mapping->copy);
-    *mapping = (struct cody_mapping){0};
+    *mapping = (struct cody_mapped_file){0};
 }

@@ -9,6 +9,7 @@ from onnx import helper, numpy_helper
 from PIL import Image
 
 from harness import BUILD, ROOT, body_of
+from varint import read_varint
 
 KEPT = ROOT / "tests" / "formats" / "kept"
 MAP, UPLOAD, BIND, EXECUTE = 7, 9, 10, 4
@@ -23,13 +24,9 @@ def actions():
 
 def decode(body):
     """Each action's op, fields and data."""
-    def number():
-        byte = file.read(1)[0]
-        return byte if byte < 0x80 else byte & 0x7f | number() << 7
-
     file = io.BytesIO(body)
     while head := file.read(2):
-        fields = [number() for _ in range(FIELD_COUNTS[head[0]])]
+        fields = [read_varint(file) for _ in range(FIELD_COUNTS[head[0]])]
         yield head[0], fields, file.read(fields[-1] if head[0] in (UPLOAD, BIND) else 0)
 
 
@@ -85,11 +82,11 @@ def json():
 def onnx():
     """Of ONNX's node tests, one for each operator with each set of attributes and inputs."""
     sys.path.append(str(ROOT / "tests" / "workload"))
-    import test_onnx_nodes
+    import onnx_cases
 
     kinds = {}
-    for case in test_onnx_nodes.all_cases():
-        if case.name not in test_onnx_nodes.REFUSALS and not case.is_expansion:
+    for case in onnx_cases.all_cases():
+        if case.name not in onnx_cases.REFUSALS and not case.is_expansion:
             node = case.model.graph.node[0]
             kinds[node.op_type, len(node.input), *(a.name for a in node.attribute)] = case
     for case in kinds.values():

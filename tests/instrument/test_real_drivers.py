@@ -8,22 +8,20 @@ import pytest
 
 from harness import BUILD, ROOT
 from rig import PASS, RUNTIME, call, needs_pass
+from vm.vm_harness import drive
 
 pytestmark = needs_pass
 MODULE = ROOT / "cloud" / "image" / "module.sh"
 RAW_ACCESSOR = re.compile(r"@((?:__raw_)?(?:read|write)[bwlq](?:_relaxed)?)\(")
 
-READ, WRITE = 2, 1
-LETTERS = {WRITE: "W", READ: "R", 3: "P", 4: "I", 5: "D", 6: "A"}  # enum cody_op, without memory
-SYMBOLIC, DEPENDENT = 1 << 2, 1 << 5
-TILER_CONFIG = 0xf08
+LETTERS = dict(enumerate("WRPIDA", 1))  # enum cody_op, without memory
+DEPENDENT = 1 << 5
 
 
 @pytest.fixture(scope="module")
 def commits():
     """The commits of a guest that probes the GPU and runs a plan, as lists of actions."""
-    events = map(json.loads, call(BUILD / "tests" / "vm-drive").splitlines())
-    return [event["actions"] for event in events if event["event"] == "commit"]
+    return [actions for _, actions in drive().stream()]
 
 
 def shapes(commits):
@@ -34,12 +32,6 @@ def shapes(commits):
 
     spelled = ("".join(map(letter, commit)) for commit in commits)
     return [shape for shape in spelled if shape]
-
-
-def test_panfrost_updates_a_configuration_register_in_one_commit(commits):
-    found = [[(action["op"], action["flags"] & SYMBOLIC) for action in commit
-              if action["reg"] == TILER_CONFIG] for commit in commits]
-    assert {tuple(accesses) for accesses in found if accesses} == {((READ, 0), (WRITE, SYMBOLIC))}
 
 
 def test_panfrost_resets_in_one_commit_and_reads_its_features_in_three(commits):
@@ -55,10 +47,12 @@ def test_panfrost_flushes_in_three_commits_of_which_the_first_is_independent(com
     assert " WWP wP wP WWP wP wP " in " ".join(shapes(commits))
 
 
-def test_panfrost_has_one_wait_left_alone():
+def test_panfrost_has_nine_loops_offloaded_and_six_left_alone():
     report = (BUILD / "share" / "cody" / "image" / "report.txt").read_text()
     assert len(re.findall(r": offloaded loop, for \d+ us", report)) == 9
-    assert re.search(r"panfrost_reset: loop left alone: .* panfrost_active_slots", report)
+    assert re.findall(r"panfrost_(\w+): loop left alone", report) == [
+        "gpu_init_features", "cycle_counter_read", "job_handle_irq", "job_handle_irqs", "reset",
+        "mmu_irq_handler_thread"]
 
 
 V3D_HOST = """

@@ -1,17 +1,15 @@
 """An installed cody, run by an ordinary user who can see neither the checkout nor its cache."""
 import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from formats.sample import Sample
-from harness import BUILD, ROOT
+from harness import BUILD, CACHE, ROOT
 
 NOBODY = 65534
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cody"
 # Covers each argument before "--" with an empty file system, and runs the rest.
 HIDE = """until [ "$1" = -- ]; do [ ! -d "$1" ] || mount -t tmpfs none "$1" || exit; shift; done
           shift; exec "$@" """

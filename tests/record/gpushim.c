@@ -12,7 +12,7 @@
 static struct {
     struct cody_gpu *gpu;
     struct cody_gpushim *shim;
-    struct cody_stream stream;
+    struct cody_action_stream stream;
     enum cody_gpushim_state state;
     struct cody_error error;
     Cody__Answer answer; /* the last, without what it points to */
@@ -66,8 +66,8 @@ static int set_up(void **state __attribute__((unused)))
         .holding = on_holding,
         .executed = on_executed,
     });
-    rig.stream = (struct cody_stream){.send = to_client, .spool = 1u << 30};
-    return !cody_stream_open(&rig.stream, false);
+    rig.stream = (struct cody_action_stream){.send = to_client, .spool = 1u << 30};
+    return !cody_action_stream_open(&rig.stream, false);
 }
 
 static int tear_down(void **state __attribute__((unused)))
@@ -76,7 +76,7 @@ static int tear_down(void **state __attribute__((unused)))
     assert_false(rig.held);
     assert_int_equal(cody_gpu_usage(rig.gpu).memory, 0);
     cody_gpu_close(rig.gpu);
-    cody_stream_close(&rig.stream);
+    cody_action_stream_close(&rig.stream);
     return 0;
 }
 
@@ -89,12 +89,12 @@ static void assert_failed(const char *words)
 
 TEST(the_gpu_is_taken_only_when_actions_are_due)
 {
-    cody_stream_add(&rig.stream, &read_id);
-    cody_stream_flush(&rig.stream, CODY__DUE__SPOOL);
+    cody_action_stream_add(&rig.stream, &read_id);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__SPOOL);
     assert_true(!rig.held && !rig.executed);
-    cody_stream_flush(&rig.stream, CODY__DUE__ANSWER);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__ANSWER);
     assert_true(rig.held && rig.answer.executed == 1 && !rig.answer.mismatch);
-    cody_stream_flush(&rig.stream, CODY__DUE__FINISH);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__FINISH);
     assert_true(!rig.held && rig.answer.digest.len == CODY_DIGEST_SIZE);
 }
 
@@ -103,16 +103,16 @@ TEST(nothing_after_a_wrong_prediction_runs_until_the_next_epoch)
     struct cody_action wrong = read_id;
 
     wrong.value++;
-    cody_stream_add(&rig.stream, &wrong);
-    cody_stream_add(&rig.stream, &mask_irqs);
-    cody_stream_flush(&rig.stream, CODY__DUE__EXECUTE);
+    cody_action_stream_add(&rig.stream, &wrong);
+    cody_action_stream_add(&rig.stream, &mask_irqs);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__EXECUTE);
     assert_true(rig.answer.mismatch && rig.answer.observed == read_id.value);
-    cody_stream_add(&rig.stream, &mask_irqs);
-    cody_stream_flush(&rig.stream, CODY__DUE__FINISH);
+    cody_action_stream_add(&rig.stream, &mask_irqs);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__FINISH);
     assert_true(rig.executed == 1 && rig.answers == 1 && rig.answer.executed == 1);
-    cody_stream_rewind(&rig.stream, 1);
-    cody_stream_add(&rig.stream, &mask_irqs);
-    cody_stream_flush(&rig.stream, CODY__DUE__ANSWER);
+    cody_action_stream_rewind(&rig.stream, 1);
+    cody_action_stream_add(&rig.stream, &mask_irqs);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__ANSWER);
     assert_true(rig.executed == 2 && !rig.answer.mismatch);
 }
 
@@ -120,20 +120,20 @@ TEST(the_verifier_sees_the_value_of_an_expression)
 {
     static const uint8_t copy[] = {CODY_EXPR_SYMBOL, 0};
 
-    cody_stream_add(&rig.stream, &read_id);
-    cody_stream_add(&rig.stream, &(struct cody_action){.op = CODY_OP_WRITE,
-                                                       .flags = CODY_LIVE_SYMBOLIC,
-                                                       .reg = MALI_PERFCNT_CFG,
-                                                       .data = copy,
-                                                       .length = sizeof(copy)});
-    cody_stream_flush(&rig.stream, CODY__DUE__ANSWER);
+    cody_action_stream_add(&rig.stream, &read_id);
+    cody_action_stream_add(&rig.stream, &(struct cody_action){.op = CODY_OP_WRITE,
+                                                              .flags = CODY_LIVE_SYMBOLIC,
+                                                              .reg = MALI_PERFCNT_CFG,
+                                                              .data = copy,
+                                                              .length = sizeof(copy)});
+    cody_action_stream_flush(&rig.stream, CODY__DUE__ANSWER);
     assert_failed("the verifier refused action 1 of the dry run: the register may not take");
 }
 
 TEST(a_cloud_cannot_overfill_the_spool)
 {
     for (unsigned i = 0; i < CODY_ACTION_MAX_SIZE; i++)
-        cody_stream_add(&rig.stream, &read_id);
+        cody_action_stream_add(&rig.stream, &read_id);
     assert_failed("more than the spool holds");
 }
 
@@ -142,7 +142,7 @@ TEST(a_signature_before_the_end_is_refused)
     Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
     Cody__Signed early = CODY__SIGNED__INIT;
 
-    cody_stream_flush(&rig.stream, CODY__DUE__EXECUTE);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__EXECUTE);
     message.kind_case = CODY__FROM_CLOUD__KIND_RESULT;
     message.result = &early;
     to_client(NULL, &message);

@@ -52,9 +52,9 @@ class Recorder(Cody):
         self.model = self.classifier.save(self.folder / "model.onnx")
         self.numbers = count()
 
-    def record(self, *options, model=None, **env):
+    def record(self, *options, **env):
         path = self.folder / f"{next(self.numbers)}.cody"
-        self("record", model or self.model, "-o", path, "--fresh", "--stats", "stats.json",
+        self("record", self.model, "-o", path, "--fresh", "--stats", "stats.json",
              "--trace", "trace", *options, **env)
         lines = (self.folder / "trace").read_text().splitlines()
         return Recording(path, json.loads((self.folder / "stats.json").read_text()),

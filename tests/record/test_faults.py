@@ -2,6 +2,7 @@
 
 Each ends in recovery or in one line, with no partial file and no QEMU left.
 """
+import json
 import re
 import resource
 import signal
@@ -45,8 +46,8 @@ def break_link(client, fault, victim, share):
     at = int(share * (client.good.stats[f"bytes_to_{victim}"] - 100))
     with BadLink(client.port, fault, victim, at) as link:
         done = client.run("record", client.model, "-o", "x.cody", "--fresh", "--cloud",
-                          link.address, "--timeout", 2 if fault == "stall" else 20)
-        assert link.struck.is_set() or "silent" in done.stderr
+                          link.address, "--timeout", 5 if fault == "stall" else 20)
+        assert link.struck.is_set()
     if fault in ("cut", "split"):
         assert done.returncode == 0, done.stderr
     if done.returncode == 0:
@@ -74,16 +75,17 @@ def test_a_bad_link_at_many_points(client, fault, victim, twentieth):
 
 @contextmanager
 def slow_recording(client):
-    """Gives the command, its private cloud and its QEMU, with seconds of the run still to go."""
+    """Gives the command, its private cloud and its QEMUs, with seconds of the run still to go."""
     with subprocess.Popen([client.program, "record", client.model, "-o", "x.cody", "--fresh",
-                           "--mode", "md", "--link", "20,1000"], cwd=client.folder, env=client.env,
-                          stderr=subprocess.PIPE, text=True) as command:
+                           "--mode", "md", "--link", "20,1000", "--stats", "slow.json"],
+                          cwd=client.folder, env=client.env, stderr=subprocess.PIPE,
+                          text=True) as command:
         cloud, = wait_for(lambda: children(command.pid))
         wait_for(lambda: children(cloud))
         time.sleep(1)
-        qemu = wait_for(lambda: children(cloud))[0]
-        yield command, cloud, qemu
-    wait_for(lambda: not is_running(cloud) and not is_running(qemu))
+        qemus = wait_for(lambda: children(cloud))
+        yield command, cloud, qemus
+    wait_for(lambda: not any(map(is_running, [cloud, *qemus])))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -102,9 +104,10 @@ def test_a_killed_cloud_ends_in_one_line(recorder):
 
 
 def test_a_killed_vm_is_recovered_from(recorder):
-    with slow_recording(recorder) as (command, _, qemu):
-        subprocess.run(["kill", "-KILL", str(qemu)], check=True)
+    with slow_recording(recorder) as (command, _, qemus):
+        subprocess.run(["kill", "-KILL", *map(str, qemus)], check=True)
         assert command.wait(120) == 0, command.stderr.read()
+    assert json.loads((recorder.folder / "slow.json").read_text())["attempts"] > 1
     assert body_of(recorder.folder / "x.cody") == recorder.first.body
     (recorder.folder / "x.cody").unlink()
 

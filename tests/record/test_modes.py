@@ -81,7 +81,7 @@ def test_a_read_modify_write_is_one_commit_with_an_expression(runs, mode):
     assert re.match(r"write TILER_CONFIG = .*S0", write.action)
 
 
-def test_a_small_spool_changes_nothing_but_when_the_gpu_runs(recorder):
+def test_a_small_spool_changes_neither_the_body_nor_the_round_trips(recorder):
     recording = recorder.record("--spool", 66000)
     assert recording.body == recorder.first.body and recording.trips == 1
 

@@ -4,7 +4,7 @@ target_link_libraries(replay-spy PUBLIC cody-host cody-gpu cody-net)
 add_library(replay-rig STATIC rig.c script.c)
 target_link_libraries(replay-rig PUBLIC replay-spy PkgConfig::cmocka PkgConfig::zlib)
 
-foreach(name file hostile kept library live strict)
+foreach(name file hostile inflate kept library live strict)
   cody_test(replay-${name} SOURCES ${name}.c LIBS replay-rig)
 endforeach()
 

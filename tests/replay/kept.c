@@ -116,6 +116,49 @@ TEST(a_recording_that_ends_by_powering_off_does_not_keep_it)
     rig_close(&rig);
 }
 
+TEST(a_recording_that_ends_by_masking_its_interrupt_runs_again_at_once)
+{
+    struct rig rig;
+
+    open_keeping(&rig);
+    script_write(&rig.script, MALI_JOB_INT_MASK, 0);
+    rig_ready(&rig);
+    run(&rig, 1);
+    run(&rig, 1);
+    rig_close(&rig);
+}
+
+TEST(a_run_that_cannot_start_releases_it)
+{
+    struct rig rig;
+
+    open_keeping(&rig);
+    rig_ready(&rig);
+    struct cody_replay *giver = rig.replay;
+
+    rig.replay = NULL;
+    rig_ready(&rig);
+    run(&rig, 1);
+    assert_status(cody_replay_chain(rig.replay, RIG_INPUT, giver, RIG_OUTPUT), CODY_OK);
+    assert_status(cody_replay_run(rig.replay), CODY_UNBOUND);
+    assert_false(rig.spy.taken);
+    cody_replay_close(giver);
+    rig_close(&rig);
+}
+
+TEST(a_port_that_cannot_turn_others_away_is_not_kept)
+{
+    struct rig rig;
+
+    open_keeping(&rig);
+    rig.spy.port.take = NULL;
+    rig_ready(&rig);
+    run(&rig, 1);
+    assert_int_equal(rig.spy.gpu_bytes, 4 * CODY_PAGE_SIZE);
+    rig.spy.accesses_untaken = 0;
+    rig_close(&rig);
+}
+
 TEST(another_replay_cannot_reset_it)
 {
     struct rig rig;
@@ -142,6 +185,9 @@ int main(void)
         cmocka_unit_test(a_fault_on_a_kept_gpu_costs_one_whole_attempt),
         cmocka_unit_test(failure_and_preemption_release_it),
         cmocka_unit_test(a_recording_that_ends_by_powering_off_does_not_keep_it),
+        cmocka_unit_test(a_recording_that_ends_by_masking_its_interrupt_runs_again_at_once),
+        cmocka_unit_test(a_run_that_cannot_start_releases_it),
+        cmocka_unit_test(a_port_that_cannot_turn_others_away_is_not_kept),
         cmocka_unit_test(another_replay_cannot_reset_it),
     };
 

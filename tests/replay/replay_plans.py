@@ -1,17 +1,9 @@
 """Plans of one hand-written kernel, which writes the uint32 vector `y` and may use a scratch."""
 import struct
 
+from varint import varints
+
 OUTPUT, SCRATCH, UINT32, GLSL, READ, WRITTEN = 3, 4, 12, 1, 1, 2
-
-
-def varints(*numbers):
-    encoded = bytearray()
-    for number in numbers:
-        while number > 0x7f:
-            encoded.append(number & 0x7f | 0x80)
-            number >>= 7
-        encoded.append(number)
-    return bytes(encoded)
 
 
 def one_kernel(code, words, groups=1, scratch_words=4):

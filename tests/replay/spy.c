@@ -53,9 +53,8 @@ static uint64_t now_us(void *context)
 
 static void delay(void *context, uint32_t time_us)
 {
-    struct spy *spy = context;
+    const struct spy *spy = context;
 
-    spy->delayed_us += time_us;
     spy->real->delay(spy->real->context, time_us);
 }
 

@@ -309,7 +309,7 @@ TEST(interrupts_are_masked_and_level_triggered)
     assert_needed(workload, without_acknowledging);
 }
 
-/* Each sets a job's registers and starts it a second time. */
+/* Starts the last job again, with or without restoring its header. */
 static void run_twice(struct script *script, bool restoring)
 {
     jobs_back_to_back(script);

@@ -15,8 +15,10 @@ import numpy as np
 import pytest
 
 from bench import networks
+from bench.node import wait_for
 from harness import BUILD, CODY, ROOT
-from replay_plans import ENDLESS, one_kernel, varints
+from replay_plans import ENDLESS, one_kernel
+from varint import varints
 
 GPUSHIMD = BUILD / "bin" / "gpushimd"
 DONE, FAILED, RECORD, LOAD, WEIGHTS, RUN, YIELD, STATUS = range(1, 9)
@@ -91,10 +93,7 @@ class Daemon:
         return dict(line.split(" ") for line in lines)
 
     def wait_for(self, **wanted):
-        deadline = time.monotonic() + 60
-        while not wanted.items() <= self.status().items():
-            assert time.monotonic() < deadline, self.status()
-            time.sleep(0.02)
+        wait_for(lambda: wanted.items() <= self.status().items(), 60)
 
     def replay(self, source, image, *options, into="out"):
         self.cody("replay", source, "--daemon", self.path, "--input", image, "--output-dir", into,
@@ -161,7 +160,7 @@ def test_two_callers_share_the_gpu_and_see_nothing_of_each_other(daemon, recorde
     daemon.stop()
 
 
-@pytest.mark.parametrize("options", [(), ("--checkpoint", "2")], ids=["restart", "resume"])
+@pytest.mark.parametrize("options", [(), ("--checkpoint", "2")], ids=["plain", "checkpoints"])
 def test_a_yield_interrupts_and_the_replay_still_finishes(daemon, recorded, options):
     caller = daemon.start(*options).connect().load(recorded.recording, recorded.weights)
     for attempt in range(1000):  # until a yield has come in the middle of a replay

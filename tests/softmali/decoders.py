@@ -1,15 +1,13 @@
 """Mesa's own descriptions of the instruction sets, and what softmali's decoders make of a word."""
 import json
-import os
 import subprocess
-from pathlib import Path
 
-from harness import BUILD, ROOT
+from harness import BUILD, CACHE, ROOT
 
 
 def mesa_file(name):
     """A file of Mesa's compiler for Mali, from Debian's source package."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cody" / "mesa-cases"
+    cache = CACHE / "mesa-cases"
     subprocess.run([ROOT / "scripts" / "debian-root.sh", "--only",
                     r".*/compiler/(valhall/test/assembler-cases\.txt|bifrost/ISA\.xml)", "trixie",
                     "source", cache, "mesa"], check=True)

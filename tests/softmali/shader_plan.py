@@ -3,6 +3,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from varint import varints
+
 WORDS = 4096  # in each input
 INPUT, OUTPUT = 1, 3
 FLOAT32, UINT32 = 1, 12
@@ -26,34 +28,24 @@ class Kernel:
     element: str = "uint"
 
 
-def numbers(*values):
-    encoded = bytearray()
-    for value in values:
-        while value >= 0x80:
-            encoded.append(value & 0x7f | 0x80)
-            value >>= 7
-        encoded.append(value)
-    return bytes(encoded)
-
-
 def text(value):
     return value.encode() + b"\0"
 
 
 def encode(kernels):
-    plan = b"CODYPLAN\1\0\0\0" + numbers(2 + len(kernels), len(kernels), len(kernels))
-    plan += numbers(INPUT, UINT32, 1, WORDS) + text("u") + numbers(INPUT, FLOAT32, 1, WORDS)
+    plan = b"CODYPLAN\1\0\0\0" + varints(2 + len(kernels), len(kernels), len(kernels))
+    plan += varints(INPUT, UINT32, 1, WORDS) + text("u") + varints(INPUT, FLOAT32, 1, WORDS)
     plan += text("f")
     for name, kernel in kernels.items():
-        plan += numbers(OUTPUT, UINT32, 1, kernel.words) + text(name)
+        plan += varints(OUTPUT, UINT32, 1, kernel.words) + text(name)
     for name, kernel in kernels.items():
         source = PREAMBLE.format(*kernel.local, kernel.element) + kernel.source
-        plan += numbers(GLSL) + text(name) + text(source)
+        plan += varints(GLSL) + text(name) + text(source)
     for index, (name, kernel) in enumerate(kernels.items()):
-        plan += text(name) + numbers(index, *kernel.groups, 0, 0, 0, 3)
-        plan += numbers(0, 0, 4 * WORDS, READ, 1, 0, 4 * WORDS, READ)
-        plan += numbers(2 + index, 0, 4 * kernel.words, READ_AND_WRITTEN)
-        plan += numbers(0)  # arguments
+        plan += text(name) + varints(index, *kernel.groups, 0, 0, 0, 3)
+        plan += varints(0, 0, 4 * WORDS, READ, 1, 0, 4 * WORDS, READ)
+        plan += varints(2 + index, 0, 4 * kernel.words, READ_AND_WRITTEN)
+        plan += varints(0)  # arguments
     return plan
 
 

@@ -1,11 +1,9 @@
 """Runs the VM daemon's code on an emulated arm64 host that has KVM, with Debian 13's QEMU."""
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD, CACHE, ROOT
 from vm_harness import IMAGE, Run, drive
 
 PACKAGES = ["qemu-system-arm", "libc6-dev", "libgcc-14-dev", "libcjson-dev", "libfdt-dev",
@@ -42,8 +40,7 @@ def cross_compile(root, output):
 
 @pytest.mark.long
 def test_kvm_gives_the_same_stream_as_emulation(tmp_path):
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    root = cache / "cody" / "kvm-host"
+    root = CACHE / "kvm-host"
     run(ROOT / "scripts/debian-root.sh", "trixie", "arm64", root, *PACKAGES)
     cross_compile(root, tmp_path / "vm-drive")
     run("cp", "-a", root / "usr", tmp_path)

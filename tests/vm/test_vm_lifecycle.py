@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, assert_confined
 from vm_harness import IMAGE, Run, command, drive, environment, paused
 
 
@@ -19,10 +19,7 @@ def snapshots(cache):
 def test_qemu_is_confined():
     with paused("warm") as (_, pid):
         process = Path("/proc", str(pid))
-        lines = (process / "status").read_text().splitlines()
-        status = dict(line.split(":\t", 1) for line in lines)
-        assert "0" not in status["Uid"].split() and int(status["CapEff"], 16) == 0
-        assert (status["Seccomp"], status["NoNewPrivs"]) == ("2", "1")
+        assert_confined(pid)
         unix = Path("/proc/net/unix").read_text().split()
         files = {fd: os.readlink(fd) for fd in (process / "fd").iterdir()}
         for fd, name in files.items():
@@ -58,7 +55,7 @@ def test_a_vm_may_be_destroyed_from_its_callback(commits):
     assert len(run.commits) == commits and run.end["event"] == "commit"
 
 
-@pytest.mark.parametrize("milliseconds", [0, 20, 1000])
+@pytest.mark.parametrize("milliseconds", [0, 20, 300])
 def test_giving_up_during_a_build_leaves_nothing(tmp_path, milliseconds):
     assert drive(tmp_path, give_up_ms=milliseconds).end["event"] == "start"
     assert snapshots(tmp_path) == []

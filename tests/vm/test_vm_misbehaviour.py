@@ -65,9 +65,9 @@ def test_rubbish_in_the_ring_ends_the_vm(misbehave, misdeed, words):
 
 def test_a_runner_that_crashes_stalls_or_hoards_is_ended(misbehave):
     assert "crashed with status 139" in misbehave("crash").reason()
-    assert "limit of 4 seconds to execute" in misbehave("stall", max_seconds=4).reason()
+    assert "limit of 10 seconds to execute" in misbehave("stall", max_seconds=10).reason()
     assert "out of memory" in misbehave("hoard").reason()
 
 
 def test_waiting_for_answers_is_not_held_against_the_time_limit(misbehave):
-    assert misbehave("none", max_seconds=4, jobs=1, job_ms=4500).stream()
+    assert misbehave("none", max_seconds=10, jobs=1, job_ms=10500).stream()

@@ -1,4 +1,5 @@
 """The stream of commits that the real driver and Mesa make, against a model of the registers."""
+import re
 import zlib
 
 import pytest
@@ -128,7 +129,7 @@ def test_a_fault_ends_the_run_with_the_drivers_message(fault, words):
 
 def test_a_compiler_error_names_the_kernel_and_the_line():
     reason = drive(source="nonsense here;").reason()
-    assert "product" in reason and "2" in reason and "error" in reason
+    assert "product" in reason and re.search(r"\b0:2\(\d+\): error", reason)
 
 
 def test_workgroup_memory_that_does_not_fit_is_refused_even_where_mesas_size_wraps():

@@ -55,10 +55,10 @@ def drive(cache=None, **settings):
 
 
 @contextmanager
-def paused(at, cache=None, **settings):
+def paused(at):
     """Gives the process and QEMU's id at the event `at`. Closing its input lets it go on."""
-    with subprocess.Popen(command(pause=at, **settings), env=environment(cache), text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(command(pause=at), text=True, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
         try:
             event = next(event for event in map(json.loads, process.stdout) if event["event"] == at)
             yield process, event["pid"]

@@ -7,6 +7,8 @@ import numpy as np
 import onnx
 from onnx import helper, mapping, numpy_helper
 
+from varint import read_varint
+
 node = helper.make_node
 BIFROST = ["sim:g31-s905x3", "sim:g52-rk3566", "sim:g72-mt8183"]
 
@@ -100,8 +102,7 @@ def read_plan(path):
     file = io.BytesIO(path.read_bytes())
 
     def number():
-        byte = file.read(1)[0]
-        return byte if byte < 0x80 else byte & 0x7F | number() << 7
+        return read_varint(file)
 
     def text():
         return b"".join(iter(lambda: file.read(1), b"\0")).decode()

@@ -3,14 +3,13 @@
 They are unpacked into the cache and run through their own loader, so any Debian host will do.
 """
 import functools
-import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from harness import ROOT
+from harness import CACHE, ROOT
 
 # Answers each line, a folder with a model and its inputs, with outputs there and an empty line.
 SERVER = """
@@ -34,8 +33,7 @@ for line in sys.stdin:
 
 @functools.cache
 def root():
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "cody" / "onnx-reference"
+    folder = CACHE / "onnx-reference"
     architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
     subprocess.run(
         [

@@ -23,7 +23,7 @@ def test_bias_normalisation_residual_and_activation_fuse_into_the_convolution(co
     ]
 
 
-def test_layers_of_one_shape_share_a_kernel_and_two_scratch_buffers(cody):
+def test_layers_of_one_shape_share_a_kernel_and_at_most_three_scratch_buffers(cody):
     net = networks.Builder((1, 8, 6, 6), seed=0)
     for _ in range(20):
         net.conv(8, 1)

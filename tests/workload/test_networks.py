@@ -51,8 +51,8 @@ def test_bifrost_gives_the_same_answers_in_as_few_round_trips(cody, name, gpu):
         return json.loads((cody.folder / "stats.json").read_text())["blocking_round_trips"]
 
     path, inputs = models.save(cody, networks.build(name)), {"image": networks.sample_input(name)}
-    assert trips() <= 30
-    assert trips() <= 2
+    assert trips() <= 6
+    assert trips() == 1
     got = models.on_softmali(cody, path, inputs, "--gpu", gpu)
     expected = reference.onnxruntime(path, inputs)
     assert got["logits"].argmax() == expected["logits"].argmax()

@@ -13,7 +13,7 @@
 /* Both libraries report an error by a call that must not return. */
 struct decoding {
     struct cody_reader reader;
-    struct cody_image *image;
+    struct cody_picture *image;
     struct cody_error *error;
     jmp_buf failed;
 };
@@ -65,7 +65,7 @@ static void on_png_read(png_structp png, uint8_t *to, size_t size)
 
 static bool read_png(struct decoding *decoding, png_structp png, png_infop info)
 {
-    struct cody_image *image = decoding->image;
+    struct cody_picture *image = decoding->image;
 
     if (setjmp(decoding->failed))
         return false;
@@ -105,7 +105,7 @@ static void on_jpeg_message(j_common_ptr jpeg, int level)
 
 static bool read_jpeg(struct decoding *decoding, j_decompress_ptr jpeg)
 {
-    struct cody_image *image = decoding->image;
+    struct cody_picture *image = decoding->image;
 
     if (setjmp(decoding->failed))
         return false;
@@ -126,14 +126,14 @@ static bool read_jpeg(struct decoding *decoding, j_decompress_ptr jpeg)
     return true;
 }
 
-bool cody_image_decode(const uint8_t *data, size_t size, struct cody_image *image,
-                       struct cody_error *error)
+bool cody_picture_decode(const uint8_t *data, size_t size, struct cody_picture *image,
+                         struct cody_error *error)
 {
     struct decoding decoding = {
         .reader = cody_reader_of(data, size), .image = image, .error = error};
     bool decoded;
 
-    *image = (struct cody_image){0};
+    *image = (struct cody_picture){0};
     if (cody_is_png(data, size)) {
         png_structp png =
             png_create_read_struct(PNG_LIBPNG_VER_STRING, &decoding, on_png_error, on_png_warning);

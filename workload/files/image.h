@@ -7,7 +7,7 @@
 
 #define CODY_IMAGE_MAX_PIXELS (1u << 26)
 
-struct cody_image {
+struct cody_picture {
     uint32_t height, width;
     unsigned channels;          /* grey, grey and alpha, RGB, or RGB and alpha */
     unsigned type;              /* CODY_TYPE_UINT8 or CODY_TYPE_UINT16 */
@@ -16,7 +16,7 @@ struct cody_image {
 
 bool cody_is_png(const uint8_t *data, size_t size);
 bool cody_is_jpeg(const uint8_t *data, size_t size);
-bool cody_image_decode(const uint8_t *data, size_t size, struct cody_image *image,
-                       struct cody_error *error);
+bool cody_picture_decode(const uint8_t *data, size_t size, struct cody_picture *image,
+                         struct cody_error *error);
 
 #endif

@@ -49,7 +49,7 @@ static bool convert(const struct cody_tensor *tensor, const struct cody_binding 
     return true;
 }
 
-static bool read_npy(const struct cody_mapping *file, const struct cody_binding *binding,
+static bool read_npy(const struct cody_mapped_file *file, const struct cody_binding *binding,
                      uint8_t *to, struct cody_error *error)
 {
     struct cody_buffer rearranged = {0};
@@ -63,13 +63,13 @@ static bool read_npy(const struct cody_mapping *file, const struct cody_binding 
 
 /* Almost any bytes are some protobuf message; a tensor at least has a type. */
 static bool parse_protobuf(struct cody_onnx *onnx, const char *path,
-                           const struct cody_mapping *file)
+                           const struct cody_mapped_file *file)
 {
     return cody_onnx_parse(onnx, &onnx__tensor_proto__descriptor, path, file->data, file->size) &&
            ((Onnx__TensorProto *)onnx->message)->has_data_type;
 }
 
-static bool read_protobuf(const char *path, const struct cody_mapping *file,
+static bool read_protobuf(const char *path, const struct cody_mapped_file *file,
                           const struct cody_binding *binding, uint8_t *to, struct cody_error *error)
 {
     struct cody_onnx onnx;
@@ -83,7 +83,7 @@ static bool read_protobuf(const char *path, const struct cody_mapping *file,
     return done;
 }
 
-static bool read_raw(const struct cody_mapping *file, const struct cody_binding *binding,
+static bool read_raw(const struct cody_mapped_file *file, const struct cody_binding *binding,
                      uint8_t *to, struct cody_error *error)
 {
     struct cody_shape expected = cody_shape_of(binding);
@@ -100,7 +100,7 @@ static bool read_raw(const struct cody_mapping *file, const struct cody_binding 
 }
 
 /* Finds how the input holds an image of that size. Channels come first if both orders fit. */
-static bool arrange(const struct cody_image *image, const struct cody_shape *expected,
+static bool arrange(const struct cody_picture *image, const struct cody_shape *expected,
                     unsigned *channels, bool *planar)
 {
     static const unsigned counts[] = {1, 3, 4};
@@ -119,7 +119,7 @@ static bool arrange(const struct cody_image *image, const struct cody_shape *exp
 }
 
 /* A sample from 0 to 1, as in an image of `channels` channels. */
-static double sample(const struct cody_image *image, int64_t pixel, unsigned channel,
+static double sample(const struct cody_picture *image, int64_t pixel, unsigned channel,
                      unsigned channels)
 {
     double full = image->type == CODY_TYPE_UINT16 ? UINT16_MAX : UINT8_MAX;
@@ -141,7 +141,7 @@ static double for_channel(const struct cody_per_channel *given, unsigned channel
     return given->count ? given->values[given->count > 1 ? channel : 0] : otherwise;
 }
 
-static bool convert_image(const struct cody_image *image, const struct cody_binding *binding,
+static bool convert_image(const struct cody_picture *image, const struct cody_binding *binding,
                           const struct cody_normalisation *by, uint8_t *to,
                           struct cody_error *error)
 {
@@ -181,12 +181,12 @@ static bool convert_image(const struct cody_image *image, const struct cody_bind
     return true;
 }
 
-static bool read_image(const struct cody_mapping *file, const struct cody_binding *binding,
+static bool read_image(const struct cody_mapped_file *file, const struct cody_binding *binding,
                        const struct cody_normalisation *normalisation, uint8_t *to,
                        struct cody_error *error)
 {
-    struct cody_image image;
-    bool done = cody_image_decode(file->data, file->size, &image, error) &&
+    struct cody_picture image;
+    bool done = cody_picture_decode(file->data, file->size, &image, error) &&
                 convert_image(&image, binding, normalisation, to, error);
 
     cody_buffer_free(&image.samples);
@@ -201,7 +201,7 @@ static bool has_extension(const char *path, const char *extension)
 }
 
 /* The content decides; the name only where the content is ambiguous, as raw bytes can be. */
-static enum form form_of(const char *path, const struct cody_mapping *file, size_t raw_size)
+static enum form form_of(const char *path, const struct cody_mapped_file *file, size_t raw_size)
 {
     struct cody_onnx onnx;
 
@@ -227,9 +227,9 @@ bool cody_input_read(const char *path, const struct cody_binding *binding,
                      const struct cody_normalisation *normalisation, uint8_t *to, bool *is_image,
                      struct cody_error *error)
 {
-    struct cody_mapping file;
+    struct cody_mapped_file file;
 
-    if (!cody_mapping_open(&file, path, error))
+    if (!cody_mapped_file_open(&file, path, error))
         return false;
     enum form form = form_of(path, &file, cody_binding_size(binding));
     bool done = form == FORM_NPY        ? read_npy(&file, binding, to, error)
@@ -238,6 +238,6 @@ bool cody_input_read(const char *path, const struct cody_binding *binding,
                                         : read_raw(&file, binding, to, error);
 
     *is_image = form == FORM_IMAGE;
-    cody_mapping_close(&file);
+    cody_mapped_file_close(&file);
     return done || cody_fail_within(error, "%s", path);
 }

@@ -9,13 +9,14 @@
 
 #define MAX_COPY (2ull << 30)
 
-bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct cody_error *error)
+bool cody_mapped_file_open(struct cody_mapped_file *mapping, const char *path,
+                           struct cody_error *error)
 {
     struct stat status;
     int fd =
         !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 
-    *mapping = (struct cody_mapping){0};
+    *mapping = (struct cody_mapped_file){0};
     if (fd >= 0) {
         void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
@@ -33,10 +34,10 @@ bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct co
     return true;
 }
 
-void cody_mapping_close(struct cody_mapping *mapping)
+void cody_mapped_file_close(struct cody_mapped_file *mapping)
 {
     if (mapping->data != mapping->copy.data)
         munmap((void *)mapping->data, mapping->size);
     cody_buffer_free(&mapping->copy);
-    *mapping = (struct cody_mapping){0};
+    *mapping = (struct cody_mapped_file){0};
 }

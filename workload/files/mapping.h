@@ -5,13 +5,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-struct cody_mapping {
+struct cody_mapped_file {
     const uint8_t *data;
     size_t size;
     struct cody_buffer copy; /* of what cannot be mapped, such as a pipe */
 };
 
-bool cody_mapping_open(struct cody_mapping *mapping, const char *path, struct cody_error *error);
-void cody_mapping_close(struct cody_mapping *mapping);
+bool cody_mapped_file_open(struct cody_mapped_file *mapping, const char *path,
+                           struct cody_error *error);
+void cody_mapped_file_close(struct cody_mapped_file *mapping);
 
 #endif

@@ -14,7 +14,7 @@
 struct cody_onnx_held {
     struct cody_onnx_held *next;
     const char *location; /* of an external file; NULL for converted elements */
-    struct cody_mapping mapping;
+    struct cody_mapped_file mapping;
 };
 
 /*
@@ -108,7 +108,7 @@ void cody_onnx_free(struct cody_onnx *onnx)
         struct cody_onnx_held *held = onnx->holding;
 
         onnx->holding = held->next;
-        cody_mapping_close(&held->mapping);
+        cody_mapped_file_close(&held->mapping);
         free(held);
     }
     protobuf_c_message_free_unpacked(onnx->message, NULL);
@@ -123,8 +123,8 @@ static struct cody_onnx_held *hold(struct cody_onnx *onnx)
     return onnx->holding = held;
 }
 
-static const struct cody_mapping *external_file(struct cody_onnx *onnx, const char *location,
-                                                struct cody_error *error)
+static const struct cody_mapped_file *external_file(struct cody_onnx *onnx, const char *location,
+                                                    struct cody_error *error)
 {
     for (struct cody_onnx_held *held = onnx->holding; held; held = held->next)
         if (held->location && !strcmp(held->location, location))
@@ -132,7 +132,7 @@ static const struct cody_mapping *external_file(struct cody_onnx *onnx, const ch
     char *path = cody_path_beside(onnx->path, location, "the external data", "model", error);
     struct cody_onnx_held *held = hold(onnx);
 
-    if (path && cody_mapping_open(&held->mapping, path, error))
+    if (path && cody_mapped_file_open(&held->mapping, path, error))
         held->location = location;
     free(path);
     return held->location ? &held->mapping : NULL;
@@ -156,7 +156,7 @@ static bool external_data(struct cody_onnx *onnx, const Onnx__TensorProto *proto
 
     if (!location || *end || (length && strtoull(length, NULL, 10) != size))
         return cody_fail(error, "its external data is described wrongly");
-    const struct cody_mapping *file = external_file(onnx, location, error);
+    const struct cody_mapped_file *file = external_file(onnx, location, error);
 
     if (!file)
         return false;
@@ -194,7 +194,7 @@ static const uint8_t *narrowed(struct cody_onnx *onnx, struct typed_field field,
 {
     if (field.width == width && field.data)
         return field.data;
-    struct cody_mapping *held = &hold(onnx)->mapping;
+    struct cody_mapped_file *held = &hold(onnx)->mapping;
     uint8_t *to = cody_buffer_extend(&held->copy, field.count * width);
 
     for (size_t i = 0; field.data && i < field.count; i++)

@@ -48,7 +48,8 @@ application=$("$root/client/tee/image/ta.sh")
 programs=$("$root/scripts/arm64-build.sh" cody)
 kernel=$("$root/cloud/image/kernel.sh")
 rootfs=$("$root/cloud/image/rootfs.sh" "${client_packages[@]}" tee-supplicant)
-image=$(cached "tee/initrd-$(basename "$kernel")-$(key_of client/tee/image/{init,run.sh})" make_initrd)
+key=$(key_of client/tee/image/{init,run.sh} cloud/image/common.sh)
+image=$(cached "tee/initrd-$(basename "$kernel")-$key" make_initrd)
 add_disk "$rootfs/usr.erofs"
 add_folder share "$1"
 add_folder cody "$programs/bin" readonly=on

@@ -11,13 +11,6 @@
 
 static const struct cody_reader nothing;
 
-void cody_buffer_wipe(struct cody_buffer *buffer)
-{
-    if (buffer->data)
-        cody_primitives.wipe(buffer->data, buffer->capacity);
-    cody_buffer_free(buffer);
-}
-
 static void make_name(const char *word, const struct cody_id *id, char name[CODY_STORED_NAME_SIZE])
 {
     size_t length = (size_t)snprintf(name, CODY_STORED_NAME_SIZE, "%s%s", word, id ? "-" : "");

@@ -99,7 +99,6 @@ bool cody_device_load(struct cody_visit *visit, const char *word, const struct c
                       struct cody_buffer *value);
 bool cody_device_store(struct cody_visit *visit, const char *word, const struct cody_id *id,
                        struct cody_reader first, struct cody_reader second);
-void cody_buffer_wipe(struct cody_buffer *buffer);
 
 /* recorder.c */
 cody_handler cody_serve_record, cody_serve_exchange, cody_serve_download;

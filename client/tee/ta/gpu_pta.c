@@ -10,6 +10,7 @@ struct board {
     struct cody_ta_gpu gpu;
     TEE_TASessionHandle session;
     char soc[CODY_SOC_NAME_SIZE];
+    bool taken; /* the PTA allows a second take, after a reset that failed */
 };
 
 static TEE_Result try_command(void *context, enum cody_pta_command command, TEE_Param *value)
@@ -41,12 +42,17 @@ static uint64_t wide(TEE_Param value)
 
 static bool port_take(void *context)
 {
-    return !try_command(context, CODY_PTA_TAKE, &(TEE_Param){.value = {0, 0}});
+    struct board *board = context;
+
+    if (board->taken)
+        return false;
+    return board->taken = !try_command(context, CODY_PTA_TAKE, &(TEE_Param){.value = {0, 0}});
 }
 
 static void port_release(void *context)
 {
     command(context, CODY_PTA_RELEASE, 0, 0);
+    ((struct board *)context)->taken = false;
 }
 
 static uint32_t port_read(void *context, uint32_t reg)

@@ -69,7 +69,7 @@ bool fuzz_one(const uint8_t *data, size_t size)
     caller.gone = true;
     cody_server_work(&caller);
     assert(!server.gpu_bytes && !cody_gpu_usage(server.options.gpu).memory);
-    cody_message_free(&caller.reply);
+    cody_buffer_wipe(&caller.reply);
     cody_gpu_close(server.options.gpu);
     return served;
 }
@@ -110,7 +110,7 @@ void fuzz_seeds(void)
     cody_buffer_add(&message, zeros, sizeof(zeros));
     add_request(&seed, &message);
     fuzz_seed(&seed);
-    cody_message_free(&message);
+    cody_buffer_wipe(&message);
     cody_buffer_free(&file);
     cody_buffer_free(&script.body);
     cody_gpu_close(gpu);

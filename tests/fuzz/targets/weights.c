@@ -10,7 +10,6 @@ static const struct cody_binding bindings[] = {
 bool fuzz_one(const uint8_t *data, size_t size)
 {
     struct cody_weights weights;
-    uint8_t digest[CODY_DIGEST_SIZE];
     size_t found = 0;
 
     if (cody_weights_open(&weights, data, size))
@@ -21,7 +20,7 @@ bool fuzz_one(const uint8_t *data, size_t size)
         assert(!contents || contents + cody_binding_size(&bindings[i]) <= data + size);
         found += contents != NULL;
     }
-    memcpy(digest, weights.plan_digest, sizeof(digest));
+    assert(weights.plan_digest + CODY_DIGEST_SIZE <= data + size);
     return found == CODY_COUNT(bindings);
 }
 
