@@ -40,7 +40,6 @@ find . -type f -newer /tmp/saved ! -name index ! -name '*.tmp' | cpio -pd /share
 touch /tmp/saved
 exit $status
 """
-KILLED = 137
 
 
 def uses_images(text):
@@ -68,9 +67,10 @@ def boot(folder, profile=DEFAULT_PROFILE):
 
 def run_test(board, command, limit):
     """Gives piglit's verdict, or "crash" or "timeout", and all that it and softmali said."""
+    deadline = time.monotonic() + limit // SLOW * SLOW
     done = board.run(RUN.format(seconds=limit // SLOW, command=command), timeout=limit + 300)
     verdict = re.search(r'PIGLIT: {"result": "(\w+)"', done.stdout)
-    result = verdict[1] if verdict else "timeout" if done.returncode == KILLED else "crash"
+    result = verdict[1] if verdict else "timeout" if time.monotonic() >= deadline else "crash"
     return result, done.stdout + done.stderr + "\n".join(board.complaints())
 
 
