@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import onnx
+from onnx import numpy_helper
 
 from harness import CACHE, ROOT
 
@@ -70,10 +72,34 @@ def server():
     )  # Debian's build logs every schema
 
 
+def with_unsigned_filters(path):
+    """The same model with uint8 in place of int8 for quantised filters, or None if it has none.
+
+    On an x86 CPU without VNNI, onnxruntime's sums of uint8 times int8 saturate at 16 bits.
+    """
+    model = onnx.load(str(path), load_external_data=False)
+    signed = {tensor.name: tensor for tensor in model.graph.initializer
+              if tensor.data_type == onnx.TensorProto.INT8}
+    names = {node.input[i] for node in model.graph.node
+             if node.op_type in ("QLinearConv", "QLinearMatMul")
+             and {node.input[3], node.input[5]} <= signed.keys() and node.input[2] not in signed
+             for i in (3, 5)}
+    for name in names:
+        shifted = (numpy_helper.to_array(signed[name]).astype(int) + 128).astype(np.uint8)
+        signed[name].CopyFrom(numpy_helper.from_array(np.asarray(shifted), name))
+    for port in (*model.graph.input, *model.graph.value_info):
+        if port.name in names:
+            port.type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    return model if names else None
+
+
 def onnxruntime(model, inputs):
     """The outputs of a model file, by name."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "model").symlink_to(model)
+        if unsigned := with_unsigned_filters(model):
+            onnx.save(unsigned, f"{folder}/model")
+        else:
+            Path(folder, "model").symlink_to(model)
         np.savez(Path(folder, "inputs.npz"), **inputs)
         print(folder, file=server().stdin, flush=True)
         answer = server().stdout.readline()
