@@ -72,15 +72,15 @@ bool cli_target_run(void *context, void *const *data, struct cody_error *error)
         return cody_daemon_run(&target->daemon, data, error);
     if (!cody_model_bind_inputs(&target->model, data, error))
         return false;
+    struct cody_gpu_usage before = cody_gpu_usage(target->replayer.gpu);
     enum cody_status status = cody_model_run(&target->model, data, error);
-    const char *fault = cody_gpu_last_fault(target->replayer.gpu);
 
     if (status == CODY_OK)
         tell_of_retries(&target->model);
     else if (status == CODY_PREEMPTED)
         cody_error_set(error, "the replay was interrupted");
-    else if (*fault)
-        cody_error_set(error, "%s (the GPU says: %s)", error->text, fault);
+    else
+        cody_gpu_explain(target->replayer.gpu, before, error);
     return status == CODY_OK;
 }
 

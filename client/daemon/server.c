@@ -22,7 +22,8 @@ static void schedule(struct cody_server *server);
 static void drop_request(struct cody_caller *caller)
 {
     caller->server->buffered -= caller->request.capacity;
-    /* Only what has arrived needs zeroing, and the rest may never have been touched. */
+    /* To zero more than has arrived would let a caller's mere word cost a gigabyte of pages. */
+    caller->request.capacity = caller->request.size;
     cody_buffer_wipe(&caller->request);
     caller->received = 0;
 }

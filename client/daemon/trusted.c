@@ -1,7 +1,6 @@
 #include "client/daemon/trusted.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/tee/linux.h"
 
@@ -69,14 +68,6 @@ void cody_trusted_leave(struct cody_caller *caller)
     cody_service_end_session(trusted->service);
     trusted->caller = NULL;
     account(caller->server);
-}
-
-void cody_trusted_censor(const struct cody_server *server, struct cody_error *error)
-{
-    char *details = server->trusted ? strstr(error->text, " (the GPU says: ") : NULL;
-
-    if (details)
-        *details = 0;
 }
 
 void cody_trusted_free(struct cody_server *server)

@@ -8,8 +8,6 @@
 bool cody_trusted_answer(struct cody_caller *caller, struct cody_error *error);
 /* Ends the caller's session, if it has one. */
 void cody_trusted_leave(struct cody_caller *caller);
-/* Takes out of another request's error what the GPU may remember of a sealed run. */
-void cody_trusted_censor(const struct cody_server *server, struct cody_error *error);
 void cody_trusted_free(struct cody_server *server);
 
 #endif

@@ -86,10 +86,8 @@ static bool record_anew(struct cody_caller *caller, const struct cody_order *ord
                                                 .cancelled = cancels_recording};
     struct cody_record_stats stats;
 
-    if (!cody_record(&options, file, &stats, error)) {
-        cody_trusted_censor(server, error);
+    if (!cody_record(&options, file, &stats, error))
         return false;
-    }
     caller->interrupted = false;
     server->recordings++;
     if (!cody_kept_put(caller->uid, digest, file, server->options.max_store_bytes, error))

@@ -19,7 +19,7 @@ struct cody_gpu_backend {
     struct cody_gpu *(*open)(const char *name, const struct cody_gpu_options *options,
                              struct cody_error *error);
     void (*close)(struct cody_gpu *gpu);
-    const char *(*last_fault)(const struct cody_gpu *gpu);
+    const char *(*last_fault)(const struct cody_gpu *gpu); /* if its usage counts faults */
     bool (*configure)(struct cody_gpu *gpu, const char *settings, struct cody_error *error);
     struct cody_gpu_usage (*usage)(const struct cody_gpu *gpu);
 };

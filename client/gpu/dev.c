@@ -281,16 +281,10 @@ static struct cody_gpu *dev_open(const char *path, const struct cody_gpu_options
     return &device->gpu;
 }
 
-static const char *dev_last_fault(const struct cody_gpu *gpu)
-{
-    (void)gpu;
-    return "";
-}
-
 static struct cody_gpu_usage dev_usage(const struct cody_gpu *gpu)
 {
     return ((const struct device *)gpu)->usage;
 }
 
-const struct cody_gpu_backend cody_dev_backend = {"dev:",         dev_open,      dev_close,
-                                                  dev_last_fault, dev_configure, dev_usage};
+const struct cody_gpu_backend cody_dev_backend = {"dev:", dev_open,      dev_close,
+                                                  NULL,   dev_configure, dev_usage};

@@ -74,11 +74,6 @@ const struct cody_gpu_identity *cody_gpu_identity(const struct cody_gpu *gpu)
     return &gpu->identity;
 }
 
-const char *cody_gpu_last_fault(const struct cody_gpu *gpu)
-{
-    return gpu->backend->last_fault(gpu);
-}
-
 bool cody_gpu_configure(struct cody_gpu *gpu, const char *settings, struct cody_error *error)
 {
     return gpu->backend->configure(gpu, settings, error);
@@ -87,4 +82,11 @@ bool cody_gpu_configure(struct cody_gpu *gpu, const char *settings, struct cody_
 struct cody_gpu_usage cody_gpu_usage(const struct cody_gpu *gpu)
 {
     return gpu->backend->usage(gpu);
+}
+
+void cody_gpu_explain(const struct cody_gpu *gpu, struct cody_gpu_usage before,
+                      struct cody_error *error)
+{
+    if (cody_gpu_usage(gpu).faults != before.faults)
+        cody_error_set(error, "%s (the GPU says: %s)", error->text, gpu->backend->last_fault(gpu));
 }

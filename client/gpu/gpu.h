@@ -34,19 +34,24 @@ const char *cody_gpu_name(const struct cody_gpu *gpu);
 const struct cody_port *cody_gpu_port(struct cody_gpu *gpu);
 const struct cody_gpu_identity *cody_gpu_identity(const struct cody_gpu *gpu);
 
-/* One line on the GPU's latest fault, or "" if it has had none or cannot tell. */
-const char *cody_gpu_last_fault(const struct cody_gpu *gpu);
-
 /* Applies more settings, or arms more faults, in an open simulation. */
 bool cody_gpu_configure(struct cody_gpu *gpu, const char *settings, struct cody_error *error);
 
 struct cody_gpu_usage {
     uint64_t memory;          /* bytes of GPU memory now allocated */
     uint64_t peak_memory;     /* the most so far */
+    uint64_t faults;          /* that the GPU could put in words, as only a simulation can */
     uint64_t injected_faults; /* those that have struck */
 };
 
 struct cody_gpu_usage cody_gpu_usage(const struct cody_gpu *gpu);
+
+/*
+ * Adds the GPU's words on its latest fault to a failure, if it has had one since its usage was
+ * `before`. An older fault would mislead, and may tell of another caller's data.
+ */
+void cody_gpu_explain(const struct cody_gpu *gpu, struct cody_gpu_usage before,
+                      struct cody_error *error);
 
 /* A GPU that cody_gpu_open accepts. */
 struct cody_gpu_listing {

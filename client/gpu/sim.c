@@ -249,9 +249,10 @@ static const char *sim_last_fault(const struct cody_gpu *gpu)
 static struct cody_gpu_usage sim_usage(const struct cody_gpu *gpu)
 {
     const struct sim *sim = (const struct sim *)gpu;
+    const struct softmali_counters *counters = softmali_counters(sim->model);
 
-    return (struct cody_gpu_usage){sim->dram.used, sim->dram.peak,
-                                   softmali_counters(sim->model)->injected};
+    return (struct cody_gpu_usage){sim->dram.used, sim->dram.peak, counters->faults,
+                                   counters->injected};
 }
 
 const struct cody_gpu_backend cody_sim_backend = {PREFIX,         sim_open,      sim_close,

@@ -69,16 +69,16 @@ static bool record_at(struct cody_attempt *attempt, const struct cody_address *k
         return false;
     cody_renew_if_due(known_as, &attempt->credentials);
     double started = cody_seconds(), cpu_before = cpu_seconds();
+    struct cody_gpu_usage before = cody_gpu_usage(attempt->options.gpu);
 
     report(&attempt->options, "Lending the GPU to the cloud");
     bool ok = cody_attempt_repeat(attempt, error);
-    const char *fault = cody_gpu_last_fault(attempt->options.gpu);
 
     attempt->stats->seconds = cody_seconds() - started;
     attempt->stats->cpu_seconds = cpu_seconds() - cpu_before;
     cody_credentials_free(&attempt->credentials);
-    if (!ok && fault[0])
-        cody_error_set(error, "%s (the GPU says: %s)", error->text, fault);
+    if (!ok)
+        cody_gpu_explain(attempt->options.gpu, before, error);
     return ok;
 }
 

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from bench import networks
-from bench.node import wait_for
+from bench.node import peak_mib, wait_for
 from harness import BUILD, CODY, ROOT
 from replay_plans import ENDLESS, one_kernel
 from varint import varints
@@ -216,6 +216,26 @@ def test_a_killed_caller_leaves_the_daemon_serving(daemon, recorded):
     stuck = daemon.connect().load(daemon.cody.folder / "endless.cody")
     stuck.send(RUN)
     daemon.wait_for(state="working")
+    daemon.stop()
+
+
+def test_one_callers_fault_is_not_told_to_the_next(daemon, recorded):
+    daemon.cody.env["CODY_SIM"] = "hang@1"
+    first = daemon.start().connect().load(recorded.recording, recorded.weights)
+    assert first.call(RUN, np.load(recorded.image).tobytes()) == recorded.output.tobytes()
+    line = daemon.connect().refusal(RECORD, b"\1" + sized(one_kernel("nonsense", 1)))
+    assert "syntax error" in line and "hang" not in line
+    daemon.stop()
+
+
+def test_a_request_that_is_only_announced_takes_no_memory(daemon):
+    caller = daemon.start().connect()
+    before = peak_mib(daemon.process.pid)
+    caller.socket.sendall(struct.pack("<I", 1 << 30) + b"\1")
+    daemon.wait_for(callers="1")
+    caller.socket.close()
+    daemon.wait_for(callers="0")
+    assert 0 < before <= peak_mib(daemon.process.pid) < before + 512  # ASan's shadow takes 128
     daemon.stop()
 
 

@@ -68,6 +68,7 @@ def test_a_lasting_fault_names_the_drivers_line_and_a_passing_one_is_survived(tr
     assert re.search(r"read JOB_INT_JS_STATE == 0x0 \(panfrost_job\.c:\d+\).*tried 4 times", line)
     line = trusting.refusal(*arguments(recorded), CODY_SIM="hang")
     assert re.search(r"did not finish in time.*wait-irq on job \(panfrost_job\.c:\d+\)", line)
+    assert re.search(r"the GPU says: .*an injected hang", line)
     done = trusting.run(*arguments(recorded), CODY_SIM="hang@3")
     assert "attempt 2" in done.stderr
     assert output(trusting).tobytes() == recorded.output.tobytes()

@@ -25,11 +25,6 @@ void cody_trusted_leave(struct cody_caller *caller)
     (void)caller;
 }
 
-void cody_trusted_censor(const struct cody_server *server, struct cody_error *error)
-{
-    (void)server, (void)error;
-}
-
 bool __real_cody_model_add(struct cody_model *model, const struct cody_replay_config *config,
                            const struct cody_buffer *file, const char *path, const char *gpu,
                            struct cody_error *error);
