@@ -4,6 +4,7 @@ Usage, from the root: PYTHONPATH=tests /usr/bin/python3 tests/formats/keep.py
 
 A folder that exists is never changed: every later version has to open it as it is.
 """
+import re
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -12,13 +13,14 @@ from harness import ROOT, Cody
 from sample import EPOCH, KEPT, KEY, Sample
 
 GPUS = "g57-mt8192", "g52-rk3566"
+HOME_KEYS = "root.pem", "node.pem", "local/device.pem", "local/root.crt"  # that nobody trusts
 
 
 def keep(kind, version, files):
     folder = KEPT / f"{kind}-{version}"
     if not folder.exists():
-        folder.mkdir(parents=True)
         for name, contents in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(contents)
         print(folder.relative_to(ROOT))
 
@@ -41,6 +43,8 @@ def keep_all(cody):
     keep_files("sealed", 8, cody.folder, "sample.sealed")
     keep_files("recording", 16, cody.folder, *(f"{gpu}.cody" for gpu in GPUS),
                "home/local/root.crt")
+    version = re.match(r"# cody root keys, version (\d+)", (cody.home / "root.pem").read_text())[1]
+    keep("keys", version, {name: (cody.home / name).read_bytes() for name in HOME_KEYS})
     with closing(sqlite3.connect(cody.home / "store.db")) as store:
         [version] = store.execute("SELECT count(*) FROM migrations").fetchone()
         keep("store", version, {"store.sql": "\n".join([*store.iterdump(), ""]).encode()})

@@ -7,6 +7,7 @@ from onnx import helper, numpy_helper
 
 KEPT = Path(__file__).with_name("kept")
 KEY = f"cody-secret-key-1 {'1' * 64}\n"  # of the kept checkpoint
+KEY_ID = "67f8e454e3bb4b01373b22074ac735ce5e3da021a1b5498265daa9f7f8197c7f"
 EPOCH = 3
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import keep
-from sample import EPOCH, KEPT, KEY, Sample
+from sample import EPOCH, KEPT, KEY, KEY_ID, Sample
 
 WEIGHTS = KEPT / "weights-1/sample.weights"
 
@@ -26,10 +26,11 @@ def assert_scores(cody, *command):
 
 
 @kept("recording-*/*.cody")
-def test_a_recording_replays(cody, path):
+def test_a_recording_replays_on_its_weights_file_and_on_its_model(cody, path):
     (cody.home / "local").mkdir(parents=True)
     shutil.copy(path.with_name("root.crt"), cody.home / "local")
-    assert_scores(cody, "replay", path, "--weights", WEIGHTS, "--gpu", f"sim:{path.stem}")
+    for weights in (WEIGHTS, Sample().save(cody.folder / "sample.onnx")):
+        assert_scores(cody, "replay", path, "--weights", weights, "--gpu", f"sim:{path.stem}")
 
 
 @kept("plan-*/sample.plan")
@@ -43,6 +44,21 @@ def test_a_checkpoint_opens(cody, path):
     (cody.folder / "key").write_text(KEY)
     cody("unseal", path, "--key", "key", "--epoch", EPOCH, "-o", "opened")
     assert_scores(cody, "run", "--host", KEPT / "plan-1/sample.plan", "--weights", "opened")
+
+
+@kept("keys-*/root.pem")
+def test_a_homes_keys_still_sign_under_their_root(cody, path):
+    shutil.copytree(path.parent, cody.home)
+    for key in cody.home.rglob("*.pem"):
+        key.chmod(0o600)
+    cody("record", KEPT / "plan-1/sample.plan", "-o", "new.cody")
+    shutil.copytree(path.with_name("local"), cody.folder / "device/local")
+    assert "ok: signed by" in cody("verify", "new.cody", CODY_HOME="device")
+
+
+def test_a_secret_key_keeps_its_id(cody):
+    (cody.folder / "key").write_text(KEY)
+    assert cody("seal", "id", "--key", "key").strip() == KEY_ID
 
 
 @kept("store-*/store.sql")

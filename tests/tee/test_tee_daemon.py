@@ -74,6 +74,14 @@ def prepare(owners, inputs="x.npy"):
     return releases
 
 
+def test_a_stored_secret_keeps_the_devices_id(tmp_path):
+    (tmp_path / "device/trusted").mkdir(parents=True)
+    (tmp_path / "device/trusted/secret").write_bytes(b"\1" + b"1" * 32)
+    with gpushimd(tmp_path) as device:
+        assert output_of(device("attest", "identity")).split()[:2] == [
+            "device", "220ea750c885433ed3daf95cff09b47db33d4b2e548611beeec28096c941e542"]
+
+
 def test_a_folder_of_inputs_is_answered_to_its_owner_alone_and_once(owners):
     (owners.folder / "many").mkdir()
     np.save(owners.folder / "many/a.npy", owners.x * 0)
