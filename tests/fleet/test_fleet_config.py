@@ -27,6 +27,17 @@ def test_the_commented_file_lists_every_setting_with_its_default(cody):
     assert cody("fleet", "config") == defaults
 
 
+def test_the_manual_has_each_limit_with_its_default(cody):
+    defaults = dict(re.findall(r"^(\w+) = (\d+)$", cody("fleet", "config"), re.M))
+    table = (ROOT / "docs/limits.md").read_text().partition("**A node**")[2].partition("**")[0]
+    listed = {key.strip(" `"): value.strip().replace(",", "")
+              for values, keys in re.findall(r"\| ([\d,; ]+) \| (`.*`) \|", table)
+              for value, key in zip(values.split(";"), keys.split(";"), strict=True)}
+    assert listed.items() <= defaults.items()
+    section = cody("fleet", "config").partition("[limits]")[2].partition("[")[0]
+    assert set(re.findall(r"^\w+", section, re.M)) - listed.keys() == {"runs"}  # given in words
+
+
 @pytest.mark.parametrize("text, encoding", [
     (SAMPLE.replace("\n", "\r\n"), "utf-8-sig"),
     (SAMPLE.replace("\n", "\r\n"), "utf-16"),
