@@ -48,12 +48,13 @@ def prepare(folder: Path, name: str, profile: str) -> None:
 
 
 def measure(board: Board, stack: str, runs: int, variables: str = "") -> Figures:
+    """Leaves the outputs in the file `output` of the board's folder."""
     driver, file = ("panfrost", "plan") if stack == "stock" else ("cody-gpu", "recording")
     board.bind(driver)
     report = json.loads(board(
         "echo 1 >/proc/sys/vm/compact_memory\n"  # softmali is slower on scattered pages
         "cd /tmp; export MESA_SHADER_CACHE_DISABLE=true\n"
-        f"{variables} ./table2-{stack} {file} weights input /share/{file}.out {runs + 1}",
+        f"{variables} ./table2-{stack} {file} weights input /share/output {runs + 1}",
         timeout=3600))
     scale = 1000 * SLOW
     return Figures(report["start"] * scale, report["weights"] * scale,
@@ -63,13 +64,16 @@ def measure(board: Board, stack: str, runs: int, variables: str = "") -> Figures
 def compare(board: Board, crypto: str, rounds: int, runs: int) -> list[Figures]:
     """The stacks take turns, so that a change in the host's load falls on both."""
     board("cp plan recording weights input root /cody/table2-* /tmp")
-    found = [[measure(board, "stock", runs), measure(board, crypto, runs, "STACK_SHARES_GPU=1"),
-              measure(board, crypto, runs)] for _ in range(rounds)]
-    if (board.folder / "plan.out").read_bytes() != (board.folder / "recording.out").read_bytes():
+    ways = ("stock", ""), (crypto, "STACK_SHARES_GPU=1"), (crypto, "")
+    found, outputs = [], set()
+    for stack, variables in ways * rounds:
+        found.append(measure(board, stack, runs, variables))
+        outputs.add((board.folder / "output").read_bytes())
+    if len(outputs) > 1:
         raise SystemExit("the two stacks' outputs differ")
     if complaints := board.complaints():
         raise SystemExit(complaints[0])
-    return [Figures(*medians) for medians in np.median(np.array(found), axis=0)]
+    return [Figures(*medians) for medians in np.median(np.reshape(found, (rounds, 3, -1)), 0)]
 
 
 def row(name: str, stock: Figures, sharing: Figures, replay: Figures) -> str:

@@ -29,7 +29,7 @@ static bool measure(const struct softmali_job *job, const struct softmali_grid *
     uint32_t most = job->gpu->settings.max_workgroup;
 
     *threads = (uint64_t)grid->size[0] * grid->size[1] * grid->size[2];
-    if (!*threads || *threads > SOFTMALI_MIN(most, SOFTMALI_MAX_GANG))
+    if (!*threads || *threads > most)
         return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
                              "a workgroup of %u by %u by %u threads is beyond this GPU's %u",
                              grid->size[0], grid->size[1], grid->size[2], most);

@@ -141,8 +141,8 @@ struct softmali_trigger {
 
 struct softmali_settings {
     unsigned workers;
-    unsigned vector_bits; /* the widest host vectors that may be used */
-    uint32_t max_workgroup;
+    unsigned vector_bits;   /* the widest host vectors that may be used */
+    uint32_t max_workgroup; /* at most SOFTMALI_MAX_GANG */
     uint32_t slowdown;
     struct softmali_trigger triggers[SOFTMALI_TRIGGERS];
 };

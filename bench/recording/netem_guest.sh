@@ -38,8 +38,8 @@ END
     rm -rf "$1/root"
 }
 
-folder=$(cached "netem/$(key_of bench/recording/netem.sh bench/recording/netem_guest.sh)-${kernel##*/}" \
-    make_initramfs)
+key=$(key_of bench/recording/netem{,_guest}.sh cloud/image/common.sh)
+folder=$(cached "netem/$key-${kernel##*/}" make_initramfs)
 network="user,id=net,restrict=on,guestfwd=tcp:10.0.2.100:7000-cmd:socat STDIO TCP:127.0.0.1:$1,,nodelay"
 shift
 for shape; do network+=",hostfwd=tcp:127.0.0.1:${shape%%,*}-:${shape%%,*}"; done

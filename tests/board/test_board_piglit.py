@@ -3,8 +3,8 @@ import piglit
 import pytest
 
 from bench.simboard import DEFAULT_PROFILE
+from harness import BIFROST
 
-BIFROST = ("g31-s905x3", "g52-rk3566", "g72-mt8183")
 PROFILES = [DEFAULT_PROFILE, *(pytest.param(name, marks=pytest.mark.long) for name in BIFROST)]
 
 

@@ -53,6 +53,7 @@ def test_panfrost_has_nine_loops_offloaded_and_six_left_alone():
     assert re.findall(r"panfrost_(\w+): loop left alone", report) == [
         "gpu_init_features", "cycle_counter_read", "job_handle_irq", "job_handle_irqs", "reset",
         "mmu_irq_handler_thread"]
+    assert re.search(r"panfrost_reset: loop left alone: .* panfrost_active_slots", report)
 
 
 V3D_HOST = """

@@ -66,9 +66,9 @@ TEST(identifying_gives_the_features_and_releases_the_gpu)
     assert_int_equal(gpu.features[CODY_FEATURE_GPU_ID], 0x90930000);
     assert_string_equal(gpu.soc, "mt8192");
     assert_true(gpu.simulated);
-    rig.spy.taken = true;
+    assert_true(rig.spy.port.take(&rig.spy));
     assert_status(cody_exec_identify(&rig.spy.port, &gpu), CODY_GPU_BUSY);
-    rig.spy.taken = false;
+    rig.spy.port.release(&rig.spy);
     rig_close(&rig);
 }
 

@@ -7,16 +7,16 @@
 static bool take(void *context)
 {
     struct spy *spy = context;
-    bool was_free = !spy->taken;
 
     spy->taken = true;
-    return was_free;
+    return spy->real->take(spy->real->context);
 }
 
 static void release(void *context)
 {
     struct spy *spy = context;
 
+    spy->real->release(spy->real->context);
     spy->taken = false;
     spy->released_at_us = spy_now_us(spy);
 }

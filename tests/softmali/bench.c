@@ -96,7 +96,6 @@ void bench_job(struct bench *bench, const uint64_t *code, size_t size, uint32_t 
 {
     enum {
         PAYLOAD = 8,
-        STORAGE = 80,
         TABLES = 96,
         BUFFER = 112
     };
@@ -109,7 +108,7 @@ void bench_job(struct bench *bench, const uint64_t *code, size_t size, uint32_t 
         [PAYLOAD + 4] = 1,
         [PAYLOAD + 16] = (at + 4 * TABLES) | 1,
         [PAYLOAD + 18] = at + 4 * BENCH_PROGRAM,
-        [PAYLOAD + 20] = at + 4 * STORAGE,
+        [PAYLOAD + 20] = at + 4 * BENCH_STORAGE,
         [BENCH_PROGRAM] = 0x18,
         [BENCH_PROGRAM + 1] = 1 << (60 - 48),
         [BENCH_PROGRAM + 2] = BENCH_ADDRESS(BENCH_CODE),

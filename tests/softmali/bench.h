@@ -25,6 +25,7 @@ enum {
     BENCH_JOB_TYPE = 4,
     BENCH_JOB_NEXT = 6,
     BENCH_PROGRAM = 64,
+    BENCH_STORAGE = 80,
 };
 
 struct bench {

@@ -1,6 +1,7 @@
 /* Jobs that fail, stall, are stopped or meet an injected fault, seen through the registers. */
 #include <string.h>
 
+#include "softmali/device.h"
 #include "softmali/valhall/instruction.h"
 #include "tests/softmali/bench.h"
 
@@ -57,6 +58,25 @@ TEST(an_unknown_descriptor_faults_by_name)
         assert_int_equal(bench_wait(bench), cases[i].status);
         bench_assert_fault(bench, cases[i].cause);
     }
+    bench_close(bench);
+}
+
+TEST(a_lifted_limit_on_workgroups_adds_no_thread_storage)
+{
+    const uint64_t code[] = {NOP | END};
+    struct softmali_profile small = *softmali_profile_find(G57);
+    struct bench *bench = open_g57("workgroup=1024");
+
+    small.max_threads = 512;
+    bench->gpu->profile = &small;
+    bench_job(bench, code, sizeof(code), 1024, 1);
+    bench_start(bench, BENCH_FLUSHES);
+    assert_int_equal(bench_wait(bench), EXCEPTION_DONE);
+    bench_job(bench, code, sizeof(code), 1024, 1);
+    bench->pages[BENCH_JOB][BENCH_STORAGE + 2] = BENCH_ADDRESS(BENCH_DATA) >> 8;
+    bench_start(bench, BENCH_FLUSHES);
+    assert_int_equal(bench_wait(bench), EXCEPTION_DATA_INVALID);
+    bench_assert_fault(bench, "overruns a core's thread storage");
     bench_close(bench);
 }
 
@@ -395,6 +415,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unknown_instruction_faults_by_name_and_only_if_reached),
         cmocka_unit_test(an_unknown_descriptor_faults_by_name),
+        cmocka_unit_test(a_lifted_limit_on_workgroups_adds_no_thread_storage),
         cmocka_unit_test(registers_start_as_garbage),
         cmocka_unit_test(workgroups_do_not_run_in_order),
         cmocka_unit_test(a_page_fault_stalls_the_job_until_that_range_is_flushed),

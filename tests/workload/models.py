@@ -7,10 +7,11 @@ import numpy as np
 import onnx
 from onnx import helper, mapping, numpy_helper
 
+import harness
 from varint import read_varint
 
 node = helper.make_node
-BIFROST = ["sim:g31-s905x3", "sim:g52-rk3566", "sim:g72-mt8183"]
+BIFROST = [f"sim:{profile}" for profile in harness.BIFROST]
 
 
 def port(name, shape=None, dtype=np.float32):

@@ -75,7 +75,8 @@ static const struct {
     {link_shape, "20.5,80"},
     {labels, "\xef\xbb\xbf"
              "one\r\ntwo\n"},
-    {simulation, "seed=7,workgroup=64 vectors=128,hang@3,slow=4@2+,wrong-read=0x20^4@1,no-faults"},
+    {simulation, "threads=2,workgroup=64"},
+    {simulation, "seed=7 vectors=128,hang@3,slow=4@2+,wrong-read=0x20^4@1,no-faults"},
 };
 
 bool fuzz_one(const uint8_t *data, size_t size)
