@@ -21,6 +21,15 @@ def output_of(*command, **options):
     return done.stdout
 
 
+def pack(build, folder):
+    """Makes a build's packages and unpacks them all in `folder`; returns their files by name."""
+    output_of("cpack", "--config", build / "CPackConfig.cmake", "-B", folder / "packages")
+    debs = {path.name.split("_")[0]: path for path in (folder / "packages").glob("*.deb")}
+    for deb in debs.values():
+        output_of("dpkg-deb", "--extract", deb, folder / "root")
+    return debs
+
+
 def confined(hidden):
     """The words before a command. Whoever is not root needs a user namespace to mount."""
     if os.getuid():

@@ -9,16 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import BUILD, ROOT
-from installed import User, output_of
-
-
-def pack(build, folder):
-    """Makes a build's packages and unpacks them all in `folder`; returns their files by name."""
-    output_of("cpack", "--config", build / "CPackConfig.cmake", "-B", folder / "packages")
-    debs = {path.name.split("_")[0]: path for path in (folder / "packages").glob("*.deb")}
-    for deb in debs.values():
-        output_of("dpkg-deb", "--extract", deb, folder / "root")
-    return debs
+from installed import User, output_of, pack
 
 
 def depends(deb):
