@@ -62,7 +62,8 @@ class User:
         Image.fromarray(sample.pixels).save(self.home / "image.png")
         for path in self.home.iterdir():
             path.chmod(0o644)
-        assert int(self("id", "-u")) and not self("ls", "-A", ROOT)
+        assert int(self("id", "-u"))
+        self("test", "!", "-e", __file__)
         self("cody", "record", "m.onnx", "-o", "m.cody")
         self("cody", "pack", "m.onnx", "-o", "m.plan", "--weights-out", "m.weights")
         self("cody", "replay", "m.cody", "--weights", "m.weights", "--input", "image.png",
