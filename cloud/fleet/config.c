@@ -56,6 +56,7 @@ static const struct setting settings[] = {
     COUNTED("limits", runs, 0, 0, 4096),
     COUNTED("limits", queue, 256, 0, 4096),
     COUNTED("limits", per_device, 16, 1, 4096),
+    COUNTED("limits", per_minute, 600, 1, 1000000),
     COUNTED("limits", connections, 1024, 1, 65536),
     COUNTED("limits", plan_mib, CODY_PLAN_MAX_SIZE >> 20, 1, CODY_PLAN_MAX_SIZE >> 20),
     COUNTED("limits", jobs, CODY_VM_DEFAULT_JOBS, 1, 10000000),

@@ -31,7 +31,7 @@ struct cody_config {
 
     unsigned warm, gpus, snapshots;
 
-    unsigned runs, queue, per_device, connections;
+    unsigned runs, queue, per_device, per_minute, connections;
     unsigned plan_mib, jobs, memory_mib;
     unsigned handshake_seconds, hello_seconds, queue_seconds, silence_seconds, guest_seconds;
     unsigned run_seconds;

@@ -195,4 +195,6 @@ void cody_enrolment_start(struct cody_node *node, struct cody_connection *connec
                                     .caller = *caller};
     cody_connection_serve(connection, &events, enrolment);
     cody_connection_expect(connection, CODY_ENROLL_FRAME_LIMIT, node->config->handshake_seconds);
+    if (caller->certified && cody_node_admit(node, &caller->peer, &enrolment->refusal))
+        refuse(enrolment, enrolment->refusal.text);
 }

@@ -24,6 +24,17 @@ const char *cody_node_trouble(const struct cody_node *node)
     return NULL;
 }
 
+uint32_t cody_node_admit(struct cody_node *node, const struct cody_peer *peer,
+                         struct cody_error *error)
+{
+    uint32_t wait_ms = cody_pace_admit(&node->pace, peer, uv_now(&node->loop));
+
+    if (wait_ms)
+        cody_error_set(error, "this device is past the node's limit of %u requests a minute",
+                       node->pace.per_minute);
+    return wait_ms;
+}
+
 bool cody_node_load_keys(struct cody_node *node, struct cody_error *error)
 {
     struct cody_keys keys;
@@ -191,6 +202,7 @@ static bool start(struct cody_node *node, struct cody_error *error)
     struct cody_config *config = node->config;
 
     node->listener = (struct cody_listener){.gate = &node->gate, .events = &events, .user = node};
+    node->pace.per_minute = config->per_minute;
     cody_queue_init(&node->queue, config->runs, config->queue);
     uv_timer_init(&node->loop, &node->drain_deadline);
     node->drain_deadline.data = node;
@@ -246,6 +258,7 @@ bool cody_node_run(struct cody_config *config, bool private, struct cody_error *
     uv_run(&node.loop, UV_RUN_DEFAULT);
     uv_loop_close(&node.loop);
     cody_worker_close(&node.worker);
+    cody_pace_free(&node.pace);
     cody_pools_free(node.pools);
     cody_gate_free(&node.gate);
     cody_keys_free(&node.keys);

@@ -6,6 +6,7 @@
 #include "cloud/fleet/listener.h"
 #include "cloud/fleet/metrics.h"
 #include "cloud/fleet/monitor.h"
+#include "cloud/fleet/pace.h"
 #include "cloud/fleet/pools.h"
 #include "cloud/fleet/queue.h"
 #include "cloud/fleet/root.h"
@@ -23,6 +24,7 @@ struct cody_node {
     struct cody_listener listener;
     struct cody_worker worker;
     struct cody_pools *pools;
+    struct cody_pace pace;
     struct cody_queue queue;
     struct cody_metrics metrics;
     struct cody_monitor *monitor;
@@ -42,5 +44,8 @@ bool cody_node_run(struct cody_config *config, bool private, struct cody_error *
 bool cody_node_load_keys(struct cody_node *node, struct cody_error *error);
 /* Why the node takes no requests, or NULL. */
 const char *cody_node_trouble(const struct cody_node *node);
+/* Counts a device's request and returns 0, or says why not and returns the milliseconds to wait. */
+uint32_t cody_node_admit(struct cody_node *node, const struct cody_peer *peer,
+                         struct cody_error *error);
 
 #endif

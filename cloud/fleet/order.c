@@ -399,7 +399,7 @@ static unsigned orders_of(const struct cody_node *node, const struct cody_peer *
     unsigned count = 0;
 
     for (const struct cody_node_order *at = LIST_FIRST(&node->orders); at; at = LIST_NEXT(at, link))
-        count += !strcmp(at->peer.device, peer->device) && !strcmp(at->peer.tenant, peer->tenant);
+        count += cody_same_device(&at->peer, peer);
     return count;
 }
 
@@ -410,6 +410,8 @@ void cody_order_start(struct cody_node *node, struct cody_connection *connection
     const struct cody_config *config = node->config;
     struct cody_node_order *order = cody_alloc(1, sizeof(*order));
     const char *trouble = cody_node_trouble(node);
+    struct cody_error error;
+    uint32_t wait_ms = cody_node_admit(node, peer, &error);
 
     *order = (struct cody_node_order){.node = node,
                                       .connection = connection,
@@ -426,6 +428,8 @@ void cody_order_start(struct cody_node *node, struct cody_connection *connection
                            config->hello_seconds);
     if (trouble)
         fail(order, trouble);
+    else if (wait_ms)
+        send_refusal(order, CODY_RESULT_BUSY, error.text, wait_ms);
     else if (orders_of(node, peer) > config->per_device)
         put_off(order, "the node is busy with this device's other requests");
 }

@@ -12,6 +12,7 @@ struct cody_peer {
     char node[CODY_NAME_SIZE]; /* whose keys issued the certificate */
 };
 
+bool cody_same_device(const struct cody_peer *one, const struct cody_peer *other);
 /* Checks the name of a tenant, device, node or manufacturer; `kind` says which, for the error. */
 bool cody_name_check(const char *kind, const char *name, struct cody_error *error);
 /* `prefix`, a hyphen and 16 random hexadecimal digits. */

@@ -186,6 +186,18 @@ def test_strangers_that_fill_the_connections_do_not_keep_a_device_out(tmp_path):
             stranger.close()
 
 
+def test_a_device_that_asks_too_often_is_told_when_to_return_and_others_are_served(tmp_path):
+    with Cloud(tmp_path, "[limits]\nper_minute = 1\n") as cloud:
+        eager, other = cloud.device("good", "eager"), cloud.device("good", "other")
+        renew = "enroll", "--cloud", cloud.address, "--renew"
+        eager(*renew)
+        with wire.connect(cloud, eager.pem()) as link:
+            assert 0 < wire.receive(link)[1][wire.RETRY_AFTER_MS] <= 60_000
+        assert "limit of 1 requests a minute" in eager.refusal(*renew)
+        assert "limit of 1 requests a minute" in eager.is_refused("--timeout", 1)
+        other.record()
+
+
 def test_the_limits_on_a_run_reach_the_user(tmp_path):
     with Cloud(tmp_path, "family = valhall\n[limits]\nrun_seconds = 1\n") as cloud:
         device = cloud.device("good", "one")
