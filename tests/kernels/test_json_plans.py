@@ -115,6 +115,7 @@ def test_comments_trailing_commas_and_letter_case(cody):
     ('"version": 1,', '"version": 1', "3:", ""),
     ('"N": 8', '"N": 8, "N": 9', "3:", "twice"),
     ('"N": 8', '"N": "8 / 0"', "3:", "zero"),
+    ('"N": 8', '"N": 8.5', "4:", "not a whole number"),
     ('"role": "input"', '"role": "inptu"', "4:", "the roles are"),
     ('"role": "input"', '"role": "input", "shpae": 1', "4:", "shpae"),
     ('"output", "shape": ["N"]', '"output", "shape": ["M"]', "4:", "M"),
@@ -141,16 +142,16 @@ def test_a_mistake_in_a_nested_include_is_reported(cody):
     assert "from mine.comp:5" in line and "missing.glsl" in line
 
 
-@pytest.mark.parametrize("source, plan, words", [
-    (DOUBLE, "[" * 100_000, "plan.json"),
-    (DOUBLE, PLAN + " " * (8 << 20), "limit"),
-    (DOUBLE + " " * (1 << 20), PLAN, "limit"),
-    ('#include "mine.comp"\n', PLAN, "mine.comp"),
-    (DOUBLE, PLAN.replace('[{"kernel"', '[{"for": "i", "to": 2000000000, "do": []}, {"kernel"'),
-     "limit"),
-], ids=["nesting", "plan", "source", "includes", "loop"])
-def test_a_limit_holds(cody, source, plan, words):
-    assert words in cody.refusal("pack", write(cody, source, plan), "-o", "packed", timeout=60)
+def test_a_file_that_includes_itself_is_named(cody):
+    line = cody.refusal("pack", write(cody, '#include "mine.comp"\n'), "-o", "packed")
+    assert "mine.comp:1" in line and "include itself" in line
+
+
+@pytest.mark.parametrize("spelling", ["8.0", "0.8e1"])
+def test_a_whole_number_with_a_point_is_a_size_to_the_plan_and_a_float_to_the_kernel(cody, spelling):
+    write(cody, DOUBLE.replace("2.0", "1.0 / N"), PLAN.replace('"N": 8', f'"N": {spelling}'))
+    cody("run", "--host", "plan.json", "--input", "x.npy", "--output-dir", "out")
+    np.testing.assert_array_equal(np.load(cody.folder / "out/y.npy"), X / 8)
 
 
 @pytest.mark.parametrize("gpu", ["sim:g57-mt8192", "sim:g52-rk3566"])

@@ -110,7 +110,7 @@ static bool parse_name(struct parser *parser, size_t length, int64_t *value)
     parser->at += length;
     if (peek(parser) == '(')
         return call(parser, name, length, value);
-    if (!variable || variable->fraction)
+    if (!variable || variable->is_fraction)
         return cody_fail(parser->error, "%.*s is not %s", (int)length, name,
                          variable ? "a whole number" : "defined");
     *value = variable->value;

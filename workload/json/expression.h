@@ -13,7 +13,8 @@
 struct cody_variable {
     const char *name;
     int64_t value;
-    const char *fraction; /* where it is spelt out, if it is not a whole number */
+    const char *real; /* its spelling, if that has a point or an exponent */
+    bool is_fraction; /* then it has no `value` */
 };
 
 struct cody_scope {

@@ -14,12 +14,11 @@ static void write_macros(const struct cody_scope *scope, struct cody_buffer *mac
         if (cody_scope_find(scope, at->name, strlen(at->name)) != at)
             continue;
         /* In parentheses, "x-N" cannot become "x--1". */
-        bool is_negative = at->fraction ? *at->fraction == '-' : at->value < 0;
+        bool is_negative = at->real ? *at->real == '-' : at->value < 0;
 
         cody_buffer_printf(macros, "#define %s %s", at->name, is_negative ? "(" : "");
-        if (at->fraction)
-            cody_buffer_printf(macros, "%.*sf", (int)strspn(at->fraction, "0123456789+-.eE"),
-                               at->fraction);
+        if (at->real)
+            cody_buffer_printf(macros, "%.*sf", (int)strspn(at->real, "0123456789+-.eE"), at->real);
         else
             cody_buffer_printf(macros, "%" PRId64, at->value);
         cody_buffer_printf(macros, "%s\n", is_negative ? ")" : "");

@@ -17,6 +17,11 @@ static bool is_spelt_whole(const char *spelling)
     return after != '.' && after != 'e' && after != 'E';
 }
 
+static bool is_exactly_whole(double value)
+{
+    return fabs(value) < EXACT_DOUBLES && value == floor(value);
+}
+
 static int64_t whole_of(struct cody_plan_reader *reader, const cJSON *node)
 {
     const char *spelling = cody_json_spelling(&reader->json, node);
@@ -32,8 +37,7 @@ static int64_t whole_of(struct cody_plan_reader *reader, const cJSON *node)
         if (!errno)
             return value;
         cody_error_set(&error, "this does not fit in 64 bits");
-    } else if (cJSON_IsNumber(node) && fabs(node->valuedouble) < EXACT_DOUBLES &&
-               node->valuedouble == floor(node->valuedouble)) {
+    } else if (cJSON_IsNumber(node) && is_exactly_whole(node->valuedouble)) {
         return (int64_t)node->valuedouble;
     }
     cody_json_fail(&reader->json, node, "%s", error.text);
@@ -79,8 +83,8 @@ static double real_of(struct cody_plan_reader *reader, const cJSON *node)
     const struct cody_variable *variable = cody_scope_find(&reader->scope, text, strlen(text));
     double value = strtod(text, &end);
 
-    if (variable && variable->fraction)
-        return strtod(variable->fraction, NULL);
+    if (variable && variable->real)
+        return strtod(variable->real, NULL);
     if (!variable && !*end)
         return value;
     /* The reader of "1/N" would expect a fraction. */
@@ -200,14 +204,16 @@ void cody_read_defines(struct cody_plan_reader *reader, const cJSON *defines)
 
     for (; node && !reader->json.failed; node = node->next) {
         const char *spelling = cody_json_spelling(&reader->json, node);
-        bool is_fraction = cJSON_IsNumber(node) && !is_spelt_whole(spelling);
+        bool is_real = cJSON_IsNumber(node) && !is_spelt_whole(spelling);
+        bool is_fraction = is_real && !is_exactly_whole(node->valuedouble);
         int64_t value = is_fraction || cJSON_IsBool(node)
                             ? cJSON_IsTrue(node)
                             : cody_read_whole(reader, node, INT64_MIN, INT64_MAX);
         struct cody_variable *variable = cody_read_variable(reader, node, node->string);
 
         if (variable)
-            *variable = (struct cody_variable){node->string, value, is_fraction ? spelling : NULL};
+            *variable =
+                (struct cody_variable){node->string, value, is_real ? spelling : NULL, is_fraction};
     }
 }
 
