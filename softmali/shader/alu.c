@@ -1,7 +1,6 @@
 /* What arithmetic instructions compute, an element at a time. */
 #include "softmali/shader/alu.h"
 
-#define FLOAT_ONE 0x3f800000u
 #define HALF_ONE 0x3c00u
 #define QUARTER_TURN 16u
 

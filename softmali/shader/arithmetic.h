@@ -4,8 +4,6 @@
 
 #include "softmali/shader/simd.h"
 
-#define SIGN_BIT 0x80000000u
-
 /* A NaN loses to any number, and -0 is less than +0. */
 INLINE vec float_extreme(vec a, vec b, bool greatest)
 {

@@ -3,8 +3,7 @@
 #define FIRST_CAPACITY 256u
 #define MAX_CAPACITY (1u << 20) /* of operations, and of labels */
 #define NOWHERE UINT32_MAX
-#define NEGATIVE_ZERO 0x80000000u
-#define FLOAT_ONE 0x3f800000u
+#define NEGATIVE_ZERO SIGN_BIT
 
 static uint16_t offset_of(unsigned row)
 {

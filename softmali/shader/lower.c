@@ -1,7 +1,5 @@
 #include "softmali/shader/lower.h"
 
-#define SIGN_BIT 0x80000000u
-#define FLOAT_ONE 0x3f800000u
 #define LEAST_NORMAL_FLOAT 0x00800000u
 #define LEAST_NORMAL_HALF 0x38800000u
 

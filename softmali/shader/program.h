@@ -13,6 +13,9 @@
 #define SOFTMALI_LANES 64u
 #define SOFTMALI_ROW_SIZE (SOFTMALI_LANES * sizeof(uint32_t))
 
+#define SIGN_BIT 0x80000000u
+#define FLOAT_ONE 0x3f800000u
+
 enum softmali_row {
     SOFTMALI_REGISTERS = 64,                          /* rows below this are r0 to r63 */
     SOFTMALI_ROW_THREAD_STORAGE = SOFTMALI_REGISTERS, /* an address: low word, then high */
