@@ -113,6 +113,8 @@ static bool pack(struct cody_workload *workload, const char *path,
     if (cody_onnx_parse(&onnx, &onnx__model_proto__descriptor, path, file->data, file->size) &&
         ((Onnx__ModelProto *)onnx.message)->graph)
         packed = cody_compile(&onnx, options, workload, error);
+    else if (onnx.excess)
+        packed = cody_fail(error, "%s", onnx.excess);
     else if (memmem(file->data, file->size < 64 ? file->size : 64, "git-lfs", 7))
         packed = cody_fail(error, "this is a Git LFS pointer; fetch the model with `git lfs pull`");
     else if (is_kernel(path))

@@ -218,8 +218,9 @@ static void begin_request(struct cody_caller *caller)
 
     if (!size || size > CODY_DAEMON_MAX_MESSAGE) {
         turn_away(caller, "the request is empty, or past gpushimd's limit of 1 GiB");
-    } else if (caller->server->buffered + size > MAX_BUFFERED ||
-               !(caller->request.data = malloc(size))) {
+    } else if (caller->server->buffered + size > MAX_BUFFERED) {
+        turn_away(caller, "the waiting requests are at gpushimd's limit of 2 GiB; try again");
+    } else if (!(caller->request.data = malloc(size))) {
         turn_away(caller, "gpushimd has no room for the request now; try again");
     } else {
         caller->request.capacity = size;
@@ -292,7 +293,7 @@ static void on_connection(uv_stream_t *listener, int status)
     if (!caller->may_yield && !cody_peers_admit(&server->options.callers, socket, &caller->uid))
         turn_away(caller, "this user may not use gpushimd; see its --allow");
     else if (connections_of(server, caller->uid) > MAX_CONNECTIONS_PER_USER)
-        turn_away(caller, "this user has too many connections to gpushimd");
+        turn_away(caller, "this user is past gpushimd's limit of 64 connections");
     else
         uv_read_start((uv_stream_t *)&caller->pipe, on_alloc, on_read);
 }

@@ -133,11 +133,15 @@ static uint64_t cap_of(uint64_t room)
 static bool load_layers(struct cody_caller *caller, struct cody_error *error)
 {
     struct cody_server *server = caller->server;
-    uint64_t layers = cody_read_varint(&caller->fields, CODY_DAEMON_MAX_LAYERS);
+    uint64_t layers = cody_read_varint(&caller->fields, UINT64_MAX);
     uint64_t host_bytes = 0;
     struct cody_pinned_roots roots;
     struct cody_replay_config config;
 
+    if (layers > CODY_DAEMON_MAX_LAYERS)
+        return cody_fail(error,
+                         "the model is past gpushimd's limit of %u layers; replay without it",
+                         CODY_DAEMON_MAX_LAYERS);
     if (!configure(caller, &roots, &config, error))
         return false;
     while (layers--) {

@@ -80,6 +80,21 @@ def test_a_fault_is_named_with_its_line_before_anything_starts(cody, addition, l
     assert not (cody.home / "node.pem").exists()
 
 
+def test_the_file_its_manufacturers_and_a_nodes_names_have_limits(cody):
+    def refusal(text):
+        (cody.folder / "a.conf").write_text(text)
+        return cody.refusal("fleet", "config", "--config", "a.conf")
+
+    names = [f"--name=n{i}" for i in range(65)]
+    assert "at most 64 names" in cody.refusal("fleet", "init", *names, status=2)
+    cody("fleet", "init", *names[:64])
+    (cody.folder / "ca.crt").write_text(cody("fleet", "root"))
+    makers = [f"[manufacturer m{i}]\nca = ca.crt\ntenant = t\n" for i in range(33)]
+    assert "[manufacturer m31]" in settings(cody, "".join(makers[:32]).ljust(1 << 20, "\n"))
+    assert "more than 32 manufacturers" in refusal("".join(makers))
+    assert "limit of 1048576 bytes" in refusal("\n" * ((1 << 20) + 1))
+
+
 @pytest.mark.parametrize("arguments", [
     "fleet", "fleet frob", "fleet revoke", "fleet revoke --node a --tenant b", "fleet certify",
     "fleet status --tenant a", "fleet token --tenant a/b", "fleet token --hours",

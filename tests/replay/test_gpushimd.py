@@ -1,5 +1,6 @@
 """gpushimd, through the cody command and through its protocol."""
 import os
+import select
 import shutil
 import socket
 import struct
@@ -256,6 +257,20 @@ def test_bad_requests_are_refused_one_by_one(daemon, recorded):
     huge = daemon.connect()
     huge.socket.sendall(b"\xff" * 4)
     assert b"limit" in huge.receive()[1]
+    daemon.stop()
+
+
+def test_layers_waiting_bytes_and_connections_have_limits(daemon):
+    first = daemon.start().connect()
+    assert "malformed" in first.refusal(LOAD, varints(4096))
+    assert "limit of 4096 layers" in first.refusal(LOAD, varints(4097))
+    callers = [daemon.connect() for _ in range(63)]
+    callers[-1].call(STATUS)
+    assert b"limit of 64 connections" in daemon.connect().receive()[1]
+    for caller in callers[:3]:
+        caller.socket.sendall(struct.pack("<I", 1 << 30))
+    refused = select.select([caller.socket for caller in callers[:3]], [], [], 120)[0]
+    assert [b"limit of 2 GiB" in each.recv(999) for each in refused] == [True]
     daemon.stop()
 
 

@@ -180,6 +180,20 @@ def test_a_root_that_only_borrows_the_clouds_signing_key_is_another_cloud(owners
     assert "another cloud" in refusal(owners.ask_for_report("model.cody", "borrowed", "model"))
 
 
+@pytest.mark.parametrize("option, most", [("--anchor", 256), ("--measurement", 256),
+                                          ("--data-owner", 7)])
+def test_a_manifests_lists_can_be_filled_and_no_more(owners, option, most):
+    def make(count):
+        ids = [f"{option}={i:064}" for i in range(count - (option in owners.trust))]
+        return owners.run("seal", "manifest", "model.onnx", "--key", "model.key", *owners.trust,
+                          *ids, "--cloud-root", "full.crt", "-o", "full.manifest")
+
+    (owners.folder / "full.crt").write_text(owners("fleet", "root"))
+    assert f"{option} can be given {most} times" in refusal(make(most + 1))
+    output_of(make(most))
+    assert f"{most - 2:064}" in owners("attest", "show", "full.manifest")
+
+
 def test_the_models_owner_can_trust_less_than_the_manifest_does(owners):
     output_of(owners.ask_for_report("model.cody", "model", "model"))
     done = owners.run("attest", "release", "share/report", "--key", "model.key", "--manifest",

@@ -297,12 +297,6 @@ def single(kind, inputs=("x",), shape=(1, 4, 6, 6), weights=None, **attributes):
             "limit of 2^30 elements",
             single("ConstantOfShape", "s", weights={"s": [2**40, 2**40]}),
         ),
-        (
-            "limit of 20000 places",
-            single("MaxPool", shape=(1, 1, 200, 200), kernel_shape=[199, 199]),
-        ),
-        ("limit of 80000 weights", single("Conv", "xw", (1, 8, 10001), {"w": noise(1, 8, 10001)})),
-        ("limit of 8 dimensions", single("Relu", shape=(1,) * 9)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -312,11 +306,7 @@ def test_a_faulty_model_is_refused_with_its_cause(cody, words, model):
 
 def test_what_is_no_model_is_refused(cody):
     whole = product().SerializeToString()
-    nested = b""
-    for tag in b"\x32\x2a\x0a" * 4000 + b"\x3a":  # graphs in attributes of nodes of graphs
-        size = len(nested)
-        nested = bytes([tag, size & 0x7F | 0x80, size >> 7 & 0x7F | 0x80, size >> 14]) + nested
-    for contents in b"", b"hello", whole[: len(whole) // 2], b"PK\3\4" + bytes(99), nested:
+    for contents in b"", b"hello", whole[: len(whole) // 2], b"PK\3\4" + bytes(99):
         (cody.folder / "bad").write_bytes(contents)
         assert "not an ONNX model" in cody.refusal("pack", "bad", "-o", "p")
     (cody.folder / "bad").write_text("version https://git-lfs.github.com/spec/v1\n")

@@ -74,10 +74,12 @@ static bool read_protobuf(const char *path, const struct cody_mapped_file *file,
 {
     struct cody_onnx onnx;
     struct cody_tensor tensor;
-    bool done = parse_protobuf(&onnx, path, file)
-                    ? cody_onnx_tensor(&onnx, (Onnx__TensorProto *)onnx.message, &tensor, error) &&
-                          convert(&tensor, binding, to, error)
-                    : cody_fail(error, "it is not an ONNX tensor, or is cut short");
+    bool done =
+        parse_protobuf(&onnx, path, file)
+            ? cody_onnx_tensor(&onnx, (Onnx__TensorProto *)onnx.message, &tensor, error) &&
+                  convert(&tensor, binding, to, error)
+            : cody_fail(error, "%s",
+                        onnx.excess ? onnx.excess : "it is not an ONNX tensor, or is cut short");
 
     cody_onnx_free(&onnx);
     return done;

@@ -105,8 +105,10 @@ bool cody_npy_decode(const uint8_t *data, size_t size, struct cody_tensor *tenso
     size_t length = cody_read_fixed(&reader, version == 1 ? 2 : 4);
     const char *text = (const char *)cody_read_bytes(&reader, length);
 
-    if (!cody_is_npy(data, size) || !text || length > MAX_HEADER || version < 1 || version > 3)
+    if (!cody_is_npy(data, size) || !text || version < 1 || version > 3)
         return cody_fail(error, "it is not a .npy file of version 1 to 3; save it with numpy.save");
+    if (length > MAX_HEADER)
+        return cody_fail(error, "its .npy header is over the limit of %u bytes", MAX_HEADER);
     char *header = cody_format("%.*s", (int)length, text);
     bool parsed = parse_header(header, tensor, &order, error);
 

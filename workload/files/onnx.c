@@ -7,7 +7,7 @@
 #include "workload/files/mapping.h"
 
 #define MAX_DEPTH 64u
-#define MAX_MESSAGES (1u << 22)
+#define MAX_FIELDS (1u << 22)
 #define RAW_DATA_FIELD 9u
 #define LENGTH_BYTES 5u
 
@@ -23,7 +23,8 @@ struct cody_onnx_held {
  */
 struct outline {
     struct cody_buffer bytes;
-    unsigned messages;
+    unsigned fields;
+    const char *excess;
 };
 
 static bool outline_message(struct outline *outline, const ProtobufCMessageDescriptor *type,
@@ -76,16 +77,21 @@ static bool outline_field(struct outline *outline, const ProtobufCMessageDescrip
     uint64_t size = cody_read_varint(reader, INT32_MAX);
     const uint8_t *contents = cody_read_bytes(reader, size);
 
-    return contents && ++outline->messages <= MAX_MESSAGES &&
+    return contents &&
            outline_contents(outline, type, key >> 3, cody_reader_of(contents, size), depth);
 }
 
 static bool outline_message(struct outline *outline, const ProtobufCMessageDescriptor *type,
                             struct cody_reader reader, unsigned depth)
 {
-    while (reader.left)
-        if (depth > MAX_DEPTH || !outline_field(outline, type, &reader, depth))
+    while (reader.left) {
+        if (depth > MAX_DEPTH)
+            outline->excess = "it is nested deeper than the limit of 64";
+        else if (++outline->fields > MAX_FIELDS)
+            outline->excess = "it is over the limit of 2^22 fields";
+        if (outline->excess || !outline_field(outline, type, &reader, depth))
             return false;
+    }
     return true;
 }
 
@@ -95,9 +101,12 @@ bool cody_onnx_parse(struct cody_onnx *onnx, const ProtobufCMessageDescriptor *t
     struct outline outline = {0};
 
     *onnx = (struct cody_onnx){.path = path};
-    if (size <= INT32_MAX && outline_message(&outline, type, cody_reader_of(data, size), 0))
+    if (size > INT32_MAX)
+        outline.excess = "it is over the limit of 2 GiB; save its tensors as external data";
+    else if (outline_message(&outline, type, cody_reader_of(data, size), 0))
         onnx->message =
             protobuf_c_message_unpack(type, NULL, outline.bytes.size, outline.bytes.data);
+    onnx->excess = outline.excess;
     cody_buffer_free(&outline.bytes);
     return onnx->message != NULL;
 }

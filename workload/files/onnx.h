@@ -10,6 +10,7 @@ struct cody_onnx {
     ProtobufCMessage *message;
     const char *path;               /* external data lies in this file's folder */
     struct cody_onnx_held *holding; /* what tensors point into */
+    const char *excess;             /* after a failure: the limit that the file is past, or NULL */
 };
 
 /*

@@ -50,10 +50,14 @@ static bool check_string(struct cody_json *json, const char *at, const char *end
     return true;
 }
 
-/* Puts spaces for comments and trailing commas, so that all else keeps its place. */
+/*
+ * Puts spaces for comments and trailing commas, so that all else keeps its place. It also finds the
+ * faults that cJSON would let pass or would not explain.
+ */
 static bool blank_extras(struct cody_json *json)
 {
     char *comma = NULL, *end, last = '[';
+    int depth = 0;
 
     for (char *at = (char *)json->text.data; *(at += strspn(at, SPACE)); at++) {
         if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
@@ -66,6 +70,13 @@ static bool blank_extras(struct cody_json *json)
         }
         if ((unsigned char)*at < ' ')
             return fail_syntax(json, at, "this is a control character");
+        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+        if (depth > CJSON_NESTING_LIMIT) {
+            cody_error_set(json->error, "this is nested deeper than the limit of %d",
+                           CJSON_NESTING_LIMIT);
+            fail_at(json, at);
+            return false;
+        }
         if (comma && (*at == ']' || *at == '}'))
             *comma = ' ';
         comma = *at == ',' && !strchr("[{,", last) ? at : NULL;
