@@ -53,14 +53,15 @@ def measure(args: argparse.Namespace, folder: Path) -> dict[str, Any]:
         commits = {}
         for network in {*args.networks, *map(stranger, args.networks)}:
             networks.pack(network, folder)
-        lanes = [bench.open_lane(args.networks[0])]
+        lanes = [bench.open_lane(args.networks[0]) for _ in range(2)]
         for network in args.networks:
             bench.measure_first_runs(network, stranger(network))
             bench.measure_stream(lanes[0], network, args.stream_repeats)
+            bench.measure_added_delay(lanes, network, args.stream_repeats)
             bench.record(bench.plan(network), "--mode", "mds", "--trace", str(folder / "trace"))
             commits[network] = predicted_commits(folder / "trace")
-        lanes += [bench.open_lane(args.networks[0]) for _ in range(1, args.parallel)]
-        bench.measure_paper_modes(lanes, args.networks, args.repeats)
+        lanes += [bench.open_lane(args.networks[0]) for _ in range(2, args.parallel)]
+        bench.measure_paper_modes(lanes[:args.parallel], args.networks, args.repeats)
     return {"version": 1, "machine": machine(), "links": shapers.SHAPERS[shaper],
             "runs": bench.runs, "predicted_commits": commits}
 

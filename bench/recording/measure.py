@@ -6,7 +6,7 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from bench import vm
 from bench.cloud import BUILD, CODY
-from bench.node import Node, cpu_seconds
+from bench.node import Node
 from bench.recording import shapers
 from bench.recording.results import Results
 from bench.recording.shapers import LINKS
@@ -27,6 +27,12 @@ class Lane(NamedTuple):
     """A cloud node and the links to it. It has one run at a time, which gets a warm VM."""
     node: Node
     routes: shapers.Routes
+
+
+def pin_to_first_core(pid: int) -> None:
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread.name), {min(os.sched_getaffinity(0))})
 
 
 @dataclass
@@ -60,12 +66,9 @@ class Bench:
         return lane
 
     def time(self, lane: Lane, link: str, plan: Path, *options: str) -> Run:
-        """Adds the CPU time that the run's VMs used from its start on."""
-        node = lane.node
-        before = cpu_seconds(node.pid)[1] + cpu_seconds(*node.vms())[0]
         run = self.record(plan, *lane.routes[link], *options)
-        node.settle()
-        return dict(run, vm_cpu_seconds=cpu_seconds(node.pid)[1] - before)
+        lane.node.settle()
+        return run
 
     def keep(self, run: Run, network: str, case: str, link: str) -> None:
         """`case` is a mode, or one of the stream mode's special runs."""
@@ -88,7 +91,7 @@ class Bench:
         self.keep(self.record(plan, home=primed), network, "unseen", "loopback")
 
     def measure_stream(self, lane: Lane, network: str, repeats: int) -> None:
-        """One at a time, and the cases in turn, since the differences are a few round trips."""
+        """One at a time, and the cases in turn, so that a slow spell falls on all of them."""
         plan, longer = self.plan(network), self.plan(network + "-x10")
         subprocess.run([BUILD / "bench" / "repeat-plan", plan, "10", longer], check=True)
         wrong = self.last_job_result(plan)
@@ -100,6 +103,24 @@ class Bench:
             self.keep(dict(run, restore_seconds=restore), network, "mispredicted", "cellular")
             if repeat < 3:
                 self.keep(self.time(lane, "cellular", longer), network, "ten-times", "cellular")
+
+    def measure_added_delay(self, lanes: list[Lane], network: str, repeats: int) -> None:
+        """Starts a run on the link and one on loopback together, with both VMs on one core.
+
+        A core's speed varies by more than the link's delay, and so it varies for both alike. While
+        one VM waits the other has the whole core, so it gains the time of the wait, and no more.
+        """
+        def measure(lane: Lane, link: str) -> Run:
+            return self.time(lane, link, self.plan(network))
+
+        for repeat in range(repeats):
+            for link in "wifi", "cellular":
+                for lane in lanes:
+                    pin_to_first_core(*lane.node.vms())
+                links = ("loopback", link) if repeat % 2 else (link, "loopback")
+                with ThreadPoolExecutor(2) as pool:
+                    for run, name in zip(pool.map(measure, lanes, links), links):
+                        self.keep(run, network, f"{link}-pair", name)
 
     def measure_paper_modes(self, lanes: list[Lane], networks: list[str], repeats: int) -> None:
         """Runs over a link mostly wait, so the lanes overlap. Those on loopback do not."""

@@ -1,4 +1,6 @@
 """The results as Markdown tables."""
+from statistics import median
+
 from bench.recording.measure import PAPER_MODES
 from bench.recording.paper import TABLE_1
 from bench.recording.results import Results
@@ -50,6 +52,16 @@ def delays(results: Results) -> str:
     return table("Recording time in seconds: median (range)", ["Network", "Link", *MODES], rows)
 
 
+def added_delays(results: Results) -> str:
+    def cell(trips: list[float]) -> str:
+        return f"{median(trips):.1f} ({min(trips):.1f} to {max(trips):.1f})"
+
+    rows = [[link, *(cell(results.added_trips(network, link)) for network in results.networks)]
+            for link in ("wifi", "cellular")]
+    return table("What the link adds to stream beyond the transfer, in RTT: median (range)",
+                 ["Link", *results.networks], rows)
+
+
 def verdicts(results: Results) -> str:
     columns = [targets(results, network) for network in results.networks]
     rows = [[row[0].name, f"{row[0].limit:g}",
@@ -59,4 +71,5 @@ def verdicts(results: Results) -> str:
 
 
 def markdown(results: Results) -> str:
-    return "\n".join(part(results) for part in (round_trips, traffic, delays, verdicts))
+    parts = round_trips, traffic, delays, added_delays, verdicts
+    return "\n".join(part(results) for part in parts)

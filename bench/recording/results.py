@@ -7,9 +7,7 @@ from bench.recording.shapers import LINKS
 
 class Results:
     def __init__(self, runs: list[dict[str, Any]]) -> None:
-        self.runs = [dict(run, bytes=run["bytes_to_client"] + run["bytes_to_cloud"],
-                          seconds_less_vm=run["seconds"] - run.get("vm_cpu_seconds", 0))
-                     for run in runs]
+        self.runs = [dict(run, bytes=run["bytes_to_client"] + run["bytes_to_cloud"]) for run in runs]
         self.networks = list(dict.fromkeys(run["network"] for run in runs))
 
     def values(self, network: str, case: str, figure: str, link: str = "cellular") -> list[float]:
@@ -22,11 +20,17 @@ class Results:
     def trips(self, network: str, case: str, link: str = "cellular") -> float:
         return self.median(network, case, "blocking_round_trips", link)
 
-    def added(self, network: str, mode: str, link: str, figure: str = "seconds") -> list[float]:
-        """The figure on the link less that on loopback, for the runs of each turn."""
+    def added(self, network: str, case: str, link: str) -> list[float]:
+        """The time on the link less that on loopback, for the runs of each turn."""
         return [shaped - plain for shaped, plain in
-                zip(self.values(network, mode, figure, link),
-                    self.values(network, mode, figure, "loopback"), strict=True)]
+                zip(self.values(network, case, "seconds", link),
+                    self.values(network, case, "seconds", "loopback"), strict=True)]
+
+    def added_trips(self, network: str, link: str) -> list[float]:
+        """What the link adds to `stream` beyond the transfer, in RTT, for each pair of runs."""
+        transfer = LINKS[link].transfer_seconds(self.median(network, "stream", "bytes"))
+        return [(added - transfer) / LINKS[link].rtt
+                for added in self.added(network, f"{link}-pair", link)]
 
     def slope(self, network: str, mode: str) -> float:
         """Time against RTT from WiFi to cellular, less the bytes' share: round trips, as timed."""

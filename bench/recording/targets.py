@@ -36,18 +36,13 @@ def round_trips(results: Results, network: str) -> Iterator[Target]:
 
 
 def delays(results: Results, network: str) -> Iterator[Target]:
-    """The guest's compile time can vary by more than 6 RTT, so the delay is also taken without."""
+    for link in ("wifi", "cellular"):
+        yield Target(f"{link}: added delay less transfer, in RTT",
+                     median(results.added_trips(network, link)), 6)
+        yield Target(f"{link}: added delay / naive's",
+                     median(results.added(network, f"{link}-pair", link)) /
+                     median(results.added(network, "naive", link)), 0.03)
     size = results.median(network, "stream", "bytes")
-    for name in ("wifi", "cellular"):
-        link = LINKS[name]
-        added, steady = (median(results.added(network, "stream", name, figure))
-                         for figure in ("seconds", "seconds_less_vm"))
-        yield Target(f"{name}: added delay less transfer, in RTT",
-                     (added - link.transfer_seconds(size)) / link.rtt, 6)
-        yield Target(f"{name}: the same, each run less its VM's CPU time",
-                     (steady - link.transfer_seconds(size)) / link.rtt, 6)
-        yield Target(f"{name}: added delay / naive's",
-                     added / median(results.added(network, "naive", name)), 0.03)
     yield Target("bytes / the paper's OursM", size / (TABLE_1[network].m_mb * 1e6), 0.1)
 
 
