@@ -7,7 +7,8 @@ from bench.recording.shapers import LINKS
 
 class Results:
     def __init__(self, runs: list[dict[str, Any]]) -> None:
-        self.runs = [dict(run, bytes=run["bytes_to_client"] + run["bytes_to_cloud"]) for run in runs]
+        self.runs = [dict(run, bytes=run["bytes_to_client"] + run["bytes_to_cloud"])
+                     for run in runs]
         self.networks = list(dict.fromkeys(run["network"] for run in runs))
 
     def values(self, network: str, case: str, figure: str, link: str = "cellular") -> list[float]:

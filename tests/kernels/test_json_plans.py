@@ -148,7 +148,7 @@ def test_a_file_that_includes_itself_is_named(cody):
 
 
 @pytest.mark.parametrize("spelling", ["8.0", "0.8e1"])
-def test_a_whole_number_with_a_point_is_a_size_to_the_plan_and_a_float_to_the_kernel(cody, spelling):
+def test_a_define_with_a_point_is_a_size_to_the_plan_and_a_float_to_the_kernel(cody, spelling):
     write(cody, DOUBLE.replace("2.0", "1.0 / N"), PLAN.replace('"N": 8', f'"N": {spelling}'))
     cody("run", "--host", "plan.json", "--input", "x.npy", "--output-dir", "out")
     np.testing.assert_array_equal(np.load(cody.folder / "out/y.npy"), X / 8)
