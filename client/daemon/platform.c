@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "client/host/host.h"
@@ -49,10 +49,36 @@ static bool store(void *context, const char *name, const void *value, size_t siz
     return ok;
 }
 
+static bool erase(void *context, const char *name, struct cody_error *error)
+{
+    char *path = path_of(name, error);
+    bool ok = path && (!unlink(path) || errno == ENOENT ||
+                       cody_fail(error, "cannot remove %s: %s", path, strerror(errno)));
+
+    (void)context;
+    free(path);
+    return ok;
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return 1000 * (uint64_t)now.tv_sec + (uint64_t)now.tv_nsec / 1000000;
+}
+
+/* This one runs while the machine is suspended too, and so does a lease. */
 static uint64_t now_ms(void *context)
 {
     (void)context;
-    return (uint64_t)(1000 * cody_seconds());
+    return read_clock(CLOCK_BOOTTIME);
+}
+
+static uint64_t date_ms(void *context)
+{
+    (void)context;
+    return read_clock(CLOCK_REALTIME);
 }
 
 static struct cody_channel *connect_to(const struct cody_enrolment *enrolment, const char *host,
@@ -100,7 +126,9 @@ bool cody_linux_platform(struct cody_platform *platform, struct cody_error *erro
         .host = &cody_process_host,
         .load = load,
         .store = store,
+        .erase = erase,
         .now_ms = now_ms,
+        .date_ms = date_ms,
         .connect = connect_to,
         .read_root = read_root,
     };

@@ -45,6 +45,7 @@ void cody_attester_open(struct cody_attester *attester, const struct cody_id *de
     cody_signer_derive(device_secret, "cody device", &device);
     cody_derive(device_secret, "cody compound", measurement, &compound);
     cody_signer_derive(&compound, "cody attestation", &attester->signer);
+    cody_derive(&compound, "cody sealing", NULL, &attester->sealing);
     attester->device = device.id;
     cody_sign(&device, CODY_ALIAS_LABEL, encode_alias,
               &(struct alias){platform, measurement, &attester->signer.id}, &attester->alias);

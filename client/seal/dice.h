@@ -2,7 +2,7 @@
  * A device's side of attestation, layered as in DICE:
  *
  *   device secret -> device key, which stays the same for life
- *   device secret + measurement -> compound identifier -> attestation key
+ *   device secret + measurement -> compound identifier -> attestation key, sealing key
  *
  * Other code therefore gets another attestation key, and the device key says which code has which.
  */
@@ -14,6 +14,7 @@
 struct cody_attester {
     struct cody_id device;
     struct cody_signer signer;
+    struct cody_id sealing; /* for what only this code on this device may read again */
     struct cody_buffer alias;
     struct cody_buffer endorsement; /* the caller's to fill, or empty */
 };

@@ -55,6 +55,15 @@ bool cody_device_store(struct cody_call_context *call, const char *word, const s
     return stored;
 }
 
+bool cody_device_erase(struct cody_call_context *call, const char *word, const struct cody_id *id)
+{
+    const struct cody_platform *platform = call->service->platform;
+    char name[CODY_STORED_NAME_SIZE];
+
+    make_name(word, id, name);
+    return platform->erase(platform->context, name, call->error);
+}
+
 /* Drawn on first use. */
 static bool load_secret(struct cody_call_context *call, struct cody_id *secret)
 {
@@ -100,6 +109,17 @@ bool cody_device_attest(struct cody_call_context *call, const struct cody_claims
         *digest = cody_attester_report(&attester, claims, out);
     cody_attester_close(&attester);
     return ok;
+}
+
+bool cody_device_sealing_key(struct cody_call_context *call, struct cody_id *key)
+{
+    struct cody_attester attester;
+
+    if (!open_attester(call, &attester))
+        return false;
+    *key = attester.sealing;
+    cody_attester_close(&attester);
+    return true;
 }
 
 bool cody_serve_identify(struct cody_call_context *call)

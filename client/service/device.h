@@ -8,6 +8,8 @@ cody_handler cody_serve_identify, cody_serve_endorse, cody_serve_certify;
 /* Adds a report to `out`. */
 bool cody_device_attest(struct cody_call_context *call, const struct cody_claims *claims,
                         struct cody_buffer *out, struct cody_id *digest);
+/* Another build of the trusted client gets another key. */
+bool cody_device_sealing_key(struct cody_call_context *call, struct cody_id *key);
 bool cody_device_tls_key(struct cody_call_context *call, struct cody_signer *key);
 bool cody_device_note_recording(struct cody_call_context *call, const struct cody_id *plan,
                                 const struct cody_id *recording);
@@ -18,5 +20,6 @@ bool cody_device_load(struct cody_call_context *call, const char *word, const st
                       struct cody_buffer *value);
 bool cody_device_store(struct cody_call_context *call, const char *word, const struct cody_id *id,
                        struct cody_reader first, struct cody_reader second);
+bool cody_device_erase(struct cody_call_context *call, const char *word, const struct cody_id *id);
 
 #endif

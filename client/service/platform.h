@@ -35,7 +35,12 @@ struct cody_platform {
     /* Replaces the value, wholly or not at all. */
     bool (*store)(void *context, const char *name, const void *value, size_t size,
                   struct cody_error *error);
+    /* A name that was never stored is no failure. */
+    bool (*erase)(void *context, const char *name, struct cody_error *error);
+    /* A clock that the OS cannot set. It starts anew with the machine, or with the service. */
     uint64_t (*now_ms)(void *context);
+    /* The OS's date, in ms since 1970. It goes on while the service is off, and it may lie. */
+    uint64_t (*date_ms)(void *context);
 
     /* TLS, by the library that implements proto/net/channel.h here. */
     struct cody_channel *(*connect)(const struct cody_enrolment *enrolment, const char *host,

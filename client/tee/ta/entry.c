@@ -27,6 +27,15 @@ static uint64_t now_ms(void *context)
     return 1000ull * now.seconds + now.millis;
 }
 
+static uint64_t date_ms(void *context)
+{
+    TEE_Time now;
+
+    (void)context;
+    TEE_GetREETime(&now);
+    return 1000ull * now.seconds + now.millis;
+}
+
 TEE_Result TA_CreateEntryPoint(void)
 {
     cody_ta_crypto_start();
@@ -39,7 +48,9 @@ TEE_Result TA_CreateEntryPoint(void)
         .max_host_bytes = WORKING_BYTES,
         .load = cody_ta_load,
         .store = cody_ta_store,
+        .erase = cody_ta_erase,
         .now_ms = now_ms,
+        .date_ms = date_ms,
         .connect = cody_ta_connect,
         .read_root = cody_ta_read_root,
     };

@@ -56,3 +56,16 @@ bool cody_ta_store(void *context, const char *name, const void *value, size_t si
     TEE_CloseObject(object);
     return true;
 }
+
+bool cody_ta_erase(void *context, const char *name, struct cody_error *error)
+{
+    TEE_ObjectHandle object;
+    TEE_Result result = TEE_OpenPersistentObject(TEE_STORAGE_PRIVATE, name, strlen(name),
+                                                 TEE_DATA_FLAG_ACCESS_WRITE_META, &object);
+
+    (void)context;
+    if (!result)
+        result = TEE_CloseAndDeletePersistentObject1(object);
+    return !result || result == TEE_ERROR_ITEM_NOT_FOUND ||
+           cody_fail(error, "cannot erase %s from secure storage: TEE error 0x%x", name, result);
+}
