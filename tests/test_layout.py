@@ -38,8 +38,9 @@ MAY_USE = {
                          "softmali/"],
     "client/module/": ["proto/core/"],
     "client/tee/": ["base/", "proto/", "client/replay/", "client/service/"],
-    "client/tee/pta/": ["proto/core/mali/", "client/tee/uuid.h"],
-    "client/tee/ta/gpu_softmali.c": ["base/", "client/tee/", "client/gpu/gpu.h", "softmali/"],
+    "client/tee/pta/": ["proto/core/mali/", "proto/core/report.h", "client/tee/uuid.h"],
+    "client/tee/pta/boards/simboard.c": ["client/tee/pta/", "simboard/soc/control.h"],
+    "client/tee/ta/firmware_stub.c": ["client/tee/", "softmali/csf/stub.h"],
     "client/record/": ["base/", "proto/", "client/gpushim/", "client/gpu/", "client/host/"],
     # What only carries bytes sees the trusted client's calls, and nothing behind them.
     "client/relay/": ["base/", "proto/", "client/host/", "client/record/", "client/daemon/call.h",

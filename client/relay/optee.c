@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/unwind.h"
+#include "client/relay/handover.h"
 #include "client/relay/link.h"
 #include "client/tee/uuid.h"
 
@@ -21,6 +22,7 @@
 
 /* GlobalPlatform's results. */
 #define ERROR_ITEM_NOT_FOUND 0xffff0008u
+#define ERROR_NOT_IMPLEMENTED 0xffff0009u
 #define ERROR_NOT_SUPPORTED 0xffff000au
 #define ERROR_OUT_OF_MEMORY 0xffff000cu
 #define ERROR_BUSY 0xffff000du
@@ -32,7 +34,8 @@ struct optee {
     struct cody_tee tee;
     int device, shared;
     uint64_t shared_id;
-    uint32_t session;
+    uint32_t session; /* OP-TEE counts from 1 */
+    struct cody_handover handover;
 };
 
 static bool explain(uint32_t result, struct cody_error *error)
@@ -44,9 +47,12 @@ static bool explain(uint32_t result, struct cody_error *error)
                                 "/lib/optee_armtz, and start tee-supplicant");
     case ERROR_SECURITY:
         return cody_fail(error, "OP-TEE refuses the trusted application's signature");
+    case ERROR_NOT_IMPLEMENTED:
+        return cody_fail(error, "OP-TEE's core lacks cody's pseudo TAs: build it with "
+                                "client/tee/image/core.sh");
     case ERROR_NOT_SUPPORTED:
-        return cody_fail(error, "the trusted application has no such GPU; on a board, leave --gpu "
-                                "out and check that OP-TEE has cody's pseudo TA");
+        return cody_fail(error, "the trusted application has no such GPU: leave --gpu out, or "
+                                "under QEMU give it to run.sh");
     case ERROR_BUSY:
         return cody_fail(error, "the trusted application is serving another program; try again");
     case ERROR_OUT_OF_MEMORY:
@@ -95,11 +101,15 @@ static bool carry(struct cody_tee *tee, size_t *size, struct cody_error *error)
     return ok;
 }
 
-/* Closing the device closes its sessions. */
+/* Linux's driver may have the GPU only once the session has ended. */
 static void close_optee(struct cody_tee *tee)
 {
     struct optee *optee = (struct optee *)tee;
 
+    if (optee->session)
+        ioctl(optee->device, TEE_IOC_CLOSE_SESSION,
+              &(struct tee_ioctl_close_session_arg){optee->session});
+    cody_handover_end(&optee->handover);
     if (tee->request.data)
         munmap(tee->request.data, SHARED_SIZE);
     if (optee->shared >= 0)
@@ -159,7 +169,7 @@ static bool open_session(struct optee *optee, const char *gpu, struct cody_error
     }
     bool ok = ask(optee, TEE_IOC_OPEN_SESSION, call, sizeof(*call), &call->ret, error);
 
-    optee->session = call->session;
+    optee->session = ok ? call->session : 0;
     free(call);
     return ok;
 }
@@ -174,10 +184,11 @@ struct cody_tee *cody_optee_open(const char *gpu, struct cody_error *error)
     struct optee *optee = cody_alloc(1, sizeof(*optee));
 
     optee->tee = (struct cody_tee){.carry = carry, .close = close_optee};
-    optee->shared = -1;
+    optee->shared = optee->handover.device = -1;
     CODY_UNDO(opened, undo_open, &optee->tee);
 
-    if (share_memory(optee, error) && open_session(optee, gpu, error))
+    if (share_memory(optee, error) && open_session(optee, gpu, error) &&
+        cody_handover_begin(&optee->handover, error))
         return &optee->tee;
     close_optee(&optee->tee);
     return NULL;

@@ -35,18 +35,23 @@ static void encode_report(struct cody_writer *writer, const void *body)
     cody_claims_encode(writer, report->claims);
 }
 
+void cody_attester_derive(struct cody_attester *attester, const struct cody_id *device,
+                          const struct cody_id *compound)
+{
+    *attester = (struct cody_attester){.device = *device};
+    cody_signer_derive(compound, "cody attestation", &attester->signer);
+    cody_derive(compound, "cody sealing", NULL, &attester->sealing);
+}
+
 void cody_attester_open(struct cody_attester *attester, const struct cody_id *device_secret,
                         enum cody_platform_kind platform, const struct cody_id *measurement)
 {
     struct cody_signer device;
     struct cody_id compound;
 
-    *attester = (struct cody_attester){0};
     cody_signer_derive(device_secret, "cody device", &device);
     cody_derive(device_secret, "cody compound", measurement, &compound);
-    cody_signer_derive(&compound, "cody attestation", &attester->signer);
-    cody_derive(&compound, "cody sealing", NULL, &attester->sealing);
-    attester->device = device.id;
+    cody_attester_derive(attester, &device.id, &compound);
     cody_sign(&device, CODY_ALIAS_LABEL, encode_alias,
               &(struct alias){platform, measurement, &attester->signer.id}, &attester->alias);
     CODY_WIPE(device);

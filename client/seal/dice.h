@@ -5,6 +5,7 @@
  *   device secret + measurement -> compound identifier -> attestation key, sealing key
  *
  * Other code therefore gets another attestation key, and the device key says which code has which.
+ * In OP-TEE the first layer is in the core (client/tee/pta/identity.c), out of that code's reach.
  */
 #ifndef CODY_CLIENT_SEAL_DICE_H
 #define CODY_CLIENT_SEAL_DICE_H
@@ -19,7 +20,10 @@ struct cody_attester {
     struct cody_buffer endorsement; /* the caller's to fill, or empty */
 };
 
-/* Keeps neither the secret nor the device key. */
+/* The second layer alone. It leaves the alias empty, for the first layer to sign. */
+void cody_attester_derive(struct cody_attester *attester, const struct cody_id *device,
+                          const struct cody_id *compound);
+/* Both layers. Keeps neither the secret nor the device key. */
 void cody_attester_open(struct cody_attester *attester, const struct cody_id *device_secret,
                         enum cody_platform_kind platform, const struct cody_id *measurement);
 /* Adds a report to `out`, and returns the digest by which others will name it. */

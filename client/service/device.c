@@ -64,7 +64,7 @@ bool cody_device_erase(struct cody_call_context *call, const char *word, const s
     return platform->erase(platform->context, name, call->error);
 }
 
-/* Drawn on first use. */
+/* The service's own, drawn on first use. */
 static bool load_secret(struct cody_call_context *call, struct cody_id *secret)
 {
     struct cody_buffer value = {0};
@@ -89,10 +89,26 @@ static bool open_attester(struct cody_call_context *call, struct cody_attester *
     const struct cody_platform *platform = call->service->platform;
     struct cody_id secret;
 
+    if (platform->open_attester)
+        return platform->open_attester(platform->context, attester, call->error);
     if (!load_secret(call, &secret))
         return false;
     cody_attester_open(attester, &secret, platform->kind, &platform->measurement);
     CODY_WIPE(secret);
+    return true;
+}
+
+/* One that names an ID which the device no longer has would spoil every report, and is left out. */
+static bool load_endorsement(struct cody_call_context *call, struct cody_attester *attester)
+{
+    struct cody_buffer *stored = &attester->endorsement;
+    struct cody_id maker;
+
+    if (!cody_device_load(call, "endorsement", NULL, stored))
+        return false;
+    if (cody_endorsement_open(&cody_primitives.checking, cody_reader_of(stored->data, stored->size),
+                              &attester->device, &maker))
+        cody_buffer_free(stored);
     return true;
 }
 
@@ -103,7 +119,7 @@ bool cody_device_attest(struct cody_call_context *call, const struct cody_claims
 
     if (!open_attester(call, &attester))
         return false;
-    bool ok = cody_device_load(call, "endorsement", NULL, &attester.endorsement);
+    bool ok = load_endorsement(call, &attester);
 
     if (ok)
         *digest = cody_attester_report(&attester, claims, out);

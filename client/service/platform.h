@@ -3,7 +3,7 @@
 #define CODY_CLIENT_SERVICE_PLATFORM_H
 
 #include "client/replay/port.h"
-#include "client/seal/keys.h"
+#include "client/seal/dice.h"
 #include "proto/net/channel.h"
 
 #define CODY_STORED_NAME_SIZE 48u
@@ -29,6 +29,11 @@ struct cody_platform {
     uint64_t max_gpu_bytes, max_host_bytes;
 
     void *context;
+    /*
+     * Where a layer below keeps the device's secret: fills in all but the endorsement. Where it is
+     * NULL, the service's own secret is the device's.
+     */
+    bool (*open_attester)(void *context, struct cody_attester *attester, struct cody_error *error);
     /* Secure storage. A name that was never stored is no failure, and leaves `value` empty. */
     bool (*load)(void *context, const char *name, struct cody_buffer *value,
                  struct cody_error *error);

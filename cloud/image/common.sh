@@ -102,7 +102,7 @@ add_firmware() {
     rm "$1/print"
 }
 
-# These three add to the QEMU options in `devices`, and to `cmdline`.
+# These two add to the QEMU options in `devices`.
 # add_disk IMAGE: QEMU fills the virtio slots from the top, so the last disk added is /dev/vda.
 add_disk() {
     devices+=(-drive "if=none,id=disk${#devices[@]},format=raw,readonly=on,file=${1//,/,,}"
@@ -113,13 +113,6 @@ add_disk() {
 add_folder() {
     devices+=(-fsdev "local,id=$1,security_model=none,multidevs=remap,path=${2//,/,,}${3:+,$3}"
         -device "virtio-9p-device,fsdev=$1,mount_tag=$1")
-}
-
-add_forward() {
-    [[ $1 =~ ^[0-9]{1,5}$ ]] || die "--forward takes a port number, not $1"
-    cmdline+=" forward=$1"
-    devices+=(-netdev "user,id=net,restrict=on,guestfwd=tcp:10.0.2.100:$1-cmd:socat - TCP:127.0.0.1:$1"
-        -device 'virtio-net-device,netdev=net')
 }
 
 # What the GLES guest's file system is made from, and what our parts of the image are made from.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 
 #include "base/clock.h"
 #include "client/gpu/threads.h"
@@ -39,11 +40,30 @@ static void model_free(void *context, void *memory)
     free(memory);
 }
 
+static bool is_secure(const struct board *board)
+{
+    return board->firewall & SIMBOARD_FIREWALL_SECURE;
+}
+
+static bool has_power(const struct board *board)
+{
+    return is_secure(board) || power_suffices(board->control);
+}
+
+static bool may_reach(const struct board *board, uint64_t physical)
+{
+    if (physical - board->protected_start < board->protected_size)
+        return board->firewall & SIMBOARD_FIREWALL_MEMORY;
+    return !is_secure(board);
+}
+
 static uint8_t *find_page(void *context, uint64_t physical)
 {
     const struct board *board = context;
     const struct bank *banks = (const struct bank *)board->banks.data;
 
+    if (!may_reach(board, physical))
+        return NULL;
     for (size_t i = 0; i < bank_count(board); i++)
         if (physical - banks[i].address < banks[i].size)
             return banks[i].memory + (physical - banks[i].address);
@@ -102,9 +122,14 @@ static bool reach_gpu(struct board *board, uint32_t offset)
 {
     double ns = (cody_seconds() - board->last_access) * 1e9;
 
-    if (offset >= SIMBOARD_CONTROL)
+    if (offset % SIMBOARD_SECURE_GPU >= SIMBOARD_CONTROL)
         return false;
-    if (!power_suffices(board->control)) {
+    if ((offset >= SIMBOARD_SECURE_GPU) != is_secure(board)) {
+        fprintf(stderr, "simboard: register %#x was accessed by the world that lacks the GPU\n",
+                offset);
+        return false;
+    }
+    if (!has_power(board)) {
         fprintf(stderr, "simboard: register %#x was accessed without power (control %#x)\n", offset,
                 board->control);
         return false;
@@ -113,16 +138,29 @@ static bool reach_gpu(struct board *board, uint32_t offset)
     return true;
 }
 
+static uint32_t random_word(void)
+{
+    uint32_t word;
+
+    if (getentropy(&word, sizeof(word)))
+        abort();
+    return word;
+}
+
 uint32_t board_read(struct board *board, uint32_t offset)
 {
     if (offset == SIMBOARD_CONTROL)
         return board->control;
-    return reach_gpu(board, offset) ? softmali_read(board->gpu, offset) : 0;
+    if (offset == SIMBOARD_FIREWALL)
+        return board->firewall;
+    if (offset == SIMBOARD_RANDOM)
+        return random_word();
+    return reach_gpu(board, offset) ? softmali_read(board->gpu, offset % SIMBOARD_SECURE_GPU) : 0;
 }
 
 static void switch_power(struct board *board, uint32_t control)
 {
-    bool lost = power_suffices(board->control) && !power_suffices(control);
+    bool lost = !is_secure(board) && power_suffices(board->control) && !power_suffices(control);
     const char *misorder = power_misorder(board->control, control);
 
     if (misorder)
@@ -136,17 +174,36 @@ static void switch_power(struct board *board, uint32_t control)
     softmali_power_cycle(board->gpu);
 }
 
+static void switch_firewall(struct board *board, uint32_t firewall)
+{
+    bool closes = board->firewall & ~firewall;
+    bool opens_memory = firewall & ~board->firewall & SIMBOARD_FIREWALL_MEMORY;
+
+    if ((closes || opens_memory) && softmali_read(board->gpu, L2_READY))
+        fputs("simboard: the GPU changed worlds without being reset\n", stderr);
+    softmali_forget_memory(board->gpu);
+    board->firewall = firewall;
+    if (closes && !has_power(board))
+        softmali_power_cycle(board->gpu);
+}
+
 void board_write(struct board *board, uint32_t offset, uint32_t value)
 {
     if (offset == SIMBOARD_CONTROL)
         switch_power(board, value & SIMBOARD_ALL_BITS);
+    else if (offset == SIMBOARD_FIREWALL)
+        switch_firewall(board, value);
+    else if (offset == SIMBOARD_PROTECTED_START)
+        board->protected_start = value;
+    else if (offset == SIMBOARD_PROTECTED_SIZE)
+        board->protected_size = value;
     else if (reach_gpu(board, offset))
-        softmali_write(board->gpu, offset, value);
+        softmali_write(board->gpu, offset % SIMBOARD_SECURE_GPU, value);
 }
 
 bool board_interrupts(const struct board *board)
 {
-    return power_suffices(board->control) && softmali_irq_lines(board->gpu);
+    return has_power(board) && softmali_irq_lines(board->gpu);
 }
 
 bool board_is_busy(const struct board *board)

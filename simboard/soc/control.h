@@ -1,16 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * The simulated SoC's one control register, which lies after the GPU's own. The GPU answers only
- * while it has all that this register gives, and a voltage that suffices for its clock, so a driver
- * that forgets a part is found out.
+ * The simulated SoC's registers, which lie after the GPU's own. The GPU answers only while it has
+ * all that the control register gives, and a voltage that suffices for its clock, so a driver that
+ * forgets a part is found out.
  */
 #ifndef SIMBOARD_SOC_CONTROL_H
 #define SIMBOARD_SOC_CONTROL_H
 
 #define SIMBOARD_CONTROL 0x200000u /* from the start of the GPU's registers */
-#define SIMBOARD_BAR_SIZE 0x400000u
+#define SIMBOARD_BAR_SIZE 0x800000u
 #define SIMBOARD_CLOCKS 3
 #define SIMBOARD_DOMAINS 5
+
+/*
+ * The secure world's half. QEMU does not tell a device which world is asking, so this firewall
+ * finds out a driver's mistakes, and stops nobody who comes to these addresses on purpose.
+ */
+#define SIMBOARD_SECURE_GPU 0x400000u /* the GPU's registers again */
+#define SIMBOARD_FIREWALL 0x600000u
+#define SIMBOARD_PROTECTED_START 0x600004u /* of the memory that is kept for the secure world */
+#define SIMBOARD_PROTECTED_SIZE 0x600008u
+#define SIMBOARD_RANDOM 0x60000cu
+
+/* The GPU has power, answers only at SIMBOARD_SECURE_GPU, and reaches no ordinary memory. */
+#define SIMBOARD_FIREWALL_SECURE 1u
+/* It reaches the protected memory. */
+#define SIMBOARD_FIREWALL_MEMORY 2u
+
+/* Where the device tree keeps that memory from Linux. */
+#define SIMBOARD_GPU_MEMORY 0x50000000
+#define SIMBOARD_GPU_MEMORY_SIZE 0x10000000
 
 enum simboard_bit {
     SIMBOARD_FIRST_CLOCK,

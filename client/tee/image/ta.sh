@@ -9,6 +9,7 @@ build=$(cd "$root" && realpath -m "${CODY_BUILD:-build}")
 target=all
 if [[ ${1:-} == --configure ]]; then
     target=generated/proto/net/wire.pb-c.h
+    "$root/client/tee/image/core.sh" --database "$build/lint/core"
     shift
 fi
 sdk=$("$root/client/tee/image/sdk.sh")

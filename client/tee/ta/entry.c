@@ -9,11 +9,8 @@
 #include "client/tee/ta/ta.h"
 
 #define MAX_GPU_NAME 63u
-/* The rest of the heap is for TLS, zlib, the service's own buffers and a simulated GPU's state. */
+/* The rest of the heap is for TLS, zlib and the service's own buffers. */
 #define WORKING_BYTES ((CODY_TA_HEAP_KIB << 10) / 2)
-
-/* The kit's linker script puts code and constants between these. */
-extern const uint8_t __text_start[], __exidx_start[];
 
 static struct cody_platform platform;
 static struct cody_service *service;
@@ -38,14 +35,17 @@ static uint64_t date_ms(void *context)
 
 TEE_Result TA_CreateEntryPoint(void)
 {
+    struct cody_id measurement;
+
+    if (!cody_ta_measure(&measurement))
+        return TEE_ERROR_NOT_IMPLEMENTED;
     cody_ta_crypto_start();
     platform = (struct cody_platform){
         .kind = CODY_PLATFORM_OPTEE,
-        /* The application measures itself, since Debian's core offers no measurement. */
-        .measurement =
-            cody_digest_of(__text_start, (uintptr_t)__exidx_start - (uintptr_t)__text_start),
+        .measurement = measurement,
         .host = &cody_ta_host,
         .max_host_bytes = WORKING_BYTES,
+        .open_attester = cody_ta_open_attester,
         .load = cody_ta_load,
         .store = cody_ta_store,
         .erase = cody_ta_erase,

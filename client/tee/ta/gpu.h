@@ -1,7 +1,4 @@
-/*
- * The trusted application's GPU. The build links one of two: gpu_softmali.c, a simulation within
- * the application, or gpu_pta.c, a board's GPU through the pseudo TA in client/tee/pta.
- */
+/* The trusted application's GPU: a board's, through the pseudo TA in client/tee/pta. */
 #ifndef CODY_CLIENT_TEE_TA_GPU_H
 #define CODY_CLIENT_TEE_TA_GPU_H
 
@@ -15,17 +12,17 @@ struct cody_pool {
     bool *used; /* for each page */
 };
 
-/* The start of either kind's own struct, which is the port's context. */
+/* The start of gpu_pta.c's own struct, which is the port's context. */
 struct cody_ta_gpu {
     struct cody_port port;
     struct cody_pool pool;
 };
 
-/* An empty name is the default. Returns NULL if there is no such GPU. */
+/* The name is empty, or that of a simulated board's GPU. Returns NULL if there is no such GPU. */
 struct cody_ta_gpu *cody_ta_gpu_open(const char *name);
 void cody_ta_gpu_close(struct cody_ta_gpu *gpu);
 
-/* firmware.c, for a board. The size is 0 if the application has none. */
+/* firmware.c for a board, or firmware_stub.c for softmali. The size is 0 if the application has none. */
 const void *cody_ta_firmware(size_t *size);
 
 /* pool.c. Sets the pool up, and with it the port's context, alloc, free and physical. */

@@ -1,19 +1,22 @@
-/* A board's GPU, through the pseudo TA. It has run only against a mock of OP-TEE's core. */
+/* A board's GPU, through the pseudo TA. */
 #include <stdlib.h>
+#include <string.h>
 #include <tee_internal_api.h>
 
 #include "base/memory.h"
-#include "client/tee/pta/commands.h"
 #include "client/tee/ta/gpu.h"
+#include "client/tee/ta/pta.h"
+
+#define SIMULATED "sim:"
 
 struct board {
     struct cody_ta_gpu gpu;
     TEE_TASessionHandle session;
-    char soc[CODY_SOC_NAME_SIZE];
+    struct cody_pta_gpu description;
     bool taken; /* the PTA allows a second take, after a reset that failed */
 };
 
-static TEE_Result try_command(void *context, enum cody_pta_command command, TEE_Param *value)
+static TEE_Result try_command(void *context, enum cody_gpu_pta_command command, TEE_Param *value)
 {
     TEE_Param params[TEE_NUM_PARAMS] = {*value};
     TEE_Result result =
@@ -25,7 +28,7 @@ static TEE_Result try_command(void *context, enum cody_pta_command command, TEE_
 }
 
 /* The verifier has passed what is asked for, so a refusal means that this program is broken. */
-static TEE_Param command(void *context, enum cody_pta_command which, uint32_t a, uint32_t b)
+static TEE_Param command(void *context, enum cody_gpu_pta_command which, uint32_t a, uint32_t b)
 {
     TEE_Param value = {.value = {a, b}};
     TEE_Result result = try_command(context, which, &value);
@@ -33,11 +36,6 @@ static TEE_Param command(void *context, enum cody_pta_command which, uint32_t a,
     if (result)
         TEE_Panic(result);
     return value;
-}
-
-static uint64_t wide(TEE_Param value)
-{
-    return (uint64_t)value.value.a << 32 | value.value.b;
 }
 
 static bool port_take(void *context)
@@ -67,7 +65,9 @@ static void port_write(void *context, uint32_t reg, uint32_t value)
 
 static uint64_t port_now_us(void *context)
 {
-    return wide(command(context, CODY_PTA_NOW, 0, 0));
+    TEE_Param now = command(context, CODY_PTA_NOW, 0, 0);
+
+    return (uint64_t)now.value.a << 32 | now.value.b;
 }
 
 static void port_delay(void *context, uint32_t time_us)
@@ -101,19 +101,27 @@ static void port_invalidate(void *context, const struct cody_dma *dma, size_t of
     command(context, CODY_PTA_INVALIDATE, pool_offset(context, dma, offset), (uint32_t)size);
 }
 
+static bool is_called(const struct cody_pta_gpu *gpu, const char *name)
+{
+    return !*name || (*gpu->simulation && !strncmp(name, SIMULATED, strlen(SIMULATED)) &&
+                      !strcmp(name + strlen(SIMULATED), gpu->simulation));
+}
+
 struct cody_ta_gpu *cody_ta_gpu_open(const char *name)
 {
-    static const TEE_UUID pta = CODY_PTA_UUID;
+    static const TEE_UUID pta = CODY_GPU_PTA_UUID;
     struct board *board = cody_alloc(1, sizeof(*board));
-    TEE_Param params[TEE_NUM_PARAMS] = {[3].memref = {board->soc, sizeof(board->soc) - 1}};
+    struct cody_pta_gpu *found = &board->description;
 
-    if (*name || TEE_OpenTASession(&pta, TEE_TIMEOUT_INFINITE, CODY_PTA_OPEN_TYPES, params,
-                                   &board->session, NULL)) {
-        free(board);
+    if (TEE_OpenTASession(&pta, TEE_TIMEOUT_INFINITE, 0, NULL, &board->session, NULL) ||
+        cody_ta_ask(board->session, CODY_PTA_DESCRIBE, found, sizeof(*found)) ||
+        !is_called(found, name)) {
+        cody_ta_gpu_close(&board->gpu);
         return NULL;
     }
     board->gpu.port = (struct cody_port){
-        .soc = board->soc,
+        .soc = found->soc,
+        .simulated = *found->simulation,
         .take = port_take,
         .release = port_release,
         .read = port_read,
@@ -125,8 +133,8 @@ struct cody_ta_gpu *cody_ta_gpu_open(const char *name)
         .invalidate = port_invalidate,
     };
     board->gpu.port.firmware = cody_ta_firmware(&board->gpu.port.firmware_size);
-    cody_pool_open(&board->gpu, (uint8_t *)(uintptr_t)wide(params[0]), wide(params[1]),
-                   params[2].value.a);
+    cody_pool_open(&board->gpu, (uint8_t *)(uintptr_t)found->memory, found->physical,
+                   found->memory_size);
     return &board->gpu;
 }
 

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: link.sh KIT NAME OBJECT...
 #
-# Links a trusted application as the kit's own makefiles would. Leaves NAME.elf, NAME.map, and
-# in NAME.measurement the digest that the application will find for itself.
+# Links a trusted application as the kit's own makefiles would. Leaves NAME.elf and NAME.map.
 set -euo pipefail
 kit=$1 name=$2
 shift 2
@@ -14,8 +13,3 @@ $tools-ld -e __ta_entry -pie -T "$name.lds" "-Map=$name.map" --sort-section=alig
     -z max-page-size=4096 --gc-sections --dynamic-list "$name.exports" -o "$name.full" \
     --start-group "$@" "$kit"/lib/lib{utee,utils}.a "$($tools-gcc -print-libgcc-file-name)" --end-group
 $tools-objcopy --strip-unneeded "$name.full" "$name.elf"
-
-# Code starts at address 0, so the address of the constants' end is the size of what is measured.
-end=$($tools-nm "$name.full" | awk '$3 == "__exidx_start" { print $1 }')
-$tools-objcopy -O binary "$name.elf" "$name.image"
-head -c $((16#$end)) "$name.image" | sha256sum | cut -d' ' -f1 >"$name.measurement"

@@ -10,7 +10,11 @@ void cody_ta_crypto_start(void);
 /* A PSA key that signs with this P-256 secret, or 0 if the secret is no valid scalar. */
 uint32_t cody_ta_signing_key(const struct cody_id *secret);
 
-/* storage.c and channel.c: as in cody_platform. */
+/* attester.c. Fails unless the core has cody's pseudo TAs. */
+bool cody_ta_measure(struct cody_id *measurement);
+
+/* attester.c, storage.c and channel.c: as in cody_platform. */
+bool cody_ta_open_attester(void *context, struct cody_attester *attester, struct cody_error *error);
 bool cody_ta_load(void *context, const char *name, struct cody_buffer *value,
                   struct cody_error *error);
 bool cody_ta_store(void *context, const char *name, const void *value, size_t size,

@@ -5,12 +5,10 @@
 #include <io.h>
 #include <kernel/delay.h>
 
+#include "client/tee/pta/commands.h"
 #include "proto/core/mali/registers.h"
 
 #define RESET_TIMEOUT_US 100000u
-
-/* The bytes of registers that every Mali has. */
-#define CODY_MALI_LEAST_REGISTERS 0x4000u
 
 static inline bool cody_mali_reset(vaddr_t registers)
 {
@@ -19,10 +17,13 @@ static inline bool cody_mali_reset(vaddr_t registers)
     io_write32(registers + MALI_GPU_INT_CLEAR, MALI_GPU_IRQ_RESET_COMPLETED);
     io_write32(registers + MALI_GPU_CMD,
                mali_reset_command(io_read32(registers + MALI_GPU_ID), MALI_GPU_HARD_RESET));
-    while (!(io_read32(registers + MALI_GPU_INT_RAWSTAT) & MALI_GPU_IRQ_RESET_COMPLETED))
-        if (timeout_elapsed(deadline))
-            return false;
-    return true;
+    /* Linux may keep this thread waiting at any point, so the last look is after the deadline. */
+    for (bool late = false; !late;) {
+        late = timeout_elapsed(deadline);
+        if (io_read32(registers + MALI_GPU_INT_RAWSTAT) & MALI_GPU_IRQ_RESET_COMPLETED)
+            return true;
+    }
+    return false;
 }
 
 #endif
