@@ -16,7 +16,7 @@ from scripts.tidy import with_headers
 
 # The first match decides.
 PARTS = {
-    "Pseudo TA, in the core": ("client/tee/pta/",),
+    "Pseudo TAs, in the core": ("client/tee/pta/",),
     "Port to OP-TEE and mbedTLS": ("client/tee/ta/",),
     "Calls and sessions": ("client/service/", "client/tee/"),
     "Attestation and sealing": ("client/seal/", "proto/core/report."),
@@ -34,7 +34,7 @@ def code_lines(paths: Iterable[Path]) -> int:
 
 
 def linked_files(folder: Path, link_map: str) -> set[Path]:
-    sources = {ROOT / "client/tee/pta/pta.c"}
+    sources = {*ROOT.glob("client/tee/pta/*.c"), ROOT / "client/tee/pta/boards/rk3588.c"}
     for entry in json.loads((folder / "compile_commands.json").read_text()):
         [(target, member)] = re.findall(r"-o \"?CMakeFiles/(\w+)\.dir/.*?([^/]+\.obj)",
                                         entry["command"])

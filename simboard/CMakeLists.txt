@@ -20,6 +20,9 @@ endif()
 if(CMAKE_CROSSCOMPILING OR (CODY_TESTS AND CODY_CLOUD))
   set(stacks ${PROJECT_SOURCE_DIR}/bench/stacks)
   add_executable(board-misuse EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/board/misuse.c)
+  add_executable(board-knock EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/tee/optee/knock.c)
+  add_executable(board-session EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/tee/optee/session.c)
+  target_link_libraries(board-session PRIVATE cody-lib)
   add_executable(board-desktop EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/board/desktop.c
     ${PROJECT_SOURCE_DIR}/cloud/guest/runner/glsl.c
     ${PROJECT_SOURCE_DIR}/cloud/guest/runner/runner.c)
@@ -42,5 +45,6 @@ if(CMAKE_CROSSCOMPILING)
   target_compile_definitions(table2-sodium PRIVATE STACK_HOST=baremetal_host)
   target_link_libraries(table2-sodium PRIVATE cody-gpu cody-replay libsodium.a)
   add_custom_target(board-programs
-    DEPENDS board-desktop board-misuse wide-groups table2-stock table2-openssl table2-sodium)
+    DEPENDS board-desktop board-knock board-misuse board-session wide-groups table2-stock
+            table2-openssl table2-sodium)
 endif()

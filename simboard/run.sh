@@ -78,7 +78,7 @@ add_trustzone() {
     mapfile -t definitions < <(sed -n 's/^#define SIMBOARD_\(GPU_MEMORY\w*\) /-D\1=/p' \
         "$root/simboard/soc/control.h")
     definitions+=("-DPROFILE=\"$profile\"")
-    devices+=(-serial "file:$1/.secure-console")
+    devices+=(-serial "file:$1/.secure-console" -device virtio-rng-device)
     add_folder ta "$application" readonly=on
 }
 

@@ -12,7 +12,7 @@ struct board {
     struct cody_buffer banks; /* the guest's memory */
     uint32_t control;         /* simboard/soc/control.h */
     uint32_t firewall, protected_start, protected_size;
-    double last_access;       /* in seconds */
+    double last_access; /* in seconds */
     uint64_t faults_told;
 };
 

@@ -4,13 +4,14 @@ import socket
 import subprocess
 
 import numpy as np
+import onnx.parser
 import pytest
 
 from bench.node import Node, wait_for
 from bench.cloud import CODY
 from bench.trustzone import Owners, TrustZone, build_application, output_of
 from plaintext import seen_in
-from tee_models import adder, classifier, only_output
+from tee_models import classifier, only_output
 
 
 def test_the_search_finds_a_short_part_of_a_secret_at_any_offset(tmp_path):
@@ -31,12 +32,16 @@ def refusal_to_record(owners, name, cloud, *options):
 def enrol_and_record(owners, cloud):
     output_of(owners.device("enroll", "--cloud", cloud.address,
                             "--token", owners("fleet", "token").strip()))
-    adder(owners.folder / "large.onnx", "w", np.ones(1 << 20, np.float32))
+    large = "float[24,1024,1024]"
+    onnx.save(onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 13]>'
+        f"large ({large} a, {large} b) => ({large} c) {{ c = Add(a, b) }}"),
+        str(owners.folder / "large.onnx"))
     for name in "large", "model":
         owners("pack", f"{name}.onnx", "-o", f"share/{name}.plan",
                "--weights-out", f"{name}.weights")
     refusal = refusal_to_record(owners, "large", cloud.address)
-    assert "too large for secure memory" in refusal and "there are 7340032" in refusal
+    assert "too large for secure memory" in refusal and "there are 268435456" in refusal
     assert "does not name this host" in refusal_to_record(owners, "model",
                                                           f"127.0.0.2:{cloud.port}")
     owners("fleet", "replace-root")
@@ -88,7 +93,9 @@ def test_sealed_replay_leaves_no_plaintext_and_outlasts_a_reboot(tmp_path, gpu):
 
     owners, measurement = Owners(tmp_path, cody), build_application()
     with (Node(CODY, tmp_path / "home", owners.cloud_settings(measurement)) as cloud,
-          TrustZone(share, ["--forward", str(cloud.port), "--ram", ram]) as device):
+          TrustZone(share, ["--gpu", gpu, "--ram", ram, "--memory", "640", "--forward",
+                            str(cloud.port), "--forward", cloud.monitor.split(":")[1]]) as device):
+        assert "cody_requests_total" in device(f"wget -qO- http://{cloud.monitor}/metrics")
         identity = owners.endorse()
         assert (identity["platform"], identity["measurement"]) == ("op-tee", measurement)
         enrol_and_record(owners, cloud)
@@ -110,8 +117,9 @@ def test_sealed_replay_leaves_no_plaintext_and_outlasts_a_reboot(tmp_path, gpu):
             (share / name).write_bytes((tmp_path / name).read_bytes())
         np.testing.assert_array_equal(replay_plain(owners, "model.weights", "plain"), answer)
         assert seen_in(ram, secrets) == set(secrets)
+        assert device.complaints() == []
     ram.unlink()
 
-    with TrustZone(share) as device:
+    with TrustZone(share, ["--gpu", gpu]) as device:
         assert device("ls /sys/class/net").split() == ["lo"]
         np.testing.assert_array_equal(replay_plain(owners, "own.sealed", "offline"), answer)

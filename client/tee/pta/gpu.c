@@ -12,7 +12,6 @@
 #include <mm/core_memprot.h>
 #include <mm/mobj.h>
 #include <mm/vm.h>
-#include <string.h>
 #include <string_ext.h>
 
 #include "client/tee/pta/board.h"
@@ -64,9 +63,14 @@ static TEE_Result take(void)
     return TEE_SUCCESS;
 }
 
+/* OP-TEE's memset goes byte by byte. */
 static void scrub(void)
 {
-    memset(gpu.memory, 0, board->memory_size);
+    uint64_t log2_words;
+
+    __asm__("mrs %0, dczid_el0" : "=r"(log2_words));
+    for (size_t at = 0; at < board->memory_size; at += sizeof(uint32_t) << (log2_words & 0xf))
+        __asm__ volatile("dc zva, %0" : : "r"(gpu.memory + at) : "memory");
     dcache_clean_range(gpu.memory, board->memory_size);
     gpu.scrubbed = !gpu.taken;
 }
@@ -180,7 +184,8 @@ static TEE_Result use_gpu(uint32_t command, TEE_Param *param)
 static TEE_Result invoke(void *session __unused, uint32_t command, uint32_t types,
                          TEE_Param params[TEE_NUM_PARAMS])
 {
-    if (command == CODY_PTA_DESCRIBE && cody_caller_gives(types, params, sizeof(struct cody_pta_gpu)))
+    if (command == CODY_PTA_DESCRIBE &&
+        cody_caller_gives(types, params, sizeof(struct cody_pta_gpu)))
         return describe(params[0].memref.buffer);
     if (types != CODY_PTA_VALUE_TYPES)
         return TEE_ERROR_BAD_PARAMETERS;

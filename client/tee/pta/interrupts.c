@@ -55,9 +55,9 @@ TEE_Result cody_interrupts_prepare(void)
 
     for (size_t i = 0; i < board->interrupt_count && !result; i++)
         if (!lines[i].handler)
-            result = interrupt_create_handler(interrupt_get_main_chip(), board->interrupts[i],
-                                              on_interrupt, NULL, ITRF_TRIGGER_LEVEL,
-                                              &lines[i].handler);
+            result =
+                interrupt_create_handler(interrupt_get_main_chip(), board->interrupts[i],
+                                         on_interrupt, NULL, ITRF_TRIGGER_LEVEL, &lines[i].handler);
     return result;
 }
 

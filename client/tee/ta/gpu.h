@@ -22,7 +22,8 @@ struct cody_ta_gpu {
 struct cody_ta_gpu *cody_ta_gpu_open(const char *name);
 void cody_ta_gpu_close(struct cody_ta_gpu *gpu);
 
-/* firmware.c for a board, or firmware_stub.c for softmali. The size is 0 if the application has none. */
+/* firmware.c for a board, or firmware_stub.c for softmali. The size is 0 if the application has
+ * none. */
 const void *cody_ta_firmware(size_t *size);
 
 /* pool.c. Sets the pool up, and with it the port's context, alloc, free and physical. */
