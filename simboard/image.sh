@@ -6,7 +6,8 @@
 source "$(dirname "$0")/../cloud/image/common.sh"
 cd "$root"
 
-boot_modules=(virtio_mmio virtio_blk virtio_net virtio_rng crc32c_generic erofs 9pnet_virtio 9p optee)
+boot_modules=(virtio_mmio virtio_blk virtio_net virtio_rng crc32c_generic erofs 9pnet_virtio 9p
+    optee)
 
 # build_module FOLDER WORK FILE: builds a copy of one of the tree's modules into FILE.
 build_module() {

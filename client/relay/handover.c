@@ -12,6 +12,8 @@
 
 #define BUS "/sys/bus/platform"
 #define TEXT_SIZE 512u
+#define LOCK_TRIES 1000u
+#define LOCK_PAUSE_US 10000u
 
 /* Gives an empty text for an attribute that is missing. */
 static const char *attribute(const char *device, const char *name, char text[TEXT_SIZE])
@@ -36,13 +38,15 @@ static void find_mali(struct cody_handover *handover)
 {
     DIR *devices = opendir(BUS "/devices");
     const struct dirent *entry;
+    char path[PATH_MAX];
 
     if (!devices)
         return;
     while (handover->device < 0 && (entry = readdir(devices))) {
         if (!is_mali(entry->d_name))
             continue;
-        handover->device = openat(dirfd(devices), entry->d_name, O_RDONLY | O_CLOEXEC);
+        snprintf(path, sizeof(path), BUS "/devices/%s", entry->d_name);
+        handover->device = open(path, O_RDONLY | O_CLOEXEC);
         snprintf(handover->name, sizeof(handover->name), "%s", entry->d_name);
     }
     closedir(devices);
@@ -67,8 +71,14 @@ bool cody_handover_begin(struct cody_handover *handover, struct cody_error *erro
     if (handover->device < 0)
         return true;
     /* The last session's process may still be giving the GPU back. */
-    if (TEMP_FAILURE_RETRY(flock(handover->device, LOCK_EX)))
-        return cody_fail(error, "cannot lock the GPU's device: %s", strerror(errno));
+    for (unsigned tries = 1; flock(handover->device, LOCK_EX | LOCK_NB); tries++) {
+        if (tries == LOCK_TRIES) {
+            close(handover->device);
+            handover->device = -1;
+            return cody_fail(error, "an earlier session still has the GPU: close it");
+        }
+        usleep(LOCK_PAUSE_US);
+    }
     if (faccessat(handover->device, "driver", F_OK, 0))
         return true;
     /* Each open file holds the driver's module, and would not survive the unbinding. */

@@ -76,7 +76,8 @@ entries() {
     for file in "${@:3}"; do
         printf '{"directory": "%s", "file": "%s", "arguments": [' "$source" "$file"
         printf '"%s", ' aarch64-linux-gnu-gcc -std=gnu11 -nostdlibinc -D__KERNEL__ -DARM64=1 \
-            -DTRACE_LEVEL=2 -include "$out/conf.h" "-I$root" -isystem{core/include,lib/libutee/include} \
+            -DTRACE_LEVEL=2 "-I$root" "-isystem$out" -include conf.h \
+            -isystem{core/include,lib/libutee/include} \
             -isystem{lib/libutils/{isoc,ext}/include,core/lib/libfdt/include} \
             -isystemcore/arch/arm/{include,"plat-$platform"} -c
         printf '"%s"]}\n' "$file"

@@ -19,9 +19,9 @@ build() {
     work=$(mktemp -d)
     mv core debian source u-boot.bin "$work"
     # By default it stops Linux's timer in the secure world, and so Linux itself during a run.
-    MAKEFLAGS='' make -s -C "$work/source" -j "$(nproc)" CROSS_COMPILE=aarch64-linux-gnu- PLAT=qemu \
-        SPD=opteed BL32_RAM_LOCATION=tdram QEMU_USE_GIC_DRIVER=QEMU_GICV3 NS_TIMER_SWITCH=0 \
-        "BL32=$core/tee-header_v2.bin" "BL32_EXTRA1=$core/tee-pager_v2.bin" \
+    MAKEFLAGS='' make -s -C "$work/source" -j "$(nproc)" CROSS_COMPILE=aarch64-linux-gnu- \
+        PLAT=qemu SPD=opteed BL32_RAM_LOCATION=tdram QEMU_USE_GIC_DRIVER=QEMU_GICV3 \
+        NS_TIMER_SWITCH=0 "BL32=$core/tee-header_v2.bin" "BL32_EXTRA1=$core/tee-pager_v2.bin" \
         "BL32_EXTRA2=$core/tee-pageable_v2.bin" BL33=../u-boot.bin all fip >"$work/log" 2>&1 ||
         die "cannot build the firmware: see $work/log"
     mv "$work/source/build/qemu/release/qemu_fw.bios" firmware.bin

@@ -9,7 +9,6 @@ build=$(cd "$root" && realpath -m "${CODY_BUILD:-build}")
 target=all
 if [[ ${1:-} == --configure ]]; then
     target=generated/proto/net/wire.pb-c.h
-    "$root/client/tee/image/core.sh" --database "$build/lint/core"
     shift
 fi
 sdk=$("$root/client/tee/image/sdk.sh")
@@ -23,4 +22,5 @@ fi
 (($# == 0)) || cmake -S "$root/client/tee/ta" -B "$build/tee" -G Ninja "$@" >&2
 cmake --build "$build/tee" --target "$target" >&2
 ln -sf ../../tee/compile_commands.json "$build/lint/tee"
+[[ $target == all ]] || "$root/client/tee/image/core.sh" --database "$build/lint/core"
 echo "$build/tee"

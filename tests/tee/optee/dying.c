@@ -2,7 +2,7 @@
 #include "client/tee/ta/pta.h"
 #include "proto/core/jm/registers.h"
 
-#define HANG_MS 8000u
+#define HANG_S 8u
 
 __typeof__(TEE_InvokeTACommand) __real_TEE_InvokeTACommand, __wrap_TEE_InvokeTACommand;
 
@@ -17,7 +17,13 @@ TEE_Result __wrap_TEE_InvokeTACommand(TEE_TASessionHandle session, uint32_t time
         __real_TEE_InvokeTACommand(session, timeout, command, types, params, origin);
 
     if (starts && ++jobs == 2) {
-        TEE_Wait(HANG_MS);
+        TEE_Time start, now;
+
+        /* TEE_Wait would go by Linux's clock, which the test slows. */
+        TEE_GetSystemTime(&start);
+        do
+            TEE_GetSystemTime(&now);
+        while (now.seconds - start.seconds < HANG_S);
         TEE_Panic(TEE_ERROR_GENERIC);
     }
     return result;
