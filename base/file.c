@@ -155,8 +155,8 @@ static int replace(const char *path, const void *data, size_t size, mode_t mode)
 
     if (getrandom(&unique, sizeof(unique), 0) < 0)
         return errno;
-    char *temporary =
-        cody_format("%.*s.cody-%016llx", slash ? (int)(slash - path + 1) : 0, path, unique);
+    char *temporary = cody_format("%.*s" CODY_UNFINISHED_FILE "%016llx",
+                                  slash ? (int)(slash - path + 1) : 0, path, unique);
 
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);

@@ -7,6 +7,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+/* How the name of a file starts while cody_file_write is writing it. */
+#define CODY_UNFINISHED_FILE ".cody-"
+
 /* For base/output.c: if set, it is told of each regular file to be read, and may refuse it. */
 extern bool (*cody_file_read_hook)(const char *path, const struct stat *status,
                                    struct cody_error *error);

@@ -9,6 +9,9 @@ if(CODY_TESTS)
   add_executable(seal-cost seal_cost.c)
   target_link_libraries(seal-cost PRIVATE cody-seal)
 
+  add_executable(broker-devices broker_devices.c)
+  target_link_libraries(broker-devices PRIVATE cody-seal)
+
   add_library(sim-switches OBJECT sim_switches.c)
   target_link_libraries(sim-switches PUBLIC cody-gpu)
   target_link_options(sim-switches INTERFACE
@@ -19,6 +22,6 @@ if(CODY_TESTS)
   target_link_libraries(gpushimd-switched PRIVATE sim-switches cody-daemon cody-record cody-service
     PkgConfig::uv)
 
-  set_target_properties(replay-cost seal-cost library-cost gpushimd-switched PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+  set_target_properties(replay-cost seal-cost broker-devices library-cost gpushimd-switched
+    PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 endif()

@@ -1,4 +1,4 @@
-"""Starts `cody serve` and watches it from outside, for the fleet's benchmark and tests."""
+"""Starts `cody serve` or a broker and watches it from outside, for benchmarks and tests."""
 import http.client
 import json
 import os
@@ -80,16 +80,20 @@ def slow_plan(folder: Path, steps: int) -> Path:
 class Node:
     """A node on a free port of loopback. `settings` is the text of its configuration."""
 
-    def __init__(self, cody: Path, home: Path, settings: str = "", **env: str) -> None:
+    COMMAND: tuple[str, ...] = ("serve",)
+    CONFIG = "cloud.conf"
+
+    def __init__(self, cody: Path, home: Path, settings: str = "", port: int = 0,
+                 **env: str) -> None:
         home.mkdir(mode=0o700, exist_ok=True)
         self.home = home
         self.forgotten = 0
         self.log = home.with_name(f"{home.name}-{time.monotonic_ns()}.log")
-        (home / "cloud.conf").write_text("[server]\nmonitor = 127.0.0.1:0\n" + settings)
+        (home / self.CONFIG).write_text("[server]\nmonitor = 127.0.0.1:0\n" + settings)
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [cody, "serve", "--listen", "127.0.0.1:0"], stdout=subprocess.PIPE, stderr=log,
-                env={**os.environ, "CODY_HOME": str(home), **env}, text=True)
+                [cody, *self.COMMAND, "--listen", f"127.0.0.1:{port}"], stdout=subprocess.PIPE,
+                stderr=log, env={**os.environ, "CODY_HOME": str(home), **env}, text=True)
         assert self.process.stdout
         self.address = self.process.stdout.readline().removeprefix("listening on ").strip()
         self.process.stdout.close()
@@ -140,3 +144,10 @@ class Node:
 
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.pid}/fd"))
+
+
+class Broker(Node):
+    """A model owner's key service, which starts, logs and is monitored as a node is."""
+
+    COMMAND = ("broker", "serve")
+    CONFIG = "broker.conf"

@@ -10,12 +10,14 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/paths.h"
+#include "cli/library.h"
 #include "cli/party.h"
 #include "client/host/describe.h"
 #include "client/relay/client.h"
+#include "client/seal/bundle.h"
 #include "client/seal/dice.h"
+#include "client/seal/key_file.h"
 #include "client/seal/release.h"
-#include "proto/net/evidence.h"
 
 #define CHALLENGE_MAGIC "CODYCHAL\1\0\0\0" /* with its version */
 #define CHALLENGE_MAGIC_SIZE 12u
@@ -58,6 +60,15 @@ static void print_ids(const char *name, struct cody_ids ids)
 
 static void print_manifest(const struct cody_manifest *manifest)
 {
+    const struct cody_publication *bundle = &manifest->bundle;
+    struct cody_error broker;
+
+    if (bundle->name)
+        printf("bundle %s:%u\n", bundle->name, bundle->version);
+    for (uint32_t i = 0; i < bundle->broker_count; i++) {
+        cody_error_set(&broker, "broker %s", bundle->brokers[i]);
+        puts(broker.text);
+    }
     cli_id_print("manifest", &manifest->digest);
     cli_id_print("model-owner", &manifest->owner);
     cli_id_print("plan", &manifest->plan);
@@ -65,8 +76,9 @@ static void print_manifest(const struct cody_manifest *manifest)
     print_ids("anchor", manifest->policy.anchors);
     print_ids("measurement", manifest->policy.measurements);
     print_ids("data-owner", manifest->data_owners);
-    printf("offline %s\nsimulated %s\n", manifest->flags & CODY_MANIFEST_OFFLINE ? "yes" : "no",
-           manifest->flags & CODY_MANIFEST_SIMULATED ? "yes" : "no");
+    if (!bundle->name)
+        printf("offline %s\n", manifest->flags & CODY_MANIFEST_OFFLINE ? "yes" : "no");
+    printf("simulated %s\n", manifest->flags & CODY_MANIFEST_SIMULATED ? "yes" : "no");
     for (uint32_t i = 0; i < manifest->tensor_count; i++) {
         uint8_t receiver = manifest->receivers[i];
         struct cody_buffer line = {0};
@@ -87,19 +99,19 @@ static void print_manifest(const struct cody_manifest *manifest)
 
 static bool show(struct cli_given *given, struct cody_error *error)
 {
-    struct cody_buffer *file = &given->manifest_bytes;
+    const char *path = given->files[0];
+    char label[CODY_LABEL_SIZE] = "";
     struct cody_report report;
 
-    if (!cody_file_read(given->files[0], CODY_MAX_MANIFEST_SIZE, file, error))
-        return false;
-    if (file->size >= CODY_LABEL_SIZE && !memcmp(file->data, CODY_REPORT_LABEL, CODY_LABEL_SIZE)) {
-        if (!cli_report_read(given->files[0], &report, error))
+    cody_file_peek(path, label, sizeof(label));
+    if (!memcmp(label, CODY_REPORT_LABEL, sizeof(label))) {
+        if (!cli_report_read(path, &report, error))
             return false;
         print_report(&report);
         return true;
     }
-    if (!cody_manifest_open(file->data, file->size, &given->manifest, error))
-        return cody_fail_within(error, "%s", given->files[0]);
+    if (!cody_manifest_read(path, &given->manifest_bytes, &given->manifest, error))
+        return false;
     print_manifest(&given->manifest);
     return true;
 }
@@ -107,13 +119,10 @@ static bool show(struct cli_given *given, struct cody_error *error)
 static bool identify(struct cli_given *given, struct cody_error *error)
 {
     struct cody_tee *tee = open_tee(given, error);
-    struct cody_reader bytes;
     struct cody_report report;
-    bool ok = tee && cody_tee_send(tee, CODY_CALL_IDENTIFY, NULL, 0, &bytes, error);
+    bool ok = tee && cody_tee_identify(tee, &report, error);
 
     if (ok)
-        bytes.failed = cody_report_open(&cody_primitives.checking, bytes.at, bytes.left, &report);
-    if ((ok = ok && cody_tee_understood(&bytes, error)))
         print_report(&report);
     cody_tee_close(tee);
     return ok;
@@ -123,7 +132,7 @@ static bool endorse(struct cli_given *given, struct cody_error *error)
 {
     struct cody_id device;
 
-    if (!cli_id(cli_given_value(given, 'v', NULL), &device, error))
+    if (!cody_id_read(cli_given_value(given, 'v', NULL), &device, error))
         return false;
     cody_endorse(&given->party, &device, &given->output);
     return true;
@@ -210,6 +219,36 @@ static struct cody_tee *load(const struct cli_given *given, struct cody_error *e
     return tee;
 }
 
+/* A session records the bundle and takes its lease, so the report is of a device that can run it.
+ */
+static bool report_on_bundle(const struct cli_given *given, struct cody_error *error)
+{
+    struct cody_failure failure;
+    const char *broker;
+    uint32_t epoch;
+
+    if (cli_given_value(given, 'm', NULL) || cli_given_value(given, 'c', NULL))
+        return cody_fail(error, "a bundle's report takes no --manifest and no --challenge");
+    if (!cli_given_epoch(given, &epoch, error))
+        return false;
+    struct cody_options *options = cli_options_new();
+
+    cli_options_place(options, cli_given_value(given, 'D', NULL), true);
+    cody_options_set_text(options, CODY_OPTION_GPU, cli_given_value(given, 'g', NULL));
+    cody_options_set_text(options, CODY_OPTION_CLOUD, cli_given_value(given, 'L', NULL));
+    cody_options_set_text(options, CODY_OPTION_RESUME, cli_given_value(given, 'u', NULL));
+    cody_options_set_number(options, CODY_OPTION_EPOCH, epoch);
+    for (size_t at = 0; (broker = cli_given_value(given, 'b', &at));)
+        cody_options_set_text(options, CODY_OPTION_BROKER, broker);
+    struct cody_session *session = cody_session_open(given->files[0], options, &failure);
+    bool done =
+        session && cody_session_report(session, cli_given_value(given, 'o', NULL), &failure);
+
+    cody_session_close(session);
+    cody_options_free(options);
+    return cli_done(done, &failure, error);
+}
+
 static bool make_report(struct cli_given *given, struct cody_error *error)
 {
     struct cody_buffer challenges = {0};
@@ -217,6 +256,13 @@ static bool make_report(struct cli_given *given, struct cody_error *error)
     const char *path;
     bool ok = true;
 
+    if (cody_path_is_bundle(given->files[0]))
+        return report_on_bundle(given, error);
+    if (!given->manifest_bytes.size)
+        return cody_fail(error, "--manifest is missing");
+    if (cli_given_value(given, 'L', NULL) || cli_given_value(given, 'b', NULL) ||
+        cli_given_value(given, 'u', NULL))
+        return cody_fail(error, "--cloud, --broker and --resume are for a bundle's report");
     for (size_t at = 0; ok && (path = cli_given_value(given, 'c', &at));)
         ok = read_challenge(path, &challenges, error);
     ok = ok && (tee = load(given, error)) &&
@@ -248,33 +294,17 @@ static bool close_challenge(const struct cody_challenge *answered, struct cody_e
 static bool release(struct cli_given *given, struct cody_error *error)
 {
     const struct cody_id *party = &given->party.signer.id;
-    struct cody_buffer anchors = {0}, measurements = {0}, sharing = {0};
     struct cody_expectation expected = {0};
     struct cody_report report;
-    bool ok = cli_report_read(given->files[0], &report, error) &&
-              cli_given_epoch(given, &expected.epoch, error) &&
-              cli_given_ids(given, 'a', CODY_MANIFEST_MAX_IDS, &anchors, error) &&
-              cli_given_ids(given, 'M', CODY_MANIFEST_MAX_IDS, &measurements, error) &&
-              cli_given_ids(given, 'W', CODY_MAX_DATA_OWNERS, &sharing, error);
-    const struct cody_id *nonce = ok ? cody_claims_nonce(&report.claims, party) : NULL;
 
-    if (ok && (!anchors.size != !measurements.size ||
-               (!anchors.size && cody_manifest_is_data_owner(&given->manifest, party) &&
-                !cody_id_equal(party, &given->manifest.owner))))
-        ok = cody_fail(error, "give your own --anchor and --measurement: the manifest's are only "
-                              "the model owner's word");
+    if (!cli_report_read(given->files[0], &report, error))
+        return false;
+    const struct cody_id *nonce = cody_claims_nonce(&report.claims, party);
+
     /* The nonce is the report's own here; close_challenge finds out whether it is ours. */
     expected.nonce = nonce ? *nonce : expected.nonce;
-    expected.policy = (struct cody_policy){cody_ids_of(&anchors), cody_ids_of(&measurements)};
-    expected.sharing = cody_ids_of(&sharing);
-    ok = ok &&
-         cody_release_make(&given->party, &given->manifest, &report, &expected, &given->output,
-                           error) &&
-         close_challenge(&(struct cody_challenge){*party, expected.nonce}, error);
-    cody_buffer_free(&anchors);
-    cody_buffer_free(&measurements);
-    cody_buffer_free(&sharing);
-    return ok;
+    return cli_given_release(given, &report, expected, error) &&
+           close_challenge(&(struct cody_challenge){*party, expected.nonce}, error);
 }
 
 static bool provision(struct cli_given *given, struct cody_error *error)
@@ -302,10 +332,10 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
         {"endorse", NULL, "kvo", "", "", .run = endorse},
         {"install", "endorsement", "", "tD", "", .run = install},
         {"challenge", NULL, "ko", "", "", .run = challenge},
-        {"report", "recording", "mco", "tDge", "c", .run = make_report},
+        {"report", "recording or bundle", "o", "mctDgeLbu", "cb", .run = make_report},
         {"release", "report", "kmo", "aMWe", "aMW", .run = release},
         {"provision", "recording", "R", "tDg", "", .run = provision},
-        {"show", "manifest or report", "", "", "", .run = show},
+        {"show", "manifest, bundle or report", "", "", "", .run = show},
     };
 
     return cli_verbs_run(verbs, CODY_COUNT(verbs), argc, argv, error);
@@ -319,7 +349,10 @@ static const struct cli_command command = {
         "On the device, in OP-TEE, or with --daemon SOCKET in gpushimd:\n"
         "  identity             prints the device's id and the trusted client's measurement\n"
         "  install ENDORSEMENT  puts a maker's endorsement in later reports\n"
-        "  report FILE.cody --manifest FILE --challenge FILE... [--epoch N] -o REPORT\n"
+        "  report BUNDLE [--cloud HOST:PORT] [--broker HOST:PORT] [--resume FILE --epoch N] -o "
+        "REPORT\n"
+        "                       for a data owner's `cody seal inputs`; it serves one session\n"
+        "  report FILE.cody --manifest FILE [--challenge FILE]... [--epoch N] -o REPORT\n"
         "  provision FILE.cody --release FILE\n"
         "                       keeps the model's key, for replays without its owner\n\n"
         "On a party's own machine:\n"
@@ -330,7 +363,7 @@ static const struct cli_command command = {
         "                       checks the report, and only then wraps this party's keys for it\n"
         "      --anchor ID, --measurement ID   whom this party trusts; a data owner has to say\n"
         "      --share-with ID                 another party that may get outputs of these inputs\n"
-        "  show FILE            prints a manifest or a report\n",
+        "  show FILE            prints a manifest, a bundle's too, or a report\n",
     .run = run,
 };
 CLI_REGISTER(command);

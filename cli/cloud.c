@@ -12,9 +12,9 @@
 #include "base/memory.h"
 #include "base/paths.h"
 
-enum cli_status cli_become_cloud(int argc, char **argv, struct cody_error *error)
+static enum cli_status become(const char *name, int argc, char **argv, struct cody_error *error)
 {
-    char *program = cody_program_path("cody-cloud", error);
+    char *program = cody_program_path(name, error);
 
     if (!program)
         return CLI_FAILED;
@@ -27,6 +27,16 @@ enum cli_status cli_become_cloud(int argc, char **argv, struct cody_error *error
     free(arguments);
     free(program);
     return CLI_FAILED;
+}
+
+enum cli_status cli_become_cloud(int argc, char **argv, struct cody_error *error)
+{
+    return become("cody-cloud", argc, argv, error);
+}
+
+enum cli_status cli_become_broker(int argc, char **argv, struct cody_error *error)
+{
+    return become("cody-broker", argc, argv, error);
 }
 
 /* Returns a stream of all that it prints, or NULL. */

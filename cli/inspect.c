@@ -9,6 +9,7 @@
 #include "cli/listing.h"
 #include "cli/recording.h"
 #include "client/host/describe.h"
+#include "client/seal/bundle.h"
 #include "proto/core/family.h"
 #include "proto/core/plan.h"
 
@@ -249,6 +250,9 @@ static bool inspect(const char *path, struct inspection *inspection, bool json,
                     struct cody_error *error)
 {
     struct cody_buffer file = {0};
+
+    if (cody_path_is_bundle(path))
+        return cli_inspect_bundle(path, json, inspection->with_actions, error);
     bool done = cody_file_read(path, CODY_MAX_RECORDING_SIZE, &file, error);
 
     if (done && cody_is_plan(file.data, file.size))
@@ -284,7 +288,7 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 static const struct cli_command command = {
     .name = "inspect",
     .summary = "show a recording's GPU, signer, buffers and actions, or a plan's layers",
-    .usage = "FILE.cody|PLAN [--json] [--summary]\n\n"
+    .usage = "FILE.cody|PLAN|BUNDLE [--json] [--summary]\n\n"
              "  --json     prints one JSON object\n"
              "  --summary  leaves the actions, or the dispatches, out\n",
     .run = run,

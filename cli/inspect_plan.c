@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/listing.h"
+#include "client/seal/bundle.h"
 #include "workload/layers.h"
 
 static uint64_t buffer_bytes(const struct cody_plan *plan)
@@ -82,12 +83,11 @@ static cJSON *layer_json(const struct cody_plan *plan, const struct cody_layer_w
     return object;
 }
 
-static bool print_json(const struct cody_workload *workload, bool with_dispatches,
+static bool print_json(cJSON *object, const struct cody_workload *workload, bool with_dispatches,
                        struct cody_error *error)
 {
     const struct cody_plan *plan = &workload->plan;
     struct cody_layer_walk layer = {.names = workload->annex.layer_names};
-    cJSON *object = cJSON_CreateObject();
 
     cJSON_AddNumberToObject(object, "version", plan->version);
     cli_json_digest(object, "plan_sha256", workload->digest);
@@ -115,9 +115,54 @@ bool cli_inspect_plan(const struct cody_buffer *file, bool json, bool with_dispa
     bool done = cody_workload_read(&workload, file->data, file->size, error);
 
     if (done && json)
-        done = print_json(&workload, with_dispatches, error);
+        done = print_json(cJSON_CreateObject(), &workload, with_dispatches, error);
     else if (done)
         print_text(&workload, with_dispatches);
     cody_workload_free(&workload);
+    return done;
+}
+
+static void print_bundle(const struct cody_bundle *bundle)
+{
+    const struct cody_publication *named = &bundle->manifest.bundle;
+
+    cli_print_field("bundle", "%s:%u", named->name, named->version);
+    cli_print_digest("owner", bundle->manifest.owner.bytes);
+    cli_print_digest("manifest", bundle->manifest.digest.bytes);
+    for (uint32_t i = 0; i < named->broker_count; i++)
+        cli_print_field(i ? "" : "brokers", "%s", named->brokers[i]);
+    cli_print_field("weights", "%" PRIu64 " bytes, sealed", bundle->layout.weights);
+}
+
+static cJSON *bundle_json(const struct cody_bundle *bundle)
+{
+    const struct cody_publication *named = &bundle->manifest.bundle;
+    cJSON *all = cJSON_CreateObject(), *object = cJSON_AddObjectToObject(all, "bundle");
+
+    cli_json_text(object, "name", named->name);
+    cJSON_AddNumberToObject(object, "version", named->version);
+    cli_json_digest(object, "owner", bundle->manifest.owner.bytes);
+    cli_json_digest(object, "manifest", bundle->manifest.digest.bytes);
+    cJSON_AddItemToObject(object, "brokers",
+                          cJSON_CreateStringArray(named->brokers, (int)named->broker_count));
+    cJSON_AddNumberToObject(object, "weights_bytes", (double)bundle->layout.weights);
+    return all;
+}
+
+bool cli_inspect_bundle(const char *path, bool json, bool with_dispatches, struct cody_error *error)
+{
+    struct cody_bundle *bundle = cody_bundle_open(path, error);
+    struct cody_workload workload = {0};
+    bool done =
+        bundle && cody_workload_load(&workload, path, &(struct cody_workload_options){0}, error);
+
+    if (done && json) {
+        done = print_json(bundle_json(bundle), &workload, with_dispatches, error);
+    } else if (done) {
+        print_bundle(bundle);
+        print_text(&workload, with_dispatches);
+    }
+    cody_workload_free(&workload);
+    cody_bundle_close(bundle);
     return done;
 }

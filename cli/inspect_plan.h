@@ -7,5 +7,8 @@
 
 bool cli_inspect_plan(const struct cody_buffer *file, bool json, bool with_dispatches,
                       struct cody_error *error);
+/* The same for a bundle's plan, after its name, its owner and its brokers. */
+bool cli_inspect_bundle(const char *path, bool json, bool with_dispatches,
+                        struct cody_error *error);
 
 #endif

@@ -24,32 +24,29 @@ void cli_model_options_free(struct cli_model_options *options)
     cody_compile_options_free(&options->given);
 }
 
+static struct cody_workload_options options_of(const struct cli_model_options *options)
+{
+    struct cody_workload_options all = options->given;
+
+    all.job_instructions = cody_gpu_job_instructions(NULL);
+    all.notice = cli_notice;
+    return all;
+}
+
 bool cli_model_load(struct cody_workload *workload, const char *path,
                     const struct cli_model_options *options, bool with_weights,
                     struct cody_error *error)
 {
-    struct cody_workload_options all = options->given;
+    struct cody_workload_options all = options_of(options);
 
     all.with_weights = with_weights;
-    all.job_instructions = cody_gpu_job_instructions(NULL);
-    all.notice = cli_notice;
     return cody_workload_load(workload, path, &all, error);
 }
 
 bool cli_model_load_weighted(struct cody_workload *workload, const char *path, const char *apart,
                              const struct cli_model_options *options, struct cody_error *error)
 {
-    if (!cli_model_load(workload, path, options, !apart, error))
-        return false;
-    if (!apart)
-        return true;
-    struct cody_weights_request request = cody_workload_request(workload);
-    bool read = cody_weights_read(apart, &request, 1, cli_notice, error);
+    struct cody_workload_options all = options_of(options);
 
-    workload->weights = request.weights;
-    if (read)
-        return true;
-    cody_buffer_wipe(&workload->weights);
-    cody_workload_free(workload);
-    return false;
+    return cody_workload_load_weighted(workload, path, apart, &all, error);
 }

@@ -52,7 +52,7 @@ void cli_model_options_free(struct cli_model_options *options);
 bool cli_model_load(struct cody_workload *workload, const char *path,
                     const struct cli_model_options *options, bool with_weights,
                     struct cody_error *error);
-/* The same with its weights: its own, or if `apart` is set, that file's. Frees all on failure. */
+/* Likewise for cody_workload_load_weighted. */
 bool cli_model_load_weighted(struct cody_workload *workload, const char *path, const char *apart,
                              const struct cli_model_options *options, struct cody_error *error);
 

@@ -3,22 +3,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/output.h"
-#include "base/text.h"
+#include "base/paths.h"
+#include "client/seal/bundle.h"
 #include "client/seal/key_file.h"
 #include "proto/net/evidence.h"
 #include "proto/net/x509.h"
 
-#define MAX_TEXT 4096u
 #define HEX_SIZE (2 * CODY_DIGEST_SIZE + 1)
 
 static const struct option options[] = {
     {"anchor", required_argument, NULL, 'a'},
     {"answers", required_argument, NULL, 'A'},
+    {"broker", required_argument, NULL, 'b'},
     {"challenge", required_argument, NULL, 'c'},
+    {"cloud", required_argument, NULL, 'L'},
     {"cloud-root", required_argument, NULL, 'C'},
     {"daemon", required_argument, NULL, 'D'},
     {"data-owner", required_argument, NULL, 'd'},
@@ -33,6 +36,7 @@ static const struct option options[] = {
     {"output", required_argument, NULL, 'o'},
     {"release", required_argument, NULL, 'R'},
     {"report", required_argument, NULL, 'r'},
+    {"resume", required_argument, NULL, 'u'},
     {"shape", required_argument, NULL, 's'},
     {"share-with", required_argument, NULL, 'W'},
     {"allow-simulated", no_argument, NULL, 'S'},
@@ -69,20 +73,6 @@ bool cli_given_epoch(const struct cli_given *given, uint32_t *epoch, struct cody
     return !text || cli_number("--epoch", text, 0, UINT32_MAX - 1, epoch, error);
 }
 
-bool cli_id(const char *text, struct cody_id *id, struct cody_error *error)
-{
-    struct cody_buffer file = {0};
-
-    if (cody_id_parse(text, id))
-        return true;
-    if (!cody_text_read(text, MAX_TEXT, &file, error))
-        return cody_fail_within(error, "an id is 64 hexadecimal digits, or a file with them");
-    bool parsed = cody_id_parse((char *)file.data, id);
-
-    cody_buffer_wipe(&file); /* it may be a key, given by mistake */
-    return parsed || cody_fail(error, "%s does not hold an id of 64 hexadecimal digits", text);
-}
-
 bool cli_given_ids(const struct cli_given *given, int letter, size_t most, struct cody_buffer *ids,
                    struct cody_error *error)
 {
@@ -90,7 +80,7 @@ bool cli_given_ids(const struct cli_given *given, int letter, size_t most, struc
     struct cody_id id;
 
     for (size_t at = 0; (text = cli_given_value(given, letter, &at));) {
-        if (!cli_id(text, &id, error))
+        if (!cody_id_read(text, &id, error))
             return cody_fail_within(error, "--%s", name_of(letter));
         if (cody_ids_find(cody_ids_of(ids), &id) < cody_ids_of(ids).count)
             continue;
@@ -99,6 +89,31 @@ bool cli_given_ids(const struct cli_given *given, int letter, size_t most, struc
         cody_buffer_add(ids, &id, sizeof(id));
     }
     return true;
+}
+
+bool cli_given_release(struct cli_given *given, const struct cody_report *report,
+                       struct cody_expectation expected, struct cody_error *error)
+{
+    const struct cody_id *party = &given->party.signer.id;
+    struct cody_buffer anchors = {0}, measurements = {0}, sharing = {0};
+    bool ok = cli_given_epoch(given, &expected.epoch, error) &&
+              cli_given_ids(given, 'a', CODY_MANIFEST_MAX_IDS, &anchors, error) &&
+              cli_given_ids(given, 'M', CODY_MANIFEST_MAX_IDS, &measurements, error) &&
+              cli_given_ids(given, 'W', CODY_MAX_DATA_OWNERS, &sharing, error);
+
+    if (ok && (!anchors.size != !measurements.size ||
+               (!anchors.size && cody_manifest_is_data_owner(&given->manifest, party) &&
+                !cody_manifest_is_model_owner(&given->manifest, party))))
+        ok = cody_fail(error, "give your own --anchor and --measurement: the manifest's are only "
+                              "the model owner's word");
+    expected.policy = (struct cody_policy){cody_ids_of(&anchors), cody_ids_of(&measurements)};
+    expected.sharing = cody_ids_of(&sharing);
+    ok = ok && cody_release_make(&given->party, &given->manifest, report, &expected, &given->output,
+                                 error);
+    cody_buffer_free(&anchors);
+    cody_buffer_free(&measurements);
+    cody_buffer_free(&sharing);
+    return ok;
 }
 
 void cli_id_print(const char *name, const struct cody_id *id)
@@ -153,19 +168,39 @@ static bool parse(const struct cli_verb *verb, int argc, char **argv, struct cli
     return verb->file || optind == argc || cody_fail(error, "%s is not an option", argv[optind]);
 }
 
+/* A data owner who names no key has one in the home. Opening outputs never makes it. */
+static bool read_home_key(bool may_make, struct cody_party *party, struct cody_error *error)
+{
+    char *path = cody_home_path("data.key", error);
+    bool ok = path &&
+              (!access(path, F_OK) ||
+               (may_make ? cody_key_file_create(path, &party->signer.id, error)
+                         : cody_fail(error, "--key is missing, and there is no %s", path))) &&
+              cody_key_file_read(path, party, error);
+
+    free(path);
+    return ok;
+}
+
+static bool read_key(const struct cli_verb *verb, struct cli_given *given, struct cody_error *error)
+{
+    const char *path = cli_given_value(given, 'k', NULL);
+
+    if (path)
+        return cody_key_file_read(path, &given->party, error);
+    return !strchr(verb->optional, 'k') || read_home_key(verb->name, &given->party, error);
+}
+
 static bool carry_out(const struct cli_verb *verb, struct cli_given *given,
                       struct cody_error *error)
 {
-    const char *key = cli_given_value(given, 'k', NULL), *to = cli_given_value(given, 'o', NULL);
+    const char *to = cli_given_value(given, 'o', NULL);
     const char *manifest = cli_given_value(given, 'm', NULL);
-    struct cody_buffer *bytes = &given->manifest_bytes;
 
-    if (!cody_output_claim(to, 0, error) ||
-        (key && !cody_key_file_read(key, &given->party, error)) ||
-        (manifest && !cody_file_read(manifest, CODY_MAX_MANIFEST_SIZE, bytes, error)))
+    if (!cody_output_claim(to, 0, error) || !read_key(verb, given, error) ||
+        (manifest &&
+         !cody_manifest_read(manifest, &given->manifest_bytes, &given->manifest, error)))
         return false;
-    if (manifest && !cody_manifest_open(bytes->data, bytes->size, &given->manifest, error))
-        return cody_fail_within(error, "%s", manifest);
     return verb->run(given, error) &&
            (!given->output.size || cody_file_write(to, given->output.data, given->output.size,
                                                    verb->secret ? 0600 : 0666, error));

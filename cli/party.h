@@ -5,7 +5,7 @@
 #include "cli/model.h"
 #include "cli/tensors.h"
 #include "client/seal/file.h"
-#include "client/seal/manifest.h"
+#include "client/seal/release.h"
 
 /* Empty when zeroed. */
 struct cli_given {
@@ -18,7 +18,7 @@ struct cli_given {
     struct cli_model_options model;
     struct cli_tensors tensors;
 
-    /* From --key and --manifest. */
+    /* From --key, or where that is optional from the home's; and from --manifest. */
     struct cody_party party;
     struct cody_buffer manifest_bytes;
     struct cody_manifest manifest;
@@ -46,8 +46,11 @@ bool cli_given_epoch(const struct cli_given *given, uint32_t *epoch, struct cody
 bool cli_given_ids(const struct cli_given *given, int letter, size_t most, struct cody_buffer *ids,
                    struct cody_error *error);
 
-/* An id is 64 hexadecimal digits, or a file that holds them. */
-bool cli_id(const char *text, struct cody_id *id, struct cody_error *error);
+/* Holds the report against the party's own lists and `expected`, and adds a release to the output.
+ */
+bool cli_given_release(struct cli_given *given, const struct cody_report *report,
+                       struct cody_expectation expected, struct cody_error *error);
+
 void cli_id_print(const char *name, const struct cody_id *id);
 bool cli_report_read(const char *path, struct cody_report *report, struct cody_error *error);
 

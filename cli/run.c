@@ -11,6 +11,7 @@ struct arguments {
 static const struct option options[] = {
     {"host", no_argument, NULL, 'H'},
     {"cloud", required_argument, NULL, 'c'},
+    {"broker", required_argument, NULL, 'b'},
     {"fresh", no_argument, NULL, 'f'},
     CLI_SESSION_OPTIONS,
     CLI_MODEL_OPTIONS,
@@ -34,6 +35,8 @@ static bool take_option(struct arguments *arguments, int option, struct cody_err
         arguments->on_host = true;
     else if (option == 'c')
         cody_options_set_text(request->options, CODY_OPTION_CLOUD, optarg);
+    else if (option == 'b')
+        cody_options_set_text(request->options, CODY_OPTION_BROKER, optarg);
     else if (option == 'f')
         cody_options_set_number(request->options, CODY_OPTION_FRESH, 1);
     else
@@ -51,7 +54,7 @@ static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
         if (!take_option(arguments, option, error))
             return CLI_USAGE;
     if (argc - optind != 1)
-        return cli_usage(error, "give one model or plan");
+        return cli_usage(error, "give one model, plan or bundle");
     if (arguments->on_host && arguments->mali_option)
         return cli_usage(error, "--host records nothing and uses no Mali; leave --%s out",
                          arguments->mali_option);
@@ -77,16 +80,19 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 static const struct cli_command command = {
     .name = "run",
     .summary = "run a model on your inputs; it is recorded on its first use",
-    .usage = "MODEL|PLAN --input [NAME=]FILE ... --output-dir DIR|--top K\n\n"
-             "MODEL is an ONNX or a TFLite file.\n"
-             "The recording is kept, so later runs need no cloud. The cloud gets the model's\n"
-             "structure, never its weights or your inputs.\n\n" CLI_TENSOR_USAGE CLI_MODEL_USAGE
-             "  --weights FILE       a model or a weights file; a plan needs it\n"
-             "  --cloud HOST:PORT    where to record; by default a private cloud on this machine\n"
-             "  --fresh              records again, whatever has been kept\n" CLI_SESSION_USAGE
-             "  --daemon SOCKET      records and runs through gpushimd\n"
-             "  --host               runs on this machine's GLES or OpenCL, with no "
-             "recording\n" CLI_TEE_USAGE,
+    .usage =
+        "MODEL|PLAN|BUNDLE --input [NAME=]FILE ... --output-dir DIR|--top K\n\n"
+        "MODEL is an ONNX or a TFLite file. A BUNDLE, from `cody broker publish`, needs --tee.\n"
+        "The recording is kept, so later runs need no cloud. The cloud gets the model's\n"
+        "structure, never its weights or your inputs.\n\n" CLI_TENSOR_USAGE CLI_MODEL_USAGE
+        "  --weights FILE       a model or a weights file; a plan needs it\n"
+        "  --cloud HOST:PORT    where to record; by default a private cloud on this machine,\n"
+        "                       or with --tee the one that the device is enrolled with\n"
+        "  --broker HOST:PORT   where to get a bundle's lease; by default where it says\n"
+        "  --fresh              records again, whatever has been kept\n" CLI_SESSION_USAGE
+        "  --daemon SOCKET      records and runs through gpushimd\n"
+        "  --host               runs on this machine's GLES or OpenCL, with no "
+        "recording\n" CLI_TEE_USAGE,
     .run = run,
 };
 CLI_REGISTER(command);

@@ -5,8 +5,9 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/output.h"
-#include "cli/party.h"
+#include "client/seal/bundle.h"
 #include "client/seal/file.h"
+#include "client/seal/key_file.h"
 
 static bool add_to(const char **list, size_t *count, const char *option, const char *value,
                    struct cody_error *error)
@@ -58,15 +59,16 @@ static bool check_sealed_inputs(const struct cli_tensors *tensors, struct cody_e
     return cody_outputs_spare(tensors->inputs[0], error);
 }
 
-bool cli_sealed_prepare(const struct cli_sealed *sealed, const char *weights,
+bool cli_sealed_prepare(const struct cli_sealed *sealed, const char *model, const char *weights,
                         const struct cli_tensors *tensors, struct cody_error *error)
 {
     bool has_sealed_inputs = cli_inputs_are_sealed(sealed, tensors);
 
     if (!sealed->needs_sealing && !has_sealed_inputs)
         return true;
-    if (!cody_path_is_sealed(weights))
-        return cody_fail(error, "keys, checkpoints and sealed inputs go with sealed --weights");
+    if (!cody_path_is_sealed(weights) && !cody_path_is_bundle(model))
+        return cody_fail(
+            error, "keys, checkpoints and sealed inputs go with sealed --weights, or a bundle");
     if (has_sealed_inputs && !check_sealed_inputs(tensors, error))
         return false;
     if (sealed->receiver_count && !has_sealed_inputs)
@@ -74,7 +76,7 @@ bool cli_sealed_prepare(const struct cli_sealed *sealed, const char *weights,
     for (size_t i = 0; i < sealed->release_count; i++)
         if (!cody_outputs_spare(sealed->releases[i], error))
             return false;
-    return cody_outputs_spare(weights, error) &&
+    return cody_outputs_spare(weights ? weights : model, error) &&
            (!sealed->resume || cody_outputs_spare(sealed->resume, error)) &&
            cody_output_claim(sealed->checkpoint, 0, error);
 }
@@ -91,7 +93,7 @@ bool cli_sealed_run(const struct cli_sealed *sealed, struct cody_session *sessio
     bool ok = true;
 
     for (size_t i = 0; ok && i < count; i++) {
-        if (sealed->receiver_count && (ok = cli_id(sealed->receivers[i], &id, error)))
+        if (sealed->receiver_count && (ok = cody_id_read(sealed->receivers[i], &id, error)))
             parties[i] = cody_hex(id.bytes, sizeof(id), ids[i]);
         paths[i] =
             cody_format("%s/%s.sealed", tensors->output_dir, parties[i] ? parties[i] : "outputs");

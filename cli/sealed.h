@@ -47,7 +47,7 @@ bool cli_sealed_option(struct cli_sealed *sealed, struct cody_options *options, 
                        const char *value, struct cody_error *error);
 bool cli_inputs_are_sealed(const struct cli_sealed *sealed, const struct cli_tensors *tensors);
 /* Holds the options against the files, and claims them, before a release can be spent. */
-bool cli_sealed_prepare(const struct cli_sealed *sealed, const char *weights,
+bool cli_sealed_prepare(const struct cli_sealed *sealed, const char *model, const char *weights,
                         const struct cli_tensors *tensors, struct cody_error *error);
 /* For sealed inputs. */
 bool cli_sealed_run(const struct cli_sealed *sealed, struct cody_session *session,

@@ -135,7 +135,7 @@ bool cli_session_run(const struct cli_session *request, const char *path, struct
     bool has_sealed_inputs = cli_inputs_are_sealed(sealed, tensors);
     struct cody_failure failure;
 
-    if (!cli_sealed_prepare(sealed, request->weights, tensors, error))
+    if (!cli_sealed_prepare(sealed, path, request->weights, tensors, error))
         return false;
     struct cody_session *session = cody_session_open(path, request->options, &failure);
     bool done = cli_done(session, &failure, error) &&

@@ -15,7 +15,7 @@ static bool check_answers(const char *path, const struct cody_stream_header *out
                           struct cody_error *error)
 {
     struct cody_stream_header inputs;
-    struct cody_buffer file = {0}, names = {0};
+    struct cody_buffer file = {0}, names = {0}, release = {0};
     struct cody_report report;
     struct cody_reader frames;
 
@@ -24,9 +24,11 @@ static bool check_answers(const char *path, const struct cody_stream_header *out
                                 "outputs should be for");
     if (!cody_file_read(path, CODY_MAX_SEALED_FILE, &file, error))
         return false;
+    cody_sealed_split_release(&file, &release);
     bool sealed =
         cody_names_split(&file, &names, error) && cody_sealed_peek(&file, &inputs, &frames, error);
 
+    cody_buffer_free(&release);
     cody_buffer_free(&names);
     cody_buffer_free(&file);
     if (!sealed && !cli_report_read(path, &report, error))
@@ -180,7 +182,7 @@ static bool unseal(struct cli_given *given, struct cody_error *error)
 
 static enum cli_status run(int argc, char **argv, struct cody_error *error)
 {
-    static const struct cli_verb verb = {NULL, "sealed file", "k", "AIeo", "", unseal, true};
+    static const struct cli_verb verb = {NULL, "sealed file", "", "kAIeo", "", unseal, true};
 
     return cli_verbs_run(&verb, 1, argc, argv, error);
 }
@@ -188,12 +190,14 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 static const struct cli_command command = {
     .name = "unseal",
     .summary = "open outputs that were sealed to you, or your checkpoint",
-    .usage = "OUTPUTS --key KEY --answers FILE [--output-dir DIR] [--top K] [--labels FILE]\n"
-             "       cody unseal CHECKPOINT --key KEY --epoch N -o WEIGHTS\n\n"
-             "  --answers FILE       the sealed inputs, or the report, that the outputs are for\n"
-             "  --output-dir DIR     writes DIR/OUTPUT.npy; for a folder, DIR/INPUT/OUTPUT.npy\n"
-             "  --epoch N            the epoch that the checkpoint has to be of\n\n"
-             "Nothing is written unless all of the file is sound.\n",
+    .usage =
+        "OUTPUTS [--key KEY] --answers FILE [--output-dir DIR] [--top K] [--labels FILE]\n"
+        "       cody unseal CHECKPOINT --key KEY --epoch N -o WEIGHTS\n\n"
+        "  --key KEY            by default the one that `cody seal inputs` keeps in $CODY_HOME\n"
+        "  --answers FILE       the sealed inputs, or the report, that the outputs are for\n"
+        "  --output-dir DIR     writes DIR/OUTPUT.npy; for a folder, DIR/INPUT/OUTPUT.npy\n"
+        "  --epoch N            the epoch that the checkpoint has to be of\n\n"
+        "Nothing is written unless all of the file is sound.\n",
     .run = run,
 };
 CLI_REGISTER(command);

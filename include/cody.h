@@ -59,7 +59,8 @@ enum cody_option {
     CODY_OPTION_RUNTIME = 1, /* number: a cody_runtime; by default this process */
     CODY_OPTION_SOCKET = 2,  /* text: gpushimd's; by default /run/cody/gpushimd.sock */
     CODY_OPTION_GPU = 3,     /* text: from `cody gpus`; by default the machine's, or a simulation */
-    CODY_OPTION_CLOUD = 4,   /* text: HOST:PORT; by default a private cloud on this machine */
+    CODY_OPTION_CLOUD =
+        4, /* text: HOST:PORT; by default a private one, or a trusted client's own */
 
     /* Compiling a model. */
     CODY_OPTION_SHAPE = 16,     /* list of texts: [INPUT=]1x3x224x224, for symbolic sizes */
@@ -95,6 +96,9 @@ enum cody_option {
     CODY_OPTION_RELEASE = 80, /* list of texts: files with the parties' keys */
     CODY_OPTION_RESUME = 81,  /* text: a checkpoint to start from */
     CODY_OPTION_EPOCH = 82,   /* number: that checkpoint's */
+
+    /* With a bundle (docs/broker.md). */
+    CODY_OPTION_BROKER = 83, /* list of texts: HOST:PORT, in place of those that it names */
 
     /* Measuring the recording protocol (docs/protocol.md). */
     CODY_OPTION_MODE = 96,        /* text: naive, m, md, mds or stream (the default) */
@@ -150,8 +154,8 @@ enum cody_error_code {
     CODY_ERROR_ARGUMENT = 1,    /* a wrong name, size, shape, option or order of calls */
     CODY_ERROR_FILE = 2,        /* a file is missing, damaged or of the wrong kind, or unwritable */
     CODY_ERROR_UNSUPPORTED = 3, /* the model has an operator, a type or a size that cody lacks */
-    CODY_ERROR_CLOUD = 4,       /* the cloud cannot be reached or started, or its dry run failed */
-    CODY_ERROR_REFUSED = 5,     /* by trust or a limit: a signature, a key, a peer, a quota */
+    CODY_ERROR_CLOUD = 4,       /* a cloud or a broker cannot be reached, or a dry run failed */
+    CODY_ERROR_REFUSED = 5,     /* by trust or a limit: a signature, a key, a lease, a quota */
     CODY_ERROR_GPU = 6,         /* the GPU is missing, busy or another one, or a run on it failed */
     CODY_ERROR_RUNTIME = 7,     /* gpushimd or OP-TEE cannot be reached, or has gone */
     CODY_ERROR_CHECK = 8,       /* a kernel found an index or an integer of this run out of range */
@@ -207,7 +211,7 @@ const char *cody_dtype_name(enum cody_dtype dtype);
 struct cody_signature;
 
 /*
- * Reads a model, a plan, a recording or a folder of layers' recordings. A model is not compiled:
+ * Reads a model, a plan, a bundle, a recording or a folder of layers'. A model is not compiled:
  * its tensors are as it declares them, symbolic sizes included, but for CODY_OPTION_OUTPUT and
  * CODY_OPTION_FIX. A recording's signer is not checked.
  */
@@ -229,6 +233,9 @@ struct cody_session;
  * model's own, or those of CODY_OPTION_WEIGHTS. A model or a plan is recorded on its first use with
  * these shapes and this GPU. The recording is kept, in $CODY_HOME or by gpushimd, so later sessions
  * need no cloud. A pipe has to hold a recording. Weights, inputs and outputs never reach the cloud.
+ *
+ * A bundle opens in a trusted client. It is recorded likewise, and this call and each run get a
+ * lease from its broker if there is none or it is near its end.
  */
 struct cody_session *cody_session_open(const char *path, const struct cody_options *options,
                                        struct cody_failure *failure);
@@ -271,9 +278,19 @@ bool cody_session_read(struct cody_session *session, const char *name, void *dat
                        struct cody_failure *failure);
 
 /*
- * With sealed weights: runs all of a data owner's sealed inputs, and writes `count` files of sealed
- * outputs. Each is for the party with that ID, in 64 hexadecimal digits, or with NULL for the
- * inputs' owner.
+ * With a bundle: writes the report by which a data owner checks this device, and seals inputs for
+ * it. It serves one session, this or a later one, and lasts until the next report or a restart.
+ */
+bool cody_session_report(struct cody_session *session, const char *path,
+                         struct cody_failure *failure);
+/* With a bundle: what is left of its lease. UINT64_MAX is no limit, and without a lease both are 0.
+ */
+bool cody_session_lease(struct cody_session *session, uint64_t *runs, uint64_t *seconds,
+                        struct cody_failure *failure);
+/*
+ * With sealed weights or a bundle: runs all of a data owner's sealed inputs, and writes `count`
+ * files of sealed outputs. Each is for the party with that ID, in 64 hexadecimal digits, or with
+ * NULL for the inputs' owner.
  */
 bool cody_session_run_sealed(struct cody_session *session, const char *inputs_path,
                              const char *const *parties, const char *const *output_paths,

@@ -24,14 +24,22 @@ struct loading {
     uint8_t key[CODY_DIGEST_SIZE]; /* of the plan and the GPU */
 };
 
-static void make_key(struct loading *loading)
+static bool make_key(struct loading *loading, struct cody_error *error)
 {
-    struct cody_buffer both = {0};
+    struct lib_runtime *runtime = loading->runtime;
+    struct cody_buffer all = {0};
 
-    cody_buffer_add(&both, loading->workload.digest, CODY_DIGEST_SIZE);
-    cody_buffer_printf(&both, "%s", loading->runtime->gpu);
-    cody_sha256(both.data, both.size, loading->key);
-    cody_buffer_free(&both);
+    cody_buffer_add(&all, loading->workload.digest, CODY_DIGEST_SIZE);
+    bool made = !runtime->ops->identify || runtime->ops->identify(runtime, &all, error);
+
+    if (!runtime->ops->identify)
+        cody_buffer_printf(&all, "%s", runtime->gpu);
+    /* A bundle runs only on a recording of its own cloud. */
+    if (runtime->bundle)
+        cody_buffer_add(&all, &runtime->bundle->file->manifest.cloud_root, sizeof(struct cody_id));
+    cody_sha256(all.data, all.size, loading->key);
+    cody_buffer_free(&all);
+    return made;
 }
 
 /*
@@ -79,8 +87,8 @@ static bool find_or_record(struct loading *loading, struct cody_error *error)
     bool loaded = false;
 
     lib_files_add(&loading->recordings, cody_format("%s", loading->path));
-    if (runtime->gpu)
-        make_key(loading);
+    if (runtime->gpu && !make_key(loading, error))
+        return false;
     if (runtime->gpu && !loading->settings->record.request.fresh &&
         !load_kept(loading, &loaded, error))
         return false;
@@ -110,15 +118,28 @@ static bool load_workload(struct loading *loading, const char *weights, struct c
     options.keep_model = !weights;
     return cody_workload_load(workload, loading->path, &options, error) &&
            (weights || workload->model || check_needs_no_weights(loading, error)) &&
-           (loading->runtime = lib_runtime_open(loading->settings, error)) &&
+           (loading->runtime = lib_runtime_open(loading->settings, NULL, error)) &&
            find_or_record(loading, error) &&
            (!workload->model || lib_weights_bind_own(loading->runtime, workload, error));
+}
+
+static bool load_bundle(struct loading *loading, struct cody_error *error)
+{
+    const struct lib_settings *settings = loading->settings;
+    struct lib_bundle *bundle =
+        cody_workload_load(&loading->workload, loading->path, &settings->compile, error)
+            ? lib_bundle_open(loading->path, loading->workload.digest, settings, error)
+            : NULL;
+
+    return bundle && (loading->runtime = lib_runtime_open(settings, bundle, error)) &&
+           find_or_record(loading, error) &&
+           loading->runtime->ops->bind_sealed_weights(loading->runtime, error);
 }
 
 static bool load_recordings(struct loading *loading, struct cody_error *error)
 {
     return lib_recordings_read(&loading->recordings, loading->path, loading->settings, error) &&
-           (loading->runtime = lib_runtime_open(loading->settings, error)) &&
+           (loading->runtime = lib_runtime_open(loading->settings, NULL, error)) &&
            loading->runtime->ops->load(loading->runtime, &loading->recordings, error);
 }
 
@@ -129,6 +150,7 @@ struct lib_runtime *lib_load(const char *path, const struct lib_settings *settin
     struct loading loading = {.path = path, .settings = settings};
     bool loaded =
         (lib_holds_recordings(path, settings) ? load_recordings(&loading, error)
+         : cody_path_is_bundle(path)          ? load_bundle(&loading, error)
                                               : load_workload(&loading, weights, error)) &&
         (!weights || lib_weights_bind(loading.runtime, &loading.recordings, weights, error));
 

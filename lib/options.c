@@ -38,6 +38,7 @@ const struct lib_option_kind lib_option_kinds[] = {
     {CODY_OPTION_RELEASE, "--release", TEXT, TRUSTED, true},
     {CODY_OPTION_RESUME, "--resume", TEXT, TRUSTED, false},
     {CODY_OPTION_EPOCH, "--epoch", UINT32_MAX - 1, TRUSTED, false},
+    {CODY_OPTION_BROKER, "--broker", TEXT, TRUSTED, true},
     {CODY_OPTION_MODE, "--mode", TEXT, PROCESS | TRUSTED, false},
     {CODY_OPTION_LINK, "--link", TEXT, PROCESS | TRUSTED, false},
     {CODY_OPTION_TIMING, "--timing", 1, PROCESS, false},

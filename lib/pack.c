@@ -73,7 +73,7 @@ static bool record(struct cody_pack *pack, struct cody_error *error)
     struct dry_run run = {.has_trace = lib_number(pack->settings->options, CODY_OPTION_TRACE)};
 
     free_dry_run(&pack->dry_run);
-    struct lib_runtime *runtime = lib_runtime_open(pack->settings, error);
+    struct lib_runtime *runtime = lib_runtime_open(pack->settings, NULL, error);
 
     if (!runtime)
         return false;

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "client/host/host.h"
+#include "client/seal/bundle.h"
 
 /* Enough to tell a recording from any other file. */
 #define HEAD_SIZE 16u
@@ -73,6 +74,9 @@ bool lib_recordings_read(struct lib_files *recordings, const char *path,
     if (option)
         return cody_fail_as(error, CODY_CAUSE_ARGUMENT,
                             "%s is for a model, and %s is a recording; leave it out", option, path);
+    if (cody_path_is_bundle(path))
+        return cody_fail_as(error, CODY_CAUSE_ARGUMENT,
+                            "%s is a bundle and no recording; give it to `cody run`", path);
     bool added = add(recordings, path, error);
 
     for (const struct lib_value *layer = NULL;

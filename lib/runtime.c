@@ -13,7 +13,8 @@ static void undo_open(void *runtime)
     lib_runtime_close(runtime);
 }
 
-struct lib_runtime *lib_runtime_open(const struct lib_settings *settings, struct cody_error *error)
+struct lib_runtime *lib_runtime_open(const struct lib_settings *settings, struct lib_bundle *bundle,
+                                     struct cody_error *error)
 {
     static const struct lib_runtime_ops *const tables[] = {
         [CODY_RUNTIME_PROCESS] = &lib_process_ops,
@@ -26,6 +27,7 @@ struct lib_runtime *lib_runtime_open(const struct lib_settings *settings, struct
 
     runtime->ops = ops;
     runtime->settings = settings;
+    runtime->bundle = bundle;
     cody_undo_add(&runtime->undo, undo_open, runtime);
     if (ops->open(runtime, error))
         return runtime;
@@ -40,6 +42,7 @@ void lib_runtime_close(struct lib_runtime *runtime)
         return;
     cody_undo_drop(&runtime->undo);
     runtime->ops->close(runtime);
+    lib_bundle_close(runtime->bundle);
     free(runtime);
 }
 

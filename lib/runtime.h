@@ -7,12 +7,14 @@
 
 #include "base/unwind.h"
 #include "client/relay/client.h"
+#include "lib/bundle.h"
 #include "lib/files.h"
 #include "lib/settings.h"
 
 struct lib_runtime {
     const struct lib_runtime_ops *ops;
     const struct lib_settings *settings;
+    struct lib_bundle *bundle; /* if that is what it runs. It closes with the runtime. */
     /* Names the GPU, for messages and for the recordings that are kept. NULL if it keeps its own.
      */
     const char *gpu;
@@ -25,7 +27,7 @@ struct lib_runtime {
 
 struct lib_runtime_ops {
     size_t size;
-    /* Gets the struct zeroed, but for `ops` and `settings`. It is closed even after a failure. */
+    /* Gets the struct zeroed, but for the first three. It is closed even after a failure. */
     bool (*open)(struct lib_runtime *runtime, struct cody_error *error);
     /* As cody_record, but for the GPU. No attempt in `stats` means that it had one kept. */
     bool (*record)(struct lib_runtime *runtime, const struct cody_record_options *options,
@@ -43,18 +45,27 @@ struct lib_runtime_ops {
     void (*close)(struct lib_runtime *runtime);
 
     /* NULL where there is no such thing. */
+    /* Adds what tells this GPU from others, where `gpu` is only one of its names. */
+    bool (*identify)(struct lib_runtime *runtime, struct cody_buffer *identity,
+                     struct cody_error *error);
     bool (*release_gpu)(struct lib_runtime *runtime, struct cody_error *error);
     bool (*bind_sealed_weights)(struct lib_runtime *runtime, struct cody_error *error);
-    bool (*run_sealed)(struct lib_runtime *runtime, const struct cody_buffer *inputs,
-                       struct cody_tee_receiver *receivers, size_t count, struct cody_error *error);
+    /* `release` is the one that came with the inputs, or empty. */
+    bool (*run_sealed)(struct lib_runtime *runtime, const struct cody_buffer *release,
+                       const struct cody_buffer *inputs, struct cody_tee_receiver *receivers,
+                       size_t count, struct cody_error *error);
     bool (*checkpoint)(struct lib_runtime *runtime, struct cody_buffer *file,
                        struct cody_error *error);
+    /* With a bundle. The second brings its lease's status up to now. */
+    bool (*report)(struct lib_runtime *runtime, struct cody_buffer *file, struct cody_error *error);
+    bool (*look_at_lease)(struct lib_runtime *runtime, struct cody_error *error);
 };
 
 extern const struct lib_runtime_ops lib_process_ops, lib_daemon_ops, lib_trusted_ops;
 
-/* The one that the settings choose, which it borrows. Returns NULL on failure. */
-struct lib_runtime *lib_runtime_open(const struct lib_settings *settings, struct cody_error *error);
+/* The one that the settings choose, which it borrows. It takes any bundle. NULL on failure. */
+struct lib_runtime *lib_runtime_open(const struct lib_settings *settings, struct lib_bundle *bundle,
+                                     struct cody_error *error);
 /* Takes NULL too. */
 void lib_runtime_close(struct lib_runtime *runtime);
 /* Has the workload's plan recorded, and puts its annex in the file. `trace` may be NULL. */

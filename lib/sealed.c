@@ -1,4 +1,5 @@
-/* cody_session: runs on a data owner's sealed files, and checkpoints. */
+/* cody_session: runs on a data owner's sealed files, checkpoints, and a bundle's report and lease.
+ */
 #include "base/file.h"
 #include "client/seal/names.h"
 #include "lib/session.h"
@@ -8,7 +9,7 @@
 struct sealed_run {
     const char *const *parties, *const *paths;
     size_t count;
-    struct cody_buffer inputs, names; /* the second from the front of the first */
+    struct cody_buffer inputs, release, names; /* the last two from the front of the first */
     struct cody_tee_receiver receivers[CODY_MAX_PARTIES];
 };
 
@@ -18,6 +19,7 @@ static bool find_receivers(struct sealed_run *run, struct cody_error *error)
     struct cody_stream_header header;
     struct cody_reader frames;
 
+    cody_sealed_split_release(&run->inputs, &run->release);
     if (!cody_names_split(&run->inputs, &run->names, error) ||
         !cody_sealed_peek(&run->inputs, &header, &frames, error))
         return false;
@@ -50,7 +52,8 @@ static bool run_sealed(struct lib_runtime *runtime, const char *path, struct sea
               lib_given(run.paths, "list of paths", error) &&
               cody_file_read(path, CODY_MAX_SEALED_FILE, &run.inputs, error) &&
               find_receivers(&run, error) && lib_not_cancelled(error) &&
-              runtime->ops->run_sealed(runtime, &run.inputs, run.receivers, run.count, error);
+              runtime->ops->run_sealed(runtime, &run.release, &run.inputs, run.receivers, run.count,
+                                       error);
 
     for (size_t i = 0; i < run.count; i++) {
         struct cody_buffer *file = &run.receivers[i].file;
@@ -59,6 +62,7 @@ static bool run_sealed(struct lib_runtime *runtime, const char *path, struct sea
         cody_buffer_free(file);
     }
     cody_buffer_free(&run.inputs);
+    cody_buffer_free(&run.release);
     cody_buffer_free(&run.names);
     return ok;
 }
@@ -82,13 +86,16 @@ bool cody_session_run_sealed(struct cody_session *session, const char *inputs_pa
     return lib_leave(&call, CODY_CAUSE_FILE, failure);
 }
 
-static bool write_checkpoint(struct lib_runtime *runtime, const char *path,
-                             struct cody_error *error)
+typedef bool file_maker(struct lib_runtime *runtime, struct cody_buffer *file,
+                        struct cody_error *error);
+
+static bool write_file(struct lib_runtime *runtime, file_maker *make, const char *path,
+                       struct cody_error *error)
 {
-    if (!runtime->ops->checkpoint)
+    if (!make)
         return lib_needs_sealed_weights(error);
     struct cody_buffer file = {0};
-    bool written = lib_path_given(path, error) && runtime->ops->checkpoint(runtime, &file, error) &&
+    bool written = lib_path_given(path, error) && make(runtime, &file, error) &&
                    cody_file_write(path, file.data, file.size, 0666, error);
 
     cody_buffer_free(&file);
@@ -101,6 +108,48 @@ bool cody_session_checkpoint(struct cody_session *session, const char *path,
     struct lib_call call;
 
     LIB_TRY_SESSION (&call, session)
-        call.done = write_checkpoint(session->runtime, path, &call.error);
+        call.done =
+            write_file(session->runtime, session->runtime->ops->checkpoint, path, &call.error);
+    return lib_leave(&call, CODY_CAUSE_REFUSED, failure);
+}
+
+static bool has_bundle(const struct lib_runtime *runtime, struct cody_error *error)
+{
+    return runtime->bundle || cody_fail_as(error, CODY_CAUSE_ARGUMENT,
+                                           "only a bundle's session has a report and a lease");
+}
+
+bool cody_session_report(struct cody_session *session, const char *path,
+                         struct cody_failure *failure)
+{
+    struct lib_call call;
+
+    LIB_TRY_SESSION (&call, session)
+        call.done = has_bundle(session->runtime, &call.error) &&
+                    write_file(session->runtime, session->runtime->ops->report, path, &call.error);
+    return lib_leave(&call, CODY_CAUSE_REFUSED, failure);
+}
+
+static bool tell_lease(struct lib_runtime *runtime, uint64_t *runs, uint64_t *seconds,
+                       struct cody_error *error)
+{
+    if (!lib_given(runs, "place for the runs", error) ||
+        !lib_given(seconds, "place for the seconds", error) || !has_bundle(runtime, error) ||
+        !runtime->ops->look_at_lease(runtime, error))
+        return false;
+    const struct cody_tee_lease *lease = &runtime->bundle->lease;
+
+    *runs = lease->held && !lease->status.runs ? UINT64_MAX : lease->status.runs_left;
+    *seconds = lease->held && !lease->status.length_ms ? UINT64_MAX : lease->status.left_ms / 1000;
+    return true;
+}
+
+bool cody_session_lease(struct cody_session *session, uint64_t *runs, uint64_t *seconds,
+                        struct cody_failure *failure)
+{
+    struct lib_call call;
+
+    LIB_TRY_SESSION (&call, session)
+        call.done = tell_lease(session->runtime, runs, seconds, &call.error);
     return lib_leave(&call, CODY_CAUSE_REFUSED, failure);
 }

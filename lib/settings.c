@@ -83,6 +83,10 @@ static bool parse_value(struct lib_settings *settings, const struct lib_value *v
     case CODY_OPTION_CLOUD:
         record->cloud = &settings->cloud;
         return cody_address_parse(value->text, &settings->cloud, error);
+    case CODY_OPTION_BROKER:
+        if (settings->broker_count == CODY_MAX_BROKERS)
+            return cody_fail(error, "--broker can be given %u times", CODY_MAX_BROKERS);
+        return cody_address_parse(value->text, &settings->brokers[settings->broker_count++], error);
     case CODY_OPTION_MODE:
         return parse_mode(value->text, &record->request.mode, error);
     case CODY_OPTION_LINK:

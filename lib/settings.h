@@ -3,6 +3,7 @@
 #define CODY_LIB_SETTINGS_H
 
 #include "client/record/record.h"
+#include "client/seal/manifest.h"
 #include "lib/options.h"
 #include "workload/options.h"
 
@@ -15,7 +16,8 @@ struct lib_settings {
     struct cody_workload_options compile;
     struct cody_normalisation image;
     struct cody_record_options record; /* without a plan and a GPU */
-    struct cody_address cloud;
+    struct cody_address cloud, brokers[CODY_MAX_BROKERS];
+    size_t broker_count;
     uint32_t mispredict[LIB_MAX_MISPREDICT];
 };
 

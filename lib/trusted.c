@@ -38,7 +38,8 @@ static bool trusted_open(struct lib_runtime *runtime, struct cody_error *error)
     const char *gpu = lib_text(options, CODY_OPTION_GPU), *socket = runtime->settings->socket;
     const char *which = socket ? socket : gpu;
 
-    trusted->sealed = cody_path_is_sealed(lib_text(options, CODY_OPTION_WEIGHTS));
+    trusted->sealed =
+        runtime->bundle || cody_path_is_sealed(lib_text(options, CODY_OPTION_WEIGHTS));
     if (!trusted->sealed &&
         (lib_text(options, CODY_OPTION_RELEASE) || lib_text(options, CODY_OPTION_RESUME)))
         return lib_needs_sealed_weights(error);
@@ -49,14 +50,37 @@ static bool trusted_open(struct lib_runtime *runtime, struct cody_error *error)
            (!socket || cody_daemon_attend(trusted->tee->daemon, lib_cancelled, NULL, error));
 }
 
+/* A socket has many paths, and a trusted client replays only what it has recorded itself. */
+static bool trusted_identify(struct lib_runtime *runtime, struct cody_buffer *identity,
+                             struct cody_error *error)
+{
+    struct cody_report report;
+
+    if (!cody_tee_identify(((struct trusted *)runtime)->tee, &report, error))
+        return false;
+    cody_buffer_add(identity, &report.device, sizeof(report.device));
+    cody_gpu_identity_encode(
+        &(struct cody_writer){cody_buffer_extend(identity, CODY_GPU_IDENTITY_SIZE),
+                              CODY_GPU_IDENTITY_SIZE, 0},
+        &report.claims.gpu);
+    return true;
+}
+
 static bool trusted_record(struct lib_runtime *runtime, const struct cody_record_options *options,
                            struct cody_buffer *recording, struct cody_record_stats *stats,
                            struct cody_error *error)
 {
-    if (!options->cloud)
+    struct cody_tee *tee = ((struct trusted *)runtime)->tee;
+    struct cody_record_options own = *options;
+    struct cody_address enrolled;
+
+    if (!own.cloud && !cody_tee_cloud(tee, &enrolled, error))
+        return false;
+    own.cloud = own.cloud ? own.cloud : &enrolled;
+    if (!own.cloud->host[0])
         return cody_fail_as(error, CODY_CAUSE_ARGUMENT,
                             "--tee needs --cloud to record: give the one that it is enrolled with");
-    return cody_tee_record(((struct trusted *)runtime)->tee, options, recording, stats, error);
+    return cody_tee_record(tee, &own, recording, stats, error);
 }
 
 static bool trusted_load(struct lib_runtime *runtime, const struct lib_files *recordings,
@@ -121,36 +145,55 @@ static bool give_release(struct cody_tee *tee, const char *path, struct cody_err
     return given;
 }
 
+static struct cody_tee_lease *lease_of(const struct trusted *trusted)
+{
+    return trusted->runtime.bundle ? &trusted->runtime.bundle->lease : NULL;
+}
+
+static bool give_releases(const struct trusted *trusted, struct cody_error *error)
+{
+    for (const struct lib_value *release = NULL;
+         (release = lib_next(options_of(trusted), CODY_OPTION_RELEASE, release));)
+        if (!give_release(trusted->tee, release->text, error))
+            return false;
+    return true;
+}
+
+static bool give_weights(struct cody_tee *tee, int file, const char *path, struct cody_error *error)
+{
+    return cody_tee_give_from(tee, file, error) || cody_fail_within(error, "%s", path);
+}
+
+/* A bundle's weights came with its lease, as the session opened. */
 static bool give_keys_and_weights(struct trusted *trusted, struct cody_error *error)
 {
-    const struct cody_options *options = options_of(trusted);
-    const char *path = lib_text(options, CODY_OPTION_WEIGHTS);
+    const char *path = lib_text(options_of(trusted), CODY_OPTION_WEIGHTS);
 
     if (!trusted->sealed || trusted->keys == DONE)
         return true;
-    int weights = cody_file_open(path, error);
+    int weights = path ? cody_file_open(path, error) : -1;
 
-    if (weights < 0)
+    if (path && weights < 0)
         return false;
     CODY_UNDO(opened, cody_file_undo_open, &weights);
-    bool ok = true;
 
     trusted->keys = BEGUN;
-    for (const struct lib_value *release = NULL;
-         ok && (release = lib_next(options, CODY_OPTION_RELEASE, release));)
-        ok = give_release(trusted->tee, release->text, error);
-    ok = ok &&
-         (cody_tee_give_from(trusted->tee, weights, error) || cody_fail_within(error, "%s", path));
-    close(weights);
-    trusted->keys = ok ? DONE : BEGUN;
-    return ok;
+    if (give_releases(trusted, error) &&
+        (!path || give_weights(trusted->tee, weights, path, error)))
+        trusted->keys = DONE;
+    cody_file_undo_open(&weights);
+    return trusted->keys == DONE;
 }
 
 /* A release serves once, so it waits for the first run: whatever else can fail does so before. */
 static bool trusted_bind_sealed_weights(struct lib_runtime *runtime, struct cody_error *error)
 {
     struct trusted *trusted = (struct trusted *)runtime;
+    struct lib_bundle *bundle = runtime->bundle;
 
+    if (bundle)
+        return cody_tee_lease_keep(trusted->tee, &bundle->lease, error) &&
+               give_weights(trusted->tee, bundle->file->file, bundle->path, error);
     return lib_text(options_of(trusted), CODY_OPTION_RELEASE) ||
            give_keys_and_weights(trusted, error);
 }
@@ -169,7 +212,8 @@ static bool begin_run(struct trusted *trusted, struct cody_buffer *checkpoint,
 {
     const char *path = lib_text(options_of(trusted), CODY_OPTION_RESUME);
 
-    if (!is_alive(trusted, error))
+    if (!is_alive(trusted, error) ||
+        (lease_of(trusted) && !cody_tee_lease_keep(trusted->tee, lease_of(trusted), error)))
         return false;
     if (!path || trusted->resume == DONE)
         return give_keys_and_weights(trusted, error);
@@ -199,7 +243,8 @@ static bool run_frame(struct trusted *trusted, struct cody_error *error)
 {
     struct cody_tee *tee = trusted->tee;
 
-    if (!exchange_tensors(trusted, CODY_ROLE_INPUT, error))
+    if (!cody_tee_lease_use(tee, lease_of(trusted), error) ||
+        !exchange_tensors(trusted, CODY_ROLE_INPUT, error))
         return false;
     cody_tee_begin(tee, CODY_CALL_RUN);
     return cody_tee_post(tee, NULL, 0, error) &&
@@ -220,7 +265,8 @@ static bool trusted_run(struct lib_runtime *runtime, struct cody_error *error)
     return run_frame(trusted, error);
 }
 
-static bool trusted_run_sealed(struct lib_runtime *runtime, const struct cody_buffer *inputs,
+static bool trusted_run_sealed(struct lib_runtime *runtime, const struct cody_buffer *release,
+                               const struct cody_buffer *inputs,
                                struct cody_tee_receiver *receivers, size_t count,
                                struct cody_error *error)
 {
@@ -228,8 +274,10 @@ static bool trusted_run_sealed(struct lib_runtime *runtime, const struct cody_bu
     struct cody_buffer checkpoint = {0};
     bool done = (trusted->sealed || lib_needs_sealed_weights(error)) &&
                 begin_run(trusted, &checkpoint, error) &&
+                (!release->size || cody_tee_send(trusted->tee, CODY_CALL_RELEASE, release->data,
+                                                 release->size, NULL, error)) &&
                 cody_tee_run_sealed(trusted->tee, inputs, checkpoint.data ? &checkpoint : NULL,
-                                    receivers, count, error);
+                                    lease_of(trusted), receivers, count, error);
 
     cody_buffer_free(&checkpoint);
     if (done)
@@ -244,6 +292,22 @@ static bool trusted_checkpoint(struct lib_runtime *runtime, struct cody_buffer *
 
     return (trusted->sealed || lib_needs_sealed_weights(error)) && is_alive(trusted, error) &&
            cody_tee_checkpoint(trusted->tee, file, error);
+}
+
+static bool trusted_report(struct lib_runtime *runtime, struct cody_buffer *file,
+                           struct cody_error *error)
+{
+    struct trusted *trusted = (struct trusted *)runtime;
+
+    return is_alive(trusted, error) && cody_tee_report(trusted->tee, lease_of(trusted)->manifest,
+                                                       &(struct cody_buffer){0}, file, error);
+}
+
+static bool trusted_look_at_lease(struct lib_runtime *runtime, struct cody_error *error)
+{
+    struct trusted *trusted = (struct trusted *)runtime;
+
+    return is_alive(trusted, error) && cody_tee_lease_look(trusted->tee, lease_of(trusted), error);
 }
 
 static void trusted_close(struct lib_runtime *runtime)
@@ -265,7 +329,10 @@ const struct lib_runtime_ops lib_trusted_ops = {
     .write_weights = trusted_write_weights,
     .run = trusted_run,
     .close = trusted_close,
+    .identify = trusted_identify,
     .bind_sealed_weights = trusted_bind_sealed_weights,
     .run_sealed = trusted_run_sealed,
     .checkpoint = trusted_checkpoint,
+    .report = trusted_report,
+    .look_at_lease = trusted_look_at_lease,
 };

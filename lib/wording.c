@@ -23,6 +23,7 @@ static const struct phrase {
     {"with --share-with", "by sharing with them", CODY_OPTION_NONE},
     {"--allow-yield", "list of those who may", CODY_OPTION_NONE},
     {"--allow", "list of users", CODY_OPTION_NONE},
+    {"`cody keys forget --all`", "`cody keys forget`", CODY_OPTION_NONE},
     {"`cody pack --weights-out`", "`cody pack`", CODY_OPTION_NONE},
     {"`cody fleet certify --name HOST`", "`cody fleet certify` for this one", CODY_OPTION_NONE},
 };

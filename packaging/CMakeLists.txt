@@ -39,6 +39,11 @@ if(CODY_CLOUD)
   install(DIRECTORY ../deploy DESTINATION share/doc/cody USE_SOURCE_PERMISSIONS COMPONENT cloud)
   install(CODE "set(links [[${PROJECT_BINARY_DIR}/share/cody]])"
     SCRIPT images.cmake COMPONENT cloud)
+
+  list(APPEND components broker)
+  install(TARGETS cody-broker DESTINATION bin COMPONENT broker)
+  install(FILES ../deploy/cody-broker.service DESTINATION lib/systemd/system COMPONENT broker)
+  install(FILES ../deploy/broker.conf DESTINATION share/doc/cody-broker COMPONENT broker)
 endif()
 
 include(library.cmake)

@@ -38,7 +38,7 @@ endif()
 
 debian_package(client cody "${client_libraries}"
   "The cody command and gpushimd: all that a device needs to record and replay.")
-set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS "cody-cloud, cody-gpu-dkms, cody-runner")
+set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS "cody-broker, cody-cloud, cody-gpu-dkms, cody-runner")
 debian_package(shared libcody0 "${client_libraries}"
   "The shared library, which packs, records and runs models.")
 set(CPACK_DEBIAN_SHARED_PACKAGE_SECTION libs)
@@ -64,6 +64,9 @@ if(cloud IN_LIST components)
   debian_package(cloud cody-cloud "${same_client}, qemu-system-arm"
     "The recording cloud, with its guest image of Debian's arm64 kernel and Mesa.")
   set(CPACK_DEBIAN_CLOUD_PACKAGE_SECTION net)
+  debian_package(broker cody-broker "${same_client}"
+    "A model owner's key service, which publishes bundles and leases their keys.")
+  set(CPACK_DEBIAN_BROKER_PACKAGE_SECTION net)
 endif()
 
 set(CPACK_OUTPUT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackConfig.cmake)

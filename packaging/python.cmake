@@ -13,7 +13,7 @@ set(in_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
 set(programs cody gpushimd)
 add_custom_target(wheel-files)
 if(CODY_CLOUD)
-  list(APPEND programs cody-cloud)
+  list(APPEND programs cody-broker cody-cloud)
   add_dependencies(wheel-files cody-image)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/cody/image/ DESTINATION share/cody/image
     ${in_wheel})

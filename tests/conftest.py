@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import pypi
+from bench.postgres import Postgres, programs
 from harness import Cody
 
 pypi.use("reference")
@@ -37,3 +38,12 @@ def open_folder():
     yield make
     for folder in made:
         shutil.rmtree(folder)
+
+
+@pytest.fixture
+def postgres():
+    if not (programs() / "initdb").exists():
+        pytest.skip("PostgreSQL's server is not installed")
+    server = Postgres()
+    yield server
+    server.remove()

@@ -25,6 +25,12 @@ MAY_USE = {
     "cloud/store/": ["base/", "proto/", "speculation/", "cloud/pki/"],
     "cloud/node/": ["base/", "proto/", "cloud/vm/", "cloud/session/", "cloud/pki/", "cloud/store/"],
     "cloud/admin/": ["base/", "proto/", "cloud/pki/", "cloud/store/", "cloud/node/"],
+    # A broker serves as a node does, and has none of its recording.
+    "broker/": ["base/", "proto/", "client/seal/", "client/gpu/gpu.h", "workload/",
+                "cloud/admin/table.h", "cloud/pki/certificates.h", "cloud/store/schema.h",
+                *(f"cloud/node/{part}.h" for part in ("config", "listener", "log", "loop",
+                                                      "metrics", "monitor", "rate_limit",
+                                                      "worker"))],
     # What is trusted.
     "client/replay/": ["proto/core/"],
     "client/gpushim/": ["base/", "proto/", "client/replay/"],

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/core/bundle.h"
 #include "proto/core/weights.h"
 #include "workload/compile.h"
 #include "workload/json/plan.h"
@@ -13,6 +14,8 @@ static enum cody_source_kind kind_of(const char *path, const uint8_t *data, size
 {
     if (cody_is_plan(data, size))
         return CODY_SOURCE_PLAN;
+    if (cody_is_bundle(data, size))
+        return CODY_SOURCE_BUNDLE;
     if (cody_is_weights(data, size))
         return CODY_SOURCE_WEIGHTS;
     if (cody_is_tflite(data, size))

@@ -7,6 +7,7 @@
 
 enum cody_source_kind {
     CODY_SOURCE_PLAN,
+    CODY_SOURCE_BUNDLE,
     CODY_SOURCE_WEIGHTS,
     CODY_SOURCE_JSON,
     CODY_SOURCE_TFLITE,

@@ -138,6 +138,8 @@ bool cody_weights_read(const char *path, struct cody_weights_request *requests, 
     if (source.kind == CODY_SOURCE_PLAN)
         done = cody_fail(error, "a plan holds no weights; give the model or the JSON plan, or the "
                                 "file from `cody pack --weights-out`");
+    else if (source.kind == CODY_SOURCE_BUNDLE)
+        done = cody_fail(error, "this is a bundle, whose weights are sealed; run it with --tee");
     else if (source.kind == CODY_SOURCE_WEIGHTS && count > 1)
         done = cody_fail(error, "layers take their weights from the model or a folder");
     else if (source.kind == CODY_SOURCE_WEIGHTS)

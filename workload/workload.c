@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "proto/core/bundle.h"
 #include "workload/compile.h"
 #include "workload/json/plan.h"
 #include "workload/source.h"
@@ -91,6 +92,15 @@ static size_t at_most(size_t size, size_t limit)
 bool cody_workload_read(struct cody_workload *workload, const uint8_t *file, size_t size,
                         struct cody_error *error)
 {
+    if (cody_is_bundle(file, size)) {
+        struct cody_bundle_layout layout;
+        const char *wrong = cody_bundle_split(cody_reader_of(file, size), size, &layout);
+
+        if (wrong)
+            return cody_fail(error, "%s", wrong);
+        file += CODY_BUNDLE_HEADER_SIZE + (size_t)layout.manifest;
+        size = layout.plan;
+    }
     size_t extent = cody_plan_extent(file, size);
 
     cody_buffer_add(&workload->bytes, file, at_most(extent, CODY_PLAN_MAX_SIZE));
@@ -197,7 +207,7 @@ bool cody_workload_load(struct cody_workload *workload, const char *path,
         free(source);
         return false;
     }
-    if (source->kind == CODY_SOURCE_PLAN)
+    if (source->kind == CODY_SOURCE_PLAN || source->kind == CODY_SOURCE_BUNDLE)
         loaded = cody_workload_read(workload, source->file.data, source->file.size, error) &&
                  check_shapes(&workload->plan, options, error);
     else if (source->kind == CODY_SOURCE_WEIGHTS)
@@ -212,6 +222,28 @@ bool cody_workload_load(struct cody_workload *workload, const char *path,
     if (!loaded)
         cody_workload_free(workload);
     return loaded;
+}
+
+bool cody_workload_load_weighted(struct cody_workload *workload, const char *path,
+                                 const char *apart, const struct cody_workload_options *options,
+                                 struct cody_error *error)
+{
+    struct cody_workload_options own = *options;
+
+    own.with_weights = !apart;
+    if (!cody_workload_load(workload, path, &own, error))
+        return false;
+    if (!apart)
+        return true;
+    struct cody_weights_request request = cody_workload_request(workload);
+    bool read = cody_weights_read(apart, &request, 1, options->notice, error);
+
+    workload->weights = request.weights;
+    if (read)
+        return true;
+    cody_buffer_wipe(&workload->weights);
+    cody_workload_free(workload);
+    return false;
 }
 
 bool cody_shape_parse(char *text, struct cody_binding *shape, struct cody_error *error)

@@ -52,9 +52,13 @@ struct cody_workload {
     void *memory;              /* of the decoded plan */
 };
 
-/* Reads a plan, or packs a model or a JSON plan. Frees all on failure. */
+/* Reads a plan or a bundle's, or packs a model or a JSON plan. Frees all on failure. */
 bool cody_workload_load(struct cody_workload *workload, const char *path,
                         const struct cody_workload_options *options, struct cody_error *error);
+/* The same with its weights: its own, or if `apart` is set, that file's. */
+bool cody_workload_load_weighted(struct cody_workload *workload, const char *path,
+                                 const char *apart, const struct cody_workload_options *options,
+                                 struct cody_error *error);
 void cody_workload_free(struct cody_workload *workload);
 
 /* Computes the kept model's weights into a sink, so that they are never in memory whole. */
@@ -69,7 +73,7 @@ struct cody_weights_request cody_workload_request(const struct cody_workload *wo
  */
 bool cody_workload_encode(struct cody_workload *workload, const struct cody_plan *plan,
                           const struct cody_annex *annex, struct cody_error *error);
-/* Likewise, from the bytes of a plan's file. */
+/* Likewise, from the bytes of a plan's file or of a bundle. */
 bool cody_workload_read(struct cody_workload *workload, const uint8_t *file, size_t size,
                         struct cody_error *error);
 static inline struct cody_reader cody_workload_annex(const struct cody_workload *workload)

@@ -1,6 +1,9 @@
 #include "client/daemon/platform.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -38,11 +41,23 @@ static bool load(void *context, const char *name, struct cody_buffer *value,
     return ok;
 }
 
+/* Until the folder is on the disk too, a power cut could bring the old value back. */
+static bool sync_folder(char *path, struct cody_error *error)
+{
+    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = (folder >= 0 && !fsync(folder)) ||
+              cody_fail(error, "cannot write %s: %s", path, strerror(errno));
+
+    if (folder >= 0)
+        close(folder);
+    return ok;
+}
+
 static bool store(void *context, const char *name, const void *value, size_t size,
                   struct cody_error *error)
 {
     char *path = path_of(name, error);
-    bool ok = path && cody_file_write(path, value, size, 0600, error);
+    bool ok = path && cody_file_write(path, value, size, 0600, error) && sync_folder(path, error);
 
     (void)context;
     free(path);
@@ -52,11 +67,45 @@ static bool store(void *context, const char *name, const void *value, size_t siz
 static bool erase(void *context, const char *name, struct cody_error *error)
 {
     char *path = path_of(name, error);
-    bool ok = path && (!unlink(path) || errno == ENOENT ||
-                       cody_fail(error, "cannot remove %s: %s", path, strerror(errno)));
+    bool ok = path &&
+              (!unlink(path) || errno == ENOENT ||
+               cody_fail(error, "cannot remove %s: %s", path, strerror(errno))) &&
+              sync_folder(path, error);
 
     (void)context;
     free(path);
+    return ok;
+}
+
+static bool list(void *context, struct cody_buffer *names, struct cody_error *error)
+{
+    char *path = path_of("", error);
+    DIR *folder = path ? opendir(path) : NULL;
+    bool ok = folder || (path && cody_fail(error, "cannot read %s: %s", path, strerror(errno)));
+
+    (void)context;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        cody_buffer_add(names, entry->d_name, strlen(entry->d_name) + 1);
+    if (folder)
+        closedir(folder);
+    free(path);
+    return ok;
+}
+
+/* What a power cut has left of a write may hold a key that is to be forgotten. */
+static bool erase_unfinished(struct cody_error *error)
+{
+    struct cody_buffer names = {0};
+    bool ok = list(NULL, &names, error);
+
+    for (size_t at = 0; ok && at < names.size;) {
+        const char *name = (const char *)names.data + at;
+
+        if (!strncmp(name, CODY_UNFINISHED_FILE, strlen(CODY_UNFINISHED_FILE)))
+            ok = erase(NULL, name, error);
+        at += strlen(name) + 1;
+    }
+    cody_buffer_free(&names);
     return ok;
 }
 
@@ -118,7 +167,7 @@ bool cody_linux_platform(struct cody_platform *platform, struct cody_error *erro
 {
     struct cody_buffer program = {0};
 
-    if (!cody_file_read("/proc/self/exe", MAX_PROGRAM, &program, error))
+    if (!erase_unfinished(error) || !cody_file_read("/proc/self/exe", MAX_PROGRAM, &program, error))
         return false;
     *platform = (struct cody_platform){
         .kind = CODY_PLATFORM_LINUX,
@@ -127,6 +176,7 @@ bool cody_linux_platform(struct cody_platform *platform, struct cody_error *erro
         .load = load,
         .store = store,
         .erase = erase,
+        .list = list,
         .now_ms = now_ms,
         .date_ms = date_ms,
         .connect = connect_to,

@@ -3,10 +3,12 @@
 #define CODY_CLIENT_RELAY_CLIENT_H
 
 #include "client/record/record.h"
-#include "client/relay/link.h"
+#include "client/relay/lease.h"
 #include "client/seal/file.h"
 #include "proto/net/enroll.h"
 
+/* Ends any session. */
+bool cody_tee_identify(struct cody_tee *tee, struct cody_report *report, struct cody_error *error);
 /* As cody_enroll, for a key that stays in the trusted client. `granted` gets no key. */
 bool cody_tee_enroll(struct cody_tee *tee, const struct cody_address *cloud,
                      const struct cody_token *token, const struct cody_credentials *proof,
@@ -14,6 +16,8 @@ bool cody_tee_enroll(struct cody_tee *tee, const struct cody_address *cloud,
 /* Renews the trusted client's certificate, under its root or that root's successor. */
 bool cody_tee_renew(struct cody_tee *tee, const struct cody_address *cloud,
                     struct cody_credentials *granted, struct cody_error *error);
+/* Where it last enrolled or renewed. The host is empty for an enrolment that has not noted that. */
+bool cody_tee_cloud(struct cody_tee *tee, struct cody_address *cloud, struct cody_error *error);
 /* As cody_renew_if_due and cody_follow_root. */
 void cody_tee_renew_if_due(struct cody_tee *tee, const struct cody_address *cloud);
 bool cody_tee_follow_root(struct cody_tee *tee, const struct cody_address *cloud,
@@ -50,10 +54,11 @@ struct cody_tee_receiver {
     uint64_t stream;
 };
 
-/* Runs every run of sealed inputs, from the checkpoint `resume` unless that is NULL. */
+/* Runs every run of sealed inputs. The checkpoint `resume` and the lease may be NULL. */
 bool cody_tee_run_sealed(struct cody_tee *tee, const struct cody_buffer *inputs,
-                         const struct cody_buffer *resume, struct cody_tee_receiver *receivers,
-                         size_t count, struct cody_error *error);
+                         const struct cody_buffer *resume, struct cody_tee_lease *lease,
+                         struct cody_tee_receiver *receivers, size_t count,
+                         struct cody_error *error);
 /* After the last run: adds the sealed states to `file`. */
 bool cody_tee_checkpoint(struct cody_tee *tee, struct cody_buffer *file, struct cody_error *error);
 

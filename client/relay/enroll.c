@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "client/relay/client.h"
@@ -27,6 +28,16 @@ static void assemble_request(struct cody_reader info, const uint8_t *signature,
     cody_buffer_add(request, bits, sizeof(bits));
     cody_buffer_add(request, der.data, der.size);
     cody_buffer_free(&der);
+}
+
+bool cody_tee_identify(struct cody_tee *tee, struct cody_report *report, struct cody_error *error)
+{
+    struct cody_reader bytes;
+
+    if (!cody_tee_send(tee, CODY_CALL_IDENTIFY, NULL, 0, &bytes, error))
+        return false;
+    bytes.failed = cody_report_open(&cody_primitives.checking, bytes.at, bytes.left, report);
+    return cody_tee_understood(&bytes, error);
 }
 
 static bool read_enrolment(struct cody_tee *tee, struct cody_credentials *own,
@@ -87,6 +98,7 @@ bool cody_tee_enroll(struct cody_tee *tee, const struct cody_address *cloud,
                      const struct cody_token *token, const struct cody_credentials *proof,
                      struct cody_credentials *granted, struct cody_error *error)
 {
+    char address[CODY_ADDRESS_TEXT_SIZE];
     struct cody_buffer request = {0};
     struct cody_reader results;
 
@@ -101,7 +113,24 @@ bool cody_tee_enroll(struct cody_tee *tee, const struct cody_address *cloud,
     bool ok = cody_enroll_request(cloud, token, proof, &request, granted, error);
 
     cody_buffer_free(&request);
-    return ok && hand_over(tee, granted, error);
+    cody_address_format(cloud, address);
+    return ok && hand_over(tee, granted, error) &&
+           cody_tee_send(tee, CODY_CALL_ADDRESS, address, strlen(address), NULL, error);
+}
+
+bool cody_tee_cloud(struct cody_tee *tee, struct cody_address *cloud, struct cody_error *error)
+{
+    char address[CODY_ADDRESS_TEXT_SIZE];
+    struct cody_credentials own;
+    struct cody_reader results;
+    bool enrolled = read_enrolment(tee, &own, error);
+
+    cody_credentials_free(&own);
+    *cloud = (struct cody_address){0};
+    if (!enrolled || !cody_tee_send(tee, CODY_CALL_ADDRESS, NULL, 0, &results, error))
+        return false;
+    snprintf(address, sizeof(address), "%.*s", (int)results.left, (const char *)results.at);
+    return !results.left || cody_address_parse(address, cloud, error);
 }
 
 bool cody_tee_renew(struct cody_tee *tee, const struct cody_address *cloud,

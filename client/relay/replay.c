@@ -210,8 +210,9 @@ static bool drain(struct cody_tee *tee, uint64_t stream, struct cody_buffer *fil
 }
 
 bool cody_tee_run_sealed(struct cody_tee *tee, const struct cody_buffer *inputs,
-                         const struct cody_buffer *resume, struct cody_tee_receiver *receivers,
-                         size_t count, struct cody_error *error)
+                         const struct cody_buffer *resume, struct cody_tee_lease *lease,
+                         struct cody_tee_receiver *receivers, size_t count,
+                         struct cody_error *error)
 {
     struct cody_stream_header header;
     struct frames frames = {.rest = cody_reader_of(inputs->data, inputs->size)};
@@ -223,6 +224,7 @@ bool cody_tee_run_sealed(struct cody_tee *tee, const struct cody_buffer *inputs,
                          error);
     for (uint32_t run = 0; ok && run < header.runs; run++) {
         ok = give_run(tee, header.tensors, &frames, error) &&
+             cody_tee_lease_use(tee, lease, error) &&
              cody_tee_send(tee, CODY_CALL_RUN, NULL, 0, NULL, error);
         for (struct cody_tee_receiver *to = receivers; ok && to < receivers + count; to++)
             ok = drain(tee, to->stream, &to->file, error);

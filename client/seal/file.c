@@ -1,8 +1,10 @@
 #include "client/seal/file.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
+#include "client/seal/release.h"
 #include "proto/net/frame.h"
 
 #define CUT_SHORT "the sealed file is cut short"
@@ -26,11 +28,30 @@ void cody_sealed_add(struct cody_stream *stream, const struct cody_binding *bind
     } while (stream->position);
 }
 
+static size_t release_before(const uint8_t *data, size_t size)
+{
+    return size > CODY_RELEASE_SIZE && !memcmp(data, CODY_RELEASE_LABEL, CODY_LABEL_SIZE)
+               ? CODY_RELEASE_SIZE
+               : 0;
+}
+
 bool cody_path_is_sealed(const char *path)
 {
-    uint8_t head[CODY_STREAM_HEADER_SIZE];
+    uint8_t head[CODY_RELEASE_SIZE + CODY_STREAM_HEADER_SIZE];
+    size_t size = path ? cody_file_peek(path, head, sizeof(head)) : 0;
+    size_t start = release_before(head, size);
 
-    return path && cody_is_sealed(head, cody_file_peek(path, head, sizeof(head)));
+    return cody_is_sealed(head + start, size - start);
+}
+
+void cody_sealed_split_release(struct cody_buffer *file, struct cody_buffer *release)
+{
+    size_t size = release_before(file->data, file->size);
+
+    if (!size)
+        return;
+    cody_buffer_add(release, file->data, size);
+    cody_buffer_consume(file, size);
 }
 
 bool cody_sealed_peek(const struct cody_buffer *file, struct cody_stream_header *header,

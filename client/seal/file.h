@@ -18,6 +18,8 @@ void cody_sealed_add(struct cody_stream *stream, const struct cody_binding *bind
 
 /* False for NULL, and for a file that cannot be read. */
 bool cody_path_is_sealed(const char *path);
+/* Sealed inputs may follow their owner's release. If so, this moves it to `release`. */
+void cody_sealed_split_release(struct cody_buffer *file, struct cody_buffer *release);
 /* Reads the header without checking it, and leaves `frames` at the first frame. */
 bool cody_sealed_peek(const struct cody_buffer *file, struct cody_stream_header *header,
                       struct cody_reader *frames, struct cody_error *error);

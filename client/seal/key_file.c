@@ -46,3 +46,17 @@ bool cody_key_file_read(const char *path, struct cody_party *party, struct cody_
         cody_party_derive(&party->seed, party);
     return parsed || cody_fail(error, "%s is not a key that `cody seal key` made", path);
 }
+
+bool cody_id_read(const char *text, struct cody_id *id, struct cody_error *error)
+{
+    struct cody_buffer file = {0};
+
+    if (cody_id_parse(text, id))
+        return true;
+    if (!cody_text_read(text, MAX_FILE, &file, error))
+        return cody_fail_within(error, "an id is 64 hexadecimal digits, or a file with them");
+    bool parsed = cody_id_parse((char *)file.data, id);
+
+    cody_buffer_wipe(&file); /* it may be a key, given by mistake */
+    return parsed || cody_fail(error, "%s does not hold an id of 64 hexadecimal digits", text);
+}

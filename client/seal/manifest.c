@@ -1,6 +1,11 @@
 #include "client/seal/manifest.h"
 
+#include <string.h>
+
+#include "proto/net/address.h"
+
 #define LABEL "CODYMNFT"
+#define BUNDLE_LABEL "CODYBMNF"
 
 static void write_ids(struct cody_writer *writer, struct cody_ids ids)
 {
@@ -16,6 +21,27 @@ static struct cody_ids read_ids(struct cody_reader *reader, size_t max)
     return (struct cody_ids){at, at ? count : 0};
 }
 
+static void write_publication(struct cody_writer *writer, const struct cody_publication *bundle)
+{
+    cody_write_text(writer, bundle->name);
+    cody_write_varint(writer, bundle->version);
+    cody_write_bytes(writer, &bundle->broker_key, sizeof(bundle->broker_key));
+    cody_write_varint(writer, bundle->broker_count);
+    for (uint32_t i = 0; i < bundle->broker_count; i++)
+        cody_write_text(writer, bundle->brokers[i]);
+}
+
+static void read_publication(struct cody_reader *reader, struct cody_publication *bundle)
+{
+    bundle->name = cody_read_text(reader, CODY_MAX_BUNDLE_NAME);
+    bundle->version = (uint32_t)cody_read_varint(reader, UINT32_MAX);
+    cody_read_id(reader, &bundle->broker_key);
+    bundle->broker_count = (uint32_t)cody_read_varint(reader, CODY_MAX_BROKERS);
+    for (uint32_t i = 0; i < bundle->broker_count; i++)
+        bundle->brokers[i] = cody_read_text(reader, CODY_ADDRESS_TEXT_SIZE - 1);
+    reader->failed |= !cody_is_bundle_name(bundle->name) || !bundle->broker_count;
+}
+
 static void encode(struct cody_writer *writer, const void *body)
 {
     const struct cody_manifest *manifest = body;
@@ -24,8 +50,12 @@ static void encode(struct cody_writer *writer, const void *body)
     cody_write_bytes(writer, &manifest->plan, sizeof(manifest->plan));
     cody_write_bytes(writer, &manifest->cloud_root, sizeof(manifest->cloud_root));
     cody_write_varint(writer, manifest->flags);
-    write_ids(writer, manifest->policy.anchors);
-    write_ids(writer, manifest->policy.measurements);
+    if (manifest->bundle.name) {
+        write_publication(writer, &manifest->bundle);
+    } else {
+        write_ids(writer, manifest->policy.anchors);
+        write_ids(writer, manifest->policy.measurements);
+    }
     write_ids(writer, manifest->data_owners);
     cody_write_varint(writer, manifest->tensor_count);
     for (uint32_t i = 0; i < manifest->tensor_count; i++) {
@@ -45,14 +75,21 @@ static bool is_listed(const struct cody_manifest *manifest, uint32_t count,
     return false;
 }
 
-static bool decode(struct cody_reader *reader, struct cody_manifest *manifest)
+static bool decode(struct cody_reader *reader, bool of_bundle, struct cody_manifest *manifest)
 {
     cody_read_id(reader, &manifest->salt);
     cody_read_id(reader, &manifest->plan);
     cody_read_id(reader, &manifest->cloud_root);
     manifest->flags = (uint32_t)cody_read_varint(reader, CODY_MANIFEST_FLAGS);
-    manifest->policy.anchors = read_ids(reader, CODY_MANIFEST_MAX_IDS);
-    manifest->policy.measurements = read_ids(reader, CODY_MANIFEST_MAX_IDS);
+    manifest->policy = (struct cody_policy){0};
+    manifest->bundle = (struct cody_publication){0};
+    if (of_bundle) {
+        read_publication(reader, &manifest->bundle);
+        reader->failed |= manifest->flags & CODY_MANIFEST_OFFLINE;
+    } else {
+        manifest->policy.anchors = read_ids(reader, CODY_MANIFEST_MAX_IDS);
+        manifest->policy.measurements = read_ids(reader, CODY_MANIFEST_MAX_IDS);
+    }
     manifest->data_owners = read_ids(reader, CODY_MAX_DATA_OWNERS);
     manifest->tensor_count = (uint32_t)cody_read_varint(reader, CODY_MANIFEST_MAX_TENSORS);
     for (uint32_t i = 0; i < manifest->tensor_count; i++) {
@@ -72,17 +109,19 @@ static bool decode(struct cody_reader *reader, struct cody_manifest *manifest)
 void cody_manifest_sign(const struct cody_manifest *manifest, const struct cody_party *owner,
                         struct cody_buffer *out)
 {
-    cody_sign(&owner->signer, LABEL, encode, manifest, out);
+    cody_sign(&owner->signer, manifest->bundle.name ? BUNDLE_LABEL : LABEL, encode, manifest, out);
 }
 
 bool cody_manifest_open(const void *data, size_t size, struct cody_manifest *manifest,
                         struct cody_error *error)
 {
+    bool of_bundle = size >= CODY_LABEL_SIZE && !memcmp(data, BUNDLE_LABEL, CODY_LABEL_SIZE);
     struct cody_reader body;
-    const char *wrong = cody_statement_open(&cody_primitives.checking, LABEL,
-                                            cody_reader_of(data, size), &body, &manifest->owner);
+    const char *wrong =
+        cody_statement_open(&cody_primitives.checking, of_bundle ? BUNDLE_LABEL : LABEL,
+                            cody_reader_of(data, size), &body, &manifest->owner);
 
-    if (wrong || !decode(&body, manifest))
+    if (wrong || !decode(&body, of_bundle, manifest))
         return cody_fail(error, "the manifest is refused: %s", wrong ? wrong : "it is malformed");
     manifest->digest = cody_digest_of(data, size - CODY_P256_SIGNATURE_SIZE);
     return true;
@@ -90,7 +129,14 @@ bool cody_manifest_open(const void *data, size_t size, struct cody_manifest *man
 
 bool cody_manifest_is_data_owner(const struct cody_manifest *manifest, const struct cody_id *party)
 {
+    if (!manifest->data_owners.count)
+        return manifest->bundle.name;
     return cody_ids_find(manifest->data_owners, party) < manifest->data_owners.count;
+}
+
+bool cody_manifest_is_model_owner(const struct cody_manifest *manifest, const struct cody_id *party)
+{
+    return !manifest->bundle.name && cody_id_equal(party, &manifest->owner);
 }
 
 const struct cody_id *cody_manifest_receiver(const struct cody_manifest *manifest, const char *name,

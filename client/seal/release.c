@@ -2,16 +2,6 @@
 
 #include "client/seal/hpke.h"
 
-#define LABEL "CODYRELS"
-
-/* A release's body. HPKE's info is its report and its signer, so nobody else can sign it anew. */
-struct wrapped {
-    struct cody_id report;
-    uint8_t share[CODY_SHARE_SIZE];
-    uint8_t keys[sizeof(struct cody_released)];
-    uint8_t tag[CODY_GCM_TAG_SIZE];
-};
-
 void cody_model_key(const struct cody_party *owner, const struct cody_id *manifest,
                     struct cody_id *key)
 {
@@ -39,9 +29,9 @@ static const char *judge_report(const struct cody_id *party, const struct cody_m
 {
     const struct cody_claims *claims = &report->claims;
     const struct cody_id *nonce = cody_claims_nonce(claims, party);
+    bool answers = expected->unchallenged || (nonce && cody_id_equal(nonce, &expected->nonce));
 
-    if (claims->purpose != CODY_PURPOSE_RELEASE || !nonce ||
-        !cody_id_equal(nonce, &expected->nonce))
+    if (claims->purpose != CODY_PURPOSE_RELEASE || !answers)
         return "it is stale: it does not answer this party's challenge";
     if (!cody_id_equal(&claims->manifest, &manifest->digest))
         return "the device holds another manifest than this one";
@@ -51,7 +41,7 @@ static const char *judge_report(const struct cody_id *party, const struct cody_m
         return "its GPU is a simulation, which the manifest does not allow";
     if (claims->epoch != expected->epoch)
         return "it resumes from another epoch than this party expects";
-    return cody_report_judge(report, &manifest->policy);
+    return manifest->bundle.name ? NULL : cody_report_judge(report, &manifest->policy);
 }
 
 static bool check_receivers(const struct cody_id *party, const struct cody_manifest *manifest,
@@ -73,19 +63,19 @@ static bool check_receivers(const struct cody_id *party, const struct cody_manif
 
 static void encode(struct cody_writer *writer, const void *body)
 {
-    cody_write_bytes(writer, body, sizeof(struct wrapped));
+    cody_write_bytes(writer, body, sizeof(struct cody_wrapped));
 }
 
-static bool wrap(const struct cody_party *party, const struct cody_report *report,
-                 const struct cody_released *keys, struct cody_buffer *out)
+bool cody_release_wrap(const struct cody_party *party, const struct cody_report *report,
+                       const struct cody_released *keys, struct cody_wrapped *wrapped)
 {
     const struct cody_id info[] = {report->digest, party->signer.id};
-    struct wrapped wrapped = {.report = report->digest};
     struct cody_hpke_key key;
     struct cody_id secret;
 
     cody_primitives.random(&secret, sizeof(secret));
-    cody_hpke_public(&secret, wrapped.share);
+    wrapped->report = report->digest;
+    cody_hpke_public(&secret, wrapped->share);
     bool sound =
         cody_hpke_sender(&secret, report->claims.share, cody_reader_of(info, sizeof(info)), &key);
 
@@ -94,12 +84,11 @@ static bool wrap(const struct cody_party *party, const struct cody_report *repor
         return false;
     struct cody_gcm *gcm = cody_primitives.gcm_new(&key.key);
     const struct cody_gcm_message message = {
-        .nonce = key.nonce.bytes, .from = (const uint8_t *)keys, wrapped.keys, sizeof(*keys)};
+        .nonce = key.nonce.bytes, .from = (const uint8_t *)keys, wrapped->keys, sizeof(*keys)};
 
-    cody_primitives.gcm_seal(gcm, &message, wrapped.tag);
+    cody_primitives.gcm_seal(gcm, &message, wrapped->tag);
     cody_primitives.gcm_free(gcm);
     CODY_WIPE(key);
-    cody_sign(&party->signer, LABEL, encode, &wrapped, out);
     return true;
 }
 
@@ -108,15 +97,18 @@ bool cody_release_make(const struct cody_party *party, const struct cody_manifes
                        struct cody_buffer *out, struct cody_error *error)
 {
     const struct cody_id *id = &party->signer.id;
-    bool owns_model = cody_id_equal(id, &manifest->owner);
+    bool owns_model = cody_manifest_is_model_owner(manifest, id);
     bool owns_data = cody_manifest_is_data_owner(manifest, id);
     const char *wrong = judge_report(id, manifest, report, expected);
     struct cody_released keys = {0};
+    struct cody_wrapped wrapped;
 
     if (!owns_model && !owns_data)
         return cody_fail(error, "this key is not one of the manifest's parties");
     if (wrong)
         return cody_fail(error, "the report is refused: %s", wrong);
+    if (owns_model && expected->unchallenged)
+        return cody_fail(error, "a model's key is released only in answer to a challenge");
     /* The model's owner wrote the manifest, so nothing in it is a data owner's reason to trust. */
     if ((!owns_model || expected->policy.anchors.count) &&
         (wrong = cody_report_judge(report, &expected->policy)))
@@ -129,14 +121,16 @@ bool cody_release_make(const struct cody_party *party, const struct cody_manifes
         cody_party_session_key(party, &report->digest, &keys.session);
         cody_derive(&party->seed, "cody checkpoint part", &manifest->digest, &keys.checkpoint);
     }
-    bool wrapped = wrap(party, report, &keys, out);
+    bool sound = cody_release_wrap(party, report, &keys, &wrapped);
 
     CODY_WIPE(keys);
-    return wrapped || cody_fail(error, "the report is refused: its key share is not valid");
+    if (sound)
+        cody_sign(&party->signer, CODY_RELEASE_LABEL, encode, &wrapped, out);
+    return sound || cody_fail(error, "the report is refused: its key share is not valid");
 }
 
-static bool unwrap(const struct wrapped *wrapped, const struct cody_id *share_secret,
-                   const struct cody_id *party, struct cody_released *keys)
+bool cody_release_unwrap(const struct cody_wrapped *wrapped, const struct cody_id *share_secret,
+                         const struct cody_id *party, struct cody_released *keys)
 {
     const struct cody_id info[] = {wrapped->report, *party};
     struct cody_hpke_key key;
@@ -162,14 +156,14 @@ bool cody_release_open(struct cody_reader release, const struct cody_id *report,
 {
     struct cody_reader body;
     const char *wrong =
-        cody_statement_open(&cody_primitives.checking, LABEL, release, &body, party);
+        cody_statement_open(&cody_primitives.checking, CODY_RELEASE_LABEL, release, &body, party);
 
-    if (wrong || body.left != sizeof(struct wrapped))
+    if (wrong || body.left != sizeof(struct cody_wrapped))
         return cody_fail(error, "the release is refused: %s", wrong ? wrong : "it is malformed");
-    const struct wrapped *wrapped = (const struct wrapped *)body.at;
+    const struct cody_wrapped *wrapped = (const struct cody_wrapped *)body.at;
 
     if (!cody_id_equal(&wrapped->report, report))
         return cody_fail(error, "the release is stale: it answers another report than the latest");
-    return unwrap(wrapped, share_secret, party, keys) ||
+    return cody_release_unwrap(wrapped, share_secret, party, keys) ||
            cody_fail(error, "the release is refused: its keys do not unwrap");
 }

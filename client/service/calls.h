@@ -11,6 +11,7 @@
 #define CODY_CLIENT_SERVICE_CALLS_H
 
 #include "client/seal/stream.h"
+#include "proto/core/bundle.h"
 
 #define CODY_CALLS_VERSION 1u
 #define CODY_CALL_PIECE 65536u /* the most bytes of a larger whole in one call */
@@ -49,6 +50,15 @@ enum cody_call_kind {
     CODY_CALL_DRAW, /* a stream's number -> its next frame, or nothing until the next run */
 
     CODY_CALL_ENROLMENT, /* -> the two parts of the last CODY_CALL_ENROLL, empty before the first */
+    /* The cloud's address to keep, or nothing -> the one kept. It is only the caller's note. */
+    CODY_CALL_ADDRESS,
+
+    /* A bundle's manifest -> whether a lease is held for it, and then a cody_lease_status. */
+    CODY_CALL_LEASE,
+    CODY_CALL_ASK,    /* after that, a nonce -> a report for a broker, which a run makes void */
+    CODY_CALL_GRANT,  /* bytes of the broker's grant -> as CODY_CALL_LEASE */
+    CODY_CALL_KEYS,   /* -> a cody_kept_key for each */
+    CODY_CALL_FORGET, /* a kept key's manifest, or nothing for all. It ends the session. */
     CODY_CALL_COUNT
 };
 
@@ -69,6 +79,21 @@ enum cody_load_flag {
     CODY_LOAD_SEALED = 1 << 0, /* keys will be used, so a failure has no details */
     CODY_LOAD_ALLOW_SIMULATED = 1 << 1,
     CODY_LOAD_FLAGS = CODY_LOAD_SEALED | CODY_LOAD_ALLOW_SIMULATED,
+};
+
+/* Four numbers. A limit of 0 is none, and then nothing is counted against it. */
+struct cody_lease_status {
+    uint64_t runs, runs_left;
+    uint64_t length_ms, left_ms;
+};
+
+/* An id, a text and two numbers, and then the status. */
+struct cody_kept_key {
+    struct cody_id manifest;
+    char name[CODY_MAX_BUNDLE_NAME + 1]; /* empty for a key that was provisioned by file */
+    uint32_t version;
+    bool usable; /* false if it was leased to another build */
+    struct cody_lease_status status;
 };
 
 #endif

@@ -108,6 +108,21 @@ bool cody_serve_enrolment(struct cody_call_context *call)
     return ok;
 }
 
+bool cody_serve_address(struct cody_call_context *call)
+{
+    struct cody_buffer stored = {0};
+
+    if (call->arguments.left >= CODY_ADDRESS_TEXT_SIZE)
+        return cody_fail(call->error, "the cloud's address is too long");
+    if (call->arguments.left)
+        return cody_device_store(call, "address", NULL, call->arguments, (struct cody_reader){0});
+    bool ok = cody_device_load(call, "address", NULL, &stored);
+
+    cody_write_bytes(&call->results, stored.data, stored.size);
+    cody_buffer_free(&stored);
+    return ok;
+}
+
 size_t cody_device_roots(struct cody_call_context *call,
                          struct cody_cloud_root roots[CODY_DEVICE_ROOTS])
 {

@@ -7,7 +7,7 @@
 
 #define CODY_DEVICE_ROOTS (1 + CODY_MAX_FORMER_ROOTS)
 
-cody_handler cody_serve_enroll, cody_serve_enrolment;
+cody_handler cody_serve_enroll, cody_serve_enrolment, cody_serve_address;
 /* Fails on a device that is not enrolled. Free the result even then. */
 bool cody_device_enrolment(struct cody_call_context *call, struct cody_enrolment *enrolment,
                            struct cody_cloud_root *root);

@@ -32,11 +32,14 @@ struct cody_platform {
     /* Secure storage. A name that was never stored is no failure, and leaves `value` empty. */
     bool (*load)(void *context, const char *name, struct cody_buffer *value,
                  struct cody_error *error);
-    /* Replaces the value, wholly or not at all. */
+    /* Replaces the value, wholly or not at all. Once it returns true, a power cut changes nothing.
+     */
     bool (*store)(void *context, const char *name, const void *value, size_t size,
                   struct cody_error *error);
     /* A name that was never stored is no failure. */
     bool (*erase)(void *context, const char *name, struct cody_error *error);
+    /* Adds every stored name to `names`, each with its NUL. */
+    bool (*list)(void *context, struct cody_buffer *names, struct cody_error *error);
     /* A clock that the OS cannot set. It starts anew with the machine, or with the service. */
     uint64_t (*now_ms)(void *context);
     /* The OS's date, in ms since 1970. It goes on while the service is off, and it may lie. */

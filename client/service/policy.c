@@ -23,7 +23,9 @@ static const char *breach_of(const struct cody_call_context *call,
         return "the recording is of another plan than the manifest's";
     if (!cody_id_equal(&session->root.digest, &manifest->cloud_root))
         return "the recording is from another cloud than the manifest's";
-    if (cody_ids_find(allowed, &call->service->platform->measurement) == allowed.count)
+    /* For a bundle that is the broker's to judge, and its leases open in no other build. */
+    if (!manifest->bundle.name &&
+        cody_ids_find(allowed, &call->service->platform->measurement) == allowed.count)
         return "the trusted client's measurement is not one that the manifest allows";
     if ((call->service->gpu->simulated || info->header.gpu.simulated) &&
         !(manifest->flags & CODY_MANIFEST_SIMULATED))
@@ -31,13 +33,14 @@ static const char *breach_of(const struct cody_call_context *call,
     return NULL;
 }
 
-/* Every key is used under a manifest that has passed here, for the recording that is loaded. */
-static bool adopt(struct cody_call_context *call, struct cody_reader bytes)
+bool cody_policy_adopt(struct cody_call_context *call, struct cody_reader bytes)
 {
     struct cody_policy_state *policy = &call->session->policy;
 
     if (policy->manifest_bytes.size)
-        return cody_fail(call->error, "the session has its manifest already");
+        return (bytes.left == policy->manifest_bytes.size &&
+                !memcmp(bytes.at, policy->manifest_bytes.data, bytes.left)) ||
+               cody_fail(call->error, "the session has its manifest already");
     cody_buffer_add(&policy->manifest_bytes, bytes.at, bytes.left);
     if (!cody_manifest_open(policy->manifest_bytes.data, bytes.left, &policy->manifest,
                             call->error))
@@ -52,14 +55,13 @@ static bool read_challenges(struct cody_call_context *call, struct cody_reader b
 {
     const struct cody_manifest *manifest = &call->session->policy.manifest;
 
-    if (!bytes.left || bytes.left > sizeof(claims->challenges) ||
-        bytes.left % sizeof(*claims->challenges))
-        return cody_fail(call->error, "a report takes 1 to %u challenges", CODY_MAX_PARTIES);
+    if (bytes.left > sizeof(claims->challenges) || bytes.left % sizeof(*claims->challenges))
+        return cody_fail(call->error, "a report takes up to %u challenges", CODY_MAX_PARTIES);
     memcpy(claims->challenges, bytes.at, bytes.left);
     for (size_t i = 0; i < bytes.left / sizeof(*claims->challenges); i++) {
         const struct cody_id *party = &claims->challenges[i].party;
 
-        if (!cody_id_equal(party, &manifest->owner) &&
+        if (!cody_manifest_is_model_owner(manifest, party) &&
             !cody_manifest_is_data_owner(manifest, party))
             return cody_fail(call->error, "a challenge is from none of the manifest's parties");
         if (cody_claims_nonce(claims, party))
@@ -69,36 +71,46 @@ static bool read_challenges(struct cody_call_context *call, struct cody_reader b
     return true;
 }
 
-bool cody_serve_report(struct cody_call_context *call)
+struct cody_claims cody_policy_claims(const struct cody_call_context *call,
+                                      enum cody_purpose purpose, struct cody_id *share_secret)
 {
-    struct cody_service_session *session = call->session;
-    struct cody_pending_report *pending = &call->service->pending;
-    struct cody_reader manifest = cody_read_part(&call->arguments), challenges;
+    const struct cody_service_session *session = call->session;
     struct cody_claims claims = {
-        .purpose = CODY_PURPOSE_RELEASE,
+        .purpose = purpose,
         .gpu = cody_replay_info(session->replay)->header.gpu, /* loading found it to be this one */
         .plan = *cody_service_plan(session),
         .recording = session->recording,
+        .manifest = session->policy.manifest.digest,
         .epoch = session->epoch,
     };
+
+    claims.gpu.simulated |= call->service->gpu->simulated;
+    cody_primitives.random(share_secret, sizeof(*share_secret));
+    cody_hpke_public(share_secret, claims.share);
+    return claims;
+}
+
+bool cody_serve_report(struct cody_call_context *call)
+{
+    struct cody_reader manifest = cody_read_part(&call->arguments), challenges;
+    struct cody_pending_report made = {0};
     struct cody_buffer report = {0};
 
-    if (!cody_call_parsed(call, &challenges) || !adopt(call, manifest) ||
-        !read_challenges(call, challenges, &claims))
+    if (!cody_call_parsed(call, &challenges) || !cody_policy_adopt(call, manifest))
         return false;
-    cody_pending_report_free(pending);
-    claims.gpu.simulated |= call->service->gpu->simulated;
-    claims.manifest = session->policy.manifest.digest;
-    cody_primitives.random(&pending->share_secret, sizeof(pending->share_secret));
-    cody_hpke_public(&pending->share_secret, claims.share);
-    if (!cody_device_attest(call, &claims, &report, &pending->report))
-        return false;
-    pending->claims = claims;
-    pending->manifest = session->policy.manifest_bytes;
-    session->policy.manifest_bytes = (struct cody_buffer){0};
-    cody_write_bytes(&call->results, report.data, report.size);
+    made.claims = cody_policy_claims(call, CODY_PURPOSE_RELEASE, &made.share_secret);
+    bool ok = read_challenges(call, challenges, &made.claims) &&
+              cody_device_attest(call, &made.claims, &report, &made.report);
+
+    if (ok) {
+        cody_buffer_add(&made.manifest, manifest.at, manifest.left);
+        cody_pending_report_free(&call->service->pending);
+        call->service->pending = made;
+        cody_write_bytes(&call->results, report.data, report.size);
+    }
+    CODY_WIPE(made);
     cody_buffer_free(&report);
-    return true;
+    return ok;
 }
 
 /* The report moves into the session and ends with it, so no release and no input serves twice. */
@@ -109,9 +121,11 @@ static bool take_pending_report(struct cody_call_context *call)
 
     if (!cody_id_equal(&pending->claims.recording, &session->recording))
         return cody_fail(call->error, "the report was made for another recording");
+    if (session->runs)
+        return cody_fail(call->error, "a release comes before a session's first run");
     if (pending->claims.epoch != session->epoch)
         return cody_fail(call->error, "the report was made for epoch %u", pending->claims.epoch);
-    if (!adopt(call, cody_reader_of(pending->manifest.data, pending->manifest.size)))
+    if (!cody_policy_adopt(call, cody_reader_of(pending->manifest.data, pending->manifest.size)))
         return false;
     session->policy.pending = *pending;
     pending->manifest = (struct cody_buffer){0};
@@ -132,10 +146,20 @@ static bool take_keys(struct cody_call_context *call, const struct cody_id *part
                       const struct cody_released *keys)
 {
     struct cody_policy_state *policy = &call->session->policy;
-    const struct cody_manifest *manifest = &policy->manifest;
-    size_t place = cody_ids_find(manifest->data_owners, party);
-    bool owns_model = cody_id_equal(party, &manifest->owner);
+    struct cody_manifest *manifest = &policy->manifest;
+    bool owns_model = cody_manifest_is_model_owner(manifest, party);
     bool keeps = owns_model && manifest->flags & CODY_MANIFEST_OFFLINE;
+
+    /* The model's owner has to have challenged. A data owner need not. */
+    if (owns_model ? !cody_claims_nonce(&policy->pending.claims, party)
+                   : !cody_manifest_is_data_owner(manifest, party))
+        return cody_fail(call->error, "the release is from none of the report's parties");
+    /* From here on the session is that party's alone, and nothing in it is plain. */
+    if (!owns_model && !manifest->data_owners.count) {
+        policy->guest = *party;
+        manifest->data_owners = (struct cody_ids){&policy->guest, 1};
+    }
+    size_t place = cody_ids_find(manifest->data_owners, party);
 
     cody_write_varint(&call->results, keeps);
     if (place < manifest->data_owners.count) {
@@ -148,9 +172,10 @@ static bool take_keys(struct cody_call_context *call, const struct cody_id *part
 
     policy->has_model_key = true;
     policy->model_key = keys->model;
-    return !keeps || cody_device_store(
-                         call, "model", &name, cody_reader_of(&keys->model, sizeof(keys->model)),
-                         cody_reader_of(policy->manifest_bytes.data, policy->manifest_bytes.size));
+    return !keeps ||
+           cody_device_store(
+               call, CODY_PROVISIONED, &name, cody_reader_of(&keys->model, sizeof(keys->model)),
+               cody_reader_of(policy->manifest_bytes.data, policy->manifest_bytes.size));
 }
 
 bool cody_serve_release(struct cody_call_context *call)
@@ -167,9 +192,7 @@ bool cody_serve_release(struct cody_call_context *call)
     if (!cody_release_open(call->arguments, &pending->report, &pending->share_secret, &party, &keys,
                            call->error))
         return false;
-    bool ok = (cody_claims_nonce(&pending->claims, &party) ||
-               cody_fail(call->error, "the release is from none of the report's parties")) &&
-              (pending == taken || take_pending_report(call)) && take_keys(call, &party, &keys);
+    bool ok = (pending == taken || take_pending_report(call)) && take_keys(call, &party, &keys);
 
     CODY_WIPE(keys);
     return ok;
@@ -181,7 +204,7 @@ static bool take_kept(struct cody_call_context *call, const struct cody_id *mani
     struct cody_id name = kept_name(call->session, manifest);
     struct cody_buffer value = {0};
 
-    if (!cody_device_load(call, "model", &name, &value))
+    if (!cody_device_load(call, CODY_PROVISIONED, &name, &value))
         return false;
     struct cody_reader kept = cody_reader_of(value.data, value.size);
 
@@ -190,7 +213,7 @@ static bool take_kept(struct cody_call_context *call, const struct cody_id *mani
         cody_error_set(call->error, "the device has no key for these weights with this "
                                     "recording's plan: give the model owner's release");
     else
-        policy->has_model_key = policy->manifest_bytes.size || adopt(call, kept);
+        policy->has_model_key = policy->manifest_bytes.size || cody_policy_adopt(call, kept);
     cody_buffer_wipe(&value);
     return policy->has_model_key;
 }

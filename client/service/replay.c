@@ -5,6 +5,7 @@
 #include "client/host/describe.h"
 #include "client/service/device.h"
 #include "client/service/enrolment.h"
+#include "client/service/leasing.h"
 #include "client/service/sealed_inputs.h"
 #include "client/service/sealed_outputs.h"
 #include "proto/core/annex.h"
@@ -153,6 +154,8 @@ bool cody_serve_run(struct cody_call_context *call)
     struct cody_service_session *session = call->session;
 
     if (session->sealed && (!cody_sealed_inputs_ready(call) || !cody_sealed_outputs_drained(call)))
+        return false;
+    if (!cody_leasing_spend(call))
         return false;
     /* What calls have written is cleaned once, rather than for every run. The rest is passed over.
      */

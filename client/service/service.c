@@ -5,6 +5,8 @@
 
 #include "client/service/device.h"
 #include "client/service/enrolment.h"
+#include "client/service/kept_keys.h"
+#include "client/service/leasing.h"
 #include "client/service/policy.h"
 #include "client/service/recorder.h"
 #include "client/service/replay.h"
@@ -18,7 +20,7 @@ enum need {
     SEALED,
 };
 
-static cody_handler serve_identify, serve_upload;
+static cody_handler serve_identify, serve_upload, serve_forget;
 
 static const struct {
     cody_handler *serve;
@@ -43,6 +45,12 @@ static const struct {
     [CODY_CALL_READ] = {cody_serve_read, LOADED},
     [CODY_CALL_SEAL] = {cody_serve_seal, SEALED},
     [CODY_CALL_DRAW] = {cody_serve_draw, SEALED},
+    [CODY_CALL_ADDRESS] = {cody_serve_address, ANY_TIME},
+    [CODY_CALL_LEASE] = {cody_serve_lease, SEALED},
+    [CODY_CALL_ASK] = {cody_serve_ask, SEALED},
+    [CODY_CALL_GRANT] = {cody_serve_grant, SEALED},
+    [CODY_CALL_KEYS] = {cody_serve_keys, ANY_TIME},
+    [CODY_CALL_FORGET] = {serve_forget, ANY_TIME},
 };
 
 struct cody_service *cody_service_create(const struct cody_platform *platform)
@@ -50,6 +58,8 @@ struct cody_service *cody_service_create(const struct cody_platform *platform)
     struct cody_service *service = cody_alloc(1, sizeof(*service));
 
     service->platform = platform;
+    cody_primitives.random(&service->boot, sizeof(service->boot));
+    service->booted_at = platform->now_ms(platform->context);
     return service;
 }
 
@@ -57,6 +67,7 @@ void cody_service_end_session(struct cody_service *service)
 {
     struct cody_service_session *session = &service->session;
 
+    cody_leasing_settle(service);
     cody_recorder_free(session->recorder);
     cody_replay_close(session->replay);
     cody_buffer_free(&session->upload);
@@ -92,6 +103,12 @@ static bool serve_identify(struct cody_call_context *call)
 {
     cody_service_end_session(call->service); /* which may hold the GPU */
     return cody_serve_identify(call);
+}
+
+static bool serve_forget(struct cody_call_context *call)
+{
+    cody_service_end_session(call->service); /* which may hold that key */
+    return cody_serve_forget(call);
 }
 
 static bool serve_upload(struct cody_call_context *call)

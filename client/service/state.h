@@ -24,11 +24,25 @@ struct cody_output_stream {
 
 #define CODY_CHECKPOINT_OUTPUT CODY_MAX_DATA_OWNERS /* the others are the data owners' */
 
+/* What a session has drawn from its bundle's lease, and any request for the next. */
+struct cody_lease_state {
+    bool held, counts_runs, counts_time;
+    uint64_t runs;         /* taken off the stored lease, and not yet run */
+    uint64_t paid_until;   /* by now_ms: a power cut before then would cost the time up to it */
+    uint64_t ends_at_date; /* by date_ms */
+
+    bool asked;
+    uint64_t asked_at;
+    struct cody_id report, share_secret;
+};
+
 /* The keys of a session, and the manifest under which they came. */
 struct cody_policy_state {
     struct cody_pending_report pending;
     struct cody_buffer manifest_bytes; /* empty until a manifest is adopted */
     struct cody_manifest manifest;
+    struct cody_id guest; /* the data owner of a bundle that lists none, once there is one */
+    struct cody_lease_state lease;
     bool has_model_key;
     struct cody_id model_key;
     bool has_released[CODY_MAX_DATA_OWNERS];
@@ -60,6 +74,7 @@ struct cody_service_session {
 struct cody_service {
     const struct cody_platform *platform;
     const struct cody_port *gpu;
+    uint64_t boot, booted_at; /* a random name for this run of the service, and now_ms then */
     struct cody_pending_report pending;
     struct cody_service_session session;
     uint8_t request[CODY_MAX_CALL];

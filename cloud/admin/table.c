@@ -20,8 +20,10 @@ static const char *cell(const struct cody_table *table, const struct cody_rows *
 
     if (table->types[column] == 'i' && stored->size >= CODY_TOKEN_ID_SIZE)
         return cody_hex(stored->data, CODY_TOKEN_ID_SIZE, room);
-    if (table->types[column] != 'd')
+    if (table->types[column] != 'd' && table->types[column] != 'e')
         return (const char *)stored->data;
+    if (table->types[column] == 'e' && !cody_rows_number(rows, row - 1, column))
+        return "never";
     time_t moment = cody_rows_number(rows, row - 1, column) / 1000;
     struct tm parts = {0};
 

@@ -9,7 +9,10 @@
 struct cody_table {
     const char *name;
     const char *columns[CODY_TABLE_COLUMNS];
-    /* A letter a column: t for text, n for a number, d for a time in ms, i for a token's digest. */
+    /*
+     * A letter a column: t for text, n for a number, d for a time in ms, e for one that is 0 if it
+     * never comes, and i for a token's digest.
+     */
     const char *types;
     const char *query;
     const struct cody_sql_value *values;

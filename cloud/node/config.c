@@ -19,6 +19,7 @@
 
 #define DAY 86400u
 #define MANUFACTURER "manufacturer"
+#define NO_VALUE "%s has no value: give one, or remove the line"
 
 enum kind {
     NUMBER,
@@ -73,6 +74,10 @@ static const struct setting settings[] = {
     {"attestation", "measurements", IDS, .offset = offsetof(struct cody_config, measurements)},
     COUNTED("enroll", device_days, 365, 1, CODY_MAX_DEVICE_DAYS),
 };
+
+static const char *const broker_keys[] = {
+    "listen",      "monitor",           "keys",         "database", "per_minute",
+    "connections", "handshake_seconds", "hello_seconds"};
 
 struct loading {
     const char *path;
@@ -206,6 +211,19 @@ static bool visit_setting(struct loading *loading, unsigned line, const char *se
     return cody_fail(error, "unknown setting \"%.80s\": `cody fleet config` lists all", key);
 }
 
+static bool visit_broker(void *loading, unsigned line, const char *section, const char *key,
+                         const char *value, struct cody_error *error)
+{
+    if (!key)
+        return true;
+    if (!*value)
+        return cody_fail(error, NO_VALUE, key);
+    for (size_t i = 0; i < CODY_COUNT(broker_keys); i++)
+        if (is_key(key, broker_keys[i]))
+            return visit_setting(loading, line, section, key, value, error);
+    return cody_fail(error, "a broker has no setting \"%.80s\": docs/broker.md lists all", key);
+}
+
 static bool add_manufacturer(struct loading *loading, unsigned line, const char *name,
                              struct cody_error *error)
 {
@@ -254,7 +272,7 @@ static bool visit(void *user, unsigned line, const char *section, const char *ke
     bool maker = word == strlen(MANUFACTURER) && !strncasecmp(section, MANUFACTURER, word);
 
     if (key && !*value)
-        return cody_fail(error, "%s has no value: give one, or remove the line", key);
+        return cody_fail(error, NO_VALUE, key);
     if (key)
         return maker ? visit_manufacturer(user, key, value, error)
                      : visit_setting(user, line, section, key, value, error);
@@ -270,11 +288,12 @@ static bool visit(void *user, unsigned line, const char *section, const char *ke
         section);
 }
 
-static bool read_file(const char *path, struct cody_config *config, struct cody_error *error)
+static bool read_file(const char *path, cody_ini_visit *visitor, struct cody_config *config,
+                      struct cody_error *error)
 {
     struct loading loading = {.path = path, .config = config};
 
-    if (!cody_ini_read(path, visit, &loading, error))
+    if (!cody_ini_read(path, visitor, &loading, error))
         return false;
     if (!config->anchors.size != !config->measurements.size)
         return cody_fail(error, "%s: [attestation] needs both anchors and measurements", path);
@@ -285,20 +304,41 @@ static bool read_file(const char *path, struct cody_config *config, struct cody_
     return true;
 }
 
-bool cody_config_load(const char *path, struct cody_config *config, struct cody_error *error)
+/* How a node and a broker differ. */
+struct role {
+    const char *file, *database; /* in the home */
+    uint16_t port;               /* the monitor has the next */
+    cody_ini_visit *visit;
+};
+
+static bool load(const struct role *role, const char *path, struct cody_config *config,
+                 struct cody_error *error)
 {
-    *config = (struct cody_config){.listen = {"127.0.0.1", 7443}, .monitor = {"127.0.0.1", 7444}};
+    *config = (struct cody_config){.listen = {"127.0.0.1", role->port},
+                                   .monitor = {"127.0.0.1", role->port + 1}};
     for (size_t i = 0; i < CODY_COUNT(settings); i++)
         if (settings[i].kind == NUMBER)
             *number_in(config, &settings[i]) = settings[i].initial;
-    char *usual = path ? NULL : cody_home_path("cloud.conf", error);
-    bool done = path ? read_file(path, config, error)
-                     : usual && (access(usual, F_OK) || read_file(usual, config, error));
+    char *usual = path ? NULL : cody_home_path(role->file, error);
+    bool done =
+        path ? read_file(path, role->visit, config, error)
+             : usual && (access(usual, F_OK) || read_file(usual, role->visit, config, error));
 
     free(usual);
     if (!config->runs)
         config->runs = 2 * uv_available_parallelism(); /* a run also waits for its client */
-    return done && (config->database || (config->database = cody_home_path("store.db", error)));
+    return done && (config->database || (config->database = cody_home_path(role->database, error)));
+}
+
+bool cody_config_load(const char *path, struct cody_config *config, struct cody_error *error)
+{
+    return load(&(struct role){"cloud.conf", "store.db", 7443, visit}, path, config, error);
+}
+
+bool cody_config_load_broker(const char *path, struct cody_config *config, struct cody_error *error)
+{
+    return load(&(struct role){"broker.conf", "broker.db", 7445, visit_broker}, path, config,
+                error);
 }
 
 void cody_config_free(struct cody_config *config)

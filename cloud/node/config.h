@@ -1,4 +1,7 @@
-/* A node's settings. deploy/cloud.conf describes each and gives its default. */
+/*
+ * A node's settings, and the few of them that a broker has too. deploy/cloud.conf and
+ * deploy/broker.conf describe each and give its default.
+ */
 #ifndef CODY_CLOUD_NODE_CONFIG_H
 #define CODY_CLOUD_NODE_CONFIG_H
 
@@ -45,6 +48,9 @@ struct cody_config {
 
 /* A NULL `path` means cloud.conf in $CODY_HOME, if that exists. Free the result even on failure. */
 bool cody_config_load(const char *path, struct cody_config *config, struct cody_error *error);
+/* The same for a broker, whose file is broker.conf. */
+bool cody_config_load_broker(const char *path, struct cody_config *config,
+                             struct cody_error *error);
 void cody_config_free(struct cody_config *config);
 /* Writes every setting in the file's own form. */
 void cody_config_print(const struct cody_config *config);

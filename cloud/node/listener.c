@@ -184,12 +184,11 @@ void cody_connection_finish(struct cody_connection *connection)
     bool sending = cody_connection_backlog(connection);
 
     connection->kept = connection->kept && sending;
-    cody_connection_expect(connection, 0,
-                           sending ? connection->listener->tls->config->silence_seconds
-                                   : LINGER_SECONDS);
+    cody_connection_expect(
+        connection, 0, sending ? connection->listener->config->silence_seconds : LINGER_SECONDS);
 }
 
-static void turn_away(struct cody_connection *connection, const char *reason)
+void cody_connection_turn_away(struct cody_connection *connection, const char *reason)
 {
     const struct cody_listener *listener = connection->listener;
 
@@ -200,16 +199,11 @@ static void turn_away(struct cody_connection *connection, const char *reason)
 static void deliver(struct cody_connection *connection)
 {
     const struct cody_listener *listener = connection->listener;
-    struct cody_tls_client caller;
     struct cody_error error;
     struct cody_net_frame frame;
 
-    if (connection->state == SHAKING && cody_channel_ready(connection->channel)) {
-        if (cody_tls_server_identify(listener->tls, connection->channel, &caller, &error))
-            listener->events->arrived(listener->user, connection, &caller);
-        else
-            turn_away(connection, error.text);
-    }
+    if (connection->state == SHAKING && cody_channel_ready(connection->channel))
+        listener->events->arrived(listener->user, connection, connection->channel);
     while (connection->state == SERVED) {
         switch (cody_channel_next(connection->channel, connection->frame_limit, &frame)) {
         case CODY_FRAME_WHOLE:
@@ -248,7 +242,7 @@ static void received(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
         return;
     if (!cody_channel_receive(connection->channel, buffer->base, (size_t)size, &error)) {
         if (connection->state == SHAKING)
-            turn_away(connection, error.text);
+            cody_connection_turn_away(connection, error.text);
         else
             drop(connection, error.text);
         return;
@@ -271,7 +265,7 @@ static void make_room(struct cody_listener *listener)
 {
     struct cody_connection *oldest = TAILQ_FIRST(&listener->connections);
 
-    if (listener->count <= listener->tls->config->connections)
+    if (listener->count <= listener->config->connections)
         return;
     while (oldest->kept)
         oldest = TAILQ_NEXT(oldest, link); /* the newcomer is not kept, so this ends */
@@ -289,8 +283,10 @@ static void accepted(uv_stream_t *server, int status)
         return;
     struct cody_connection *connection = cody_alloc(1, sizeof(*connection));
 
-    *connection = (struct cody_connection){
-        .listener = listener, .open_handles = 2, .channel = cody_tls_server_accept(listener->tls)};
+    *connection =
+        (struct cody_connection){.listener = listener,
+                                 .open_handles = 2,
+                                 .channel = listener->events->new_channel(listener->user)};
     uv_tcp_init(server->loop, &connection->socket);
     uv_timer_init(server->loop, &connection->deadline);
     connection->socket.data = connection->deadline.data = connection;
@@ -305,7 +301,7 @@ static void accepted(uv_stream_t *server, int status)
     describe(&peer, &from);
     cody_address_format(&from, connection->from);
     uv_tcp_nodelay(&connection->socket, 1);
-    cody_connection_expect(connection, 0, listener->tls->config->handshake_seconds);
+    cody_connection_expect(connection, 0, listener->config->handshake_seconds);
     make_room(listener);
 }
 

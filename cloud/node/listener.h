@@ -1,5 +1,5 @@
 /*
- * The node's connections: accepting, the handshake, frames with limits, deadlines, and a close that
+ * A server's connections: accepting, the handshake, frames with limits, deadlines, and a close that
  * lets the last frame arrive. At its limit it drops the oldest connection that holds no work, so
  * that silent strangers cannot keep devices out.
  */
@@ -9,7 +9,8 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-#include "cloud/node/tls_server.h"
+#include "cloud/node/config.h"
+#include "proto/net/channel.h"
 
 struct cody_connection;
 
@@ -24,9 +25,10 @@ struct cody_connection_events {
 };
 
 struct cody_listener_events {
-    /* A handshake has succeeded. The callee serves the connection or finishes it. */
+    struct cody_channel *(*new_channel)(void *user);
+    /* A handshake has succeeded. The callee serves the connection, finishes it or turns it away. */
     void (*arrived)(void *user, struct cody_connection *connection,
-                    const struct cody_tls_client *caller);
+                    const struct cody_channel *channel);
     void (*turned_away)(void *user, const char *from, const char *reason);
     /* After cody_listener_stop, when no connection is left. */
     void (*emptied)(void *user);
@@ -34,7 +36,7 @@ struct cody_listener_events {
 
 /* The caller sets the first group. */
 struct cody_listener {
-    const struct cody_tls_server *tls;
+    const struct cody_config *config; /* for its limits */
     const struct cody_listener_events *events;
     void *user;
 
@@ -65,6 +67,8 @@ bool cody_connection_binding(struct cody_connection *connection, uint8_t binding
 const char *cody_connection_from(const struct cody_connection *connection);
 /* Gives the connection up: what was sent still leaves, and no event follows. */
 void cody_connection_finish(struct cody_connection *connection);
+/* The same for a peer that its handshake has not shown to be welcome. */
+void cody_connection_turn_away(struct cody_connection *connection, const char *reason);
 
 /* Unpacks within memory proportional to the frame. Free with protobuf_c_message_free_unpacked. */
 void *cody_frame_unpack(const ProtobufCMessageDescriptor *type, const struct cody_net_frame *frame);

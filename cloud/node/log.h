@@ -1,4 +1,4 @@
-/* The node's log: one JSON object a line, on standard error. */
+/* A server's log: one JSON object a line, on standard error. */
 #ifndef CODY_CLOUD_NODE_LOG_H
 #define CODY_CLOUD_NODE_LOG_H
 

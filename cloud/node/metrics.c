@@ -38,7 +38,8 @@ void cody_metrics_time(struct cody_metrics *metrics, double seconds)
         metrics->durations[i] += seconds <= bounds[i];
 }
 
-static void declare(struct cody_buffer *text, const char *type, const char *name, const char *help)
+void cody_metrics_declare(struct cody_buffer *text, const char *type, const char *name,
+                          const char *help)
 {
     cody_buffer_printf(text, "# HELP cody_%s %s\n# TYPE cody_%s %s\n", name, help, name, type);
 }
@@ -48,44 +49,49 @@ static void sample(struct cody_buffer *text, const char *name, uint64_t value)
     cody_buffer_printf(text, "cody_%s %llu\n", name, (unsigned long long)value);
 }
 
-static void counter(struct cody_buffer *text, const char *name, const char *help, uint64_t value)
+void cody_metrics_counter(struct cody_buffer *text, const char *name, const char *help,
+                          uint64_t value)
 {
-    declare(text, "counter", name, help);
+    cody_metrics_declare(text, "counter", name, help);
     sample(text, name, value);
 }
 
 void cody_metrics_gauge(struct cody_buffer *text, const char *name, const char *help,
                         uint64_t value)
 {
-    declare(text, "gauge", name, help);
+    cody_metrics_declare(text, "gauge", name, help);
     sample(text, name, value);
 }
 
 static void write_counters(const struct cody_metrics *metrics, struct cody_buffer *text)
 {
-    declare(text, "counter", "requests_total", "Requests for a recording, by how they ended.");
+    cody_metrics_declare(text, "counter", "requests_total",
+                         "Requests for a recording, by how they ended.");
     for (unsigned i = 0; i < CODY_RESULTS; i++)
         cody_buffer_printf(text, "cody_requests_total{result=\"%s\"} %llu\n", cody_result_name(i),
                            (unsigned long long)metrics->results[i]);
-    declare(text, "counter", "enrollments_total", "Enrolments and renewals.");
+    cody_metrics_declare(text, "counter", "enrollments_total", "Enrolments and renewals.");
     sample(text, "enrollments_total{result=\"granted\"}", metrics->enrolled);
     sample(text, "enrollments_total{result=\"refused\"}", metrics->enrolments_refused);
-    declare(text, "counter", "vms_total", "VMs given to clients, rollbacks included.");
+    cody_metrics_declare(text, "counter", "vms_total", "VMs given to clients, rollbacks included.");
     sample(text, "vms_total{from=\"pool\"}", metrics->warm_vms_taken);
     sample(text, "vms_total{from=\"new\"}", metrics->new_vms_taken);
-    counter(text, "handshakes_refused_total", "Peers turned away in TLS.", metrics->turned_away);
-    counter(text, "blocking_round_trips_total", "Waits for a client.", metrics->round_trips);
-    counter(text, "mispredictions_total", "Predictions that a client corrected.",
-            metrics->mispredictions);
-    counter(text, "store_errors_total", "Recordings that went without the database.",
-            metrics->store_errors);
+    cody_metrics_counter(text, "handshakes_refused_total", "Peers turned away in TLS.",
+                         metrics->turned_away);
+    cody_metrics_counter(text, "blocking_round_trips_total", "Waits for a client.",
+                         metrics->round_trips);
+    cody_metrics_counter(text, "mispredictions_total", "Predictions that a client corrected.",
+                         metrics->mispredictions);
+    cody_metrics_counter(text, "store_errors_total", "Recordings that went without the database.",
+                         metrics->store_errors);
 }
 
 static void write_durations(const struct cody_metrics *metrics, struct cody_buffer *text)
 {
     uint64_t all = metrics->results[CODY_RESULT_RECORDED];
 
-    declare(text, "histogram", "recording_seconds", "From handshake to signature, with a VM.");
+    cody_metrics_declare(text, "histogram", "recording_seconds",
+                         "From handshake to signature, with a VM.");
     for (unsigned i = 0; i < CODY_DURATION_BUCKETS; i++)
         cody_buffer_printf(text, "cody_recording_seconds_bucket{le=\"%g\"} %llu\n", bounds[i],
                            (unsigned long long)metrics->durations[i]);
@@ -108,14 +114,15 @@ static void write_tenants(const struct cody_metrics *metrics, struct cody_buffer
     };
     const struct cody_tenant_metrics *end = metrics->tenants + metrics->tenant_count;
 
-    declare(text, "counter", "tenant_requests_total", "A tenant's requests, by how they ended.");
+    cody_metrics_declare(text, "counter", "tenant_requests_total",
+                         "A tenant's requests, by how they ended.");
     for (const struct cody_tenant_metrics *at = metrics->tenants; at < end; at++)
         for (unsigned i = 0; i < CODY_RESULTS; i++)
             cody_buffer_printf(text,
                                "cody_tenant_requests_total{tenant=\"%s\",result=\"%s\"} %llu\n",
                                at->name, cody_result_name(i), (unsigned long long)at->results[i]);
     for (size_t i = 0; i < CODY_COUNT(families); i++) {
-        declare(text, families[i].type, families[i].name, families[i].help);
+        cody_metrics_declare(text, families[i].type, families[i].name, families[i].help);
         for (const struct cody_tenant_metrics *at = metrics->tenants; at < end; at++) {
             const double values[CODY_COUNT(families)] = {at->running, at->waiting, at->run_seconds,
                                                          at->queue_seconds};

@@ -48,8 +48,12 @@ struct cody_metrics {
 const char *cody_result_name(enum cody_result result);
 struct cody_tenant_metrics *cody_metrics_tenant(struct cody_metrics *metrics, const char *name);
 void cody_metrics_time(struct cody_metrics *metrics, double seconds);
-/* These two write Prometheus's text format. */
+/* These write Prometheus's text format. The second starts a family whose samples have labels. */
 void cody_metrics_write(const struct cody_metrics *metrics, struct cody_buffer *text);
+void cody_metrics_declare(struct cody_buffer *text, const char *type, const char *name,
+                          const char *help);
+void cody_metrics_counter(struct cody_buffer *text, const char *name, const char *help,
+                          uint64_t value);
 void cody_metrics_gauge(struct cody_buffer *text, const char *name, const char *help,
                         uint64_t value);
 

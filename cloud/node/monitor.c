@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cloud/node/listener.h"
+
 #define MAX_CONNECTIONS 64u
 #define IDLE_SECONDS 10u
 
@@ -14,32 +16,17 @@ struct cody_monitor {
     unsigned open_handles;
 };
 
-static void write_metrics(const struct cody_node *node, struct cody_buffer *text)
-{
-    cody_metrics_write(&node->metrics, text);
-    cody_metrics_gauge(text, "connections", "Open connections.", node->listener.count);
-    cody_metrics_gauge(text, "running", "Recordings that hold a VM.", node->queue.running);
-    cody_metrics_gauge(text, "waiting", "Requests in the queue.", node->queue.waiting);
-    cody_metrics_gauge(text, "pools", "GPUs that have a pool.", cody_pools_count(node->pools));
-    cody_metrics_gauge(text, "warm_vms", "Idle VMs that are ready.", cody_pools_warm(node->pools));
-    cody_metrics_gauge(text, "healthy", "1 while the node takes requests.",
-                       !cody_node_unavailable(node));
-    cody_metrics_gauge(text, "store_up", "1 while the database answers.", !node->health.store_away);
-    cody_metrics_gauge(text, "keys_expiry_timestamp_seconds", "When the node's keys expire.",
-                       (uint64_t)cody_x509_expiry(node->keys.tls.certificate));
-}
-
-static unsigned compose(const struct cody_node *node, const char *method, const char *path,
+static unsigned compose(const struct cody_monitored *server, const char *method, const char *path,
                         struct cody_buffer *text)
 {
-    const char *unavailable = cody_node_unavailable(node);
+    const char *unavailable = server->unavailable(server->user);
 
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
         cody_buffer_printf(text, "only GET is served\n");
         return MHD_HTTP_NOT_IMPLEMENTED;
     }
     if (!strcmp(path, "/metrics")) {
-        write_metrics(node, text);
+        server->write_metrics(server->user, text);
         return MHD_HTTP_OK;
     }
     if (!strcmp(path, "/healthz")) {
@@ -50,12 +37,12 @@ static unsigned compose(const struct cody_node *node, const char *method, const 
     return MHD_HTTP_NOT_FOUND;
 }
 
-static enum MHD_Result answer(void *node, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result answer(void *server, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *body,
                               size_t *body_size, void **state)
 {
     struct cody_buffer text = {0};
-    unsigned status = compose(node, method, path, &text);
+    unsigned status = compose(server, method, path, &text);
     struct MHD_Response *response =
         MHD_create_response_from_buffer(text.size, text.data, MHD_RESPMEM_MUST_COPY);
 
@@ -90,15 +77,15 @@ static void polled(uv_poll_t *events, int status, int ready)
     timed_out(&monitor->timeout);
 }
 
-struct cody_monitor *cody_monitor_start(struct cody_node *node, struct cody_address *address,
-                                        struct cody_error *error)
+static struct cody_monitor *start(struct cody_monitored *server, struct cody_address *address,
+                                  struct cody_error *error)
 {
     int fd = cody_socket_listen(address, error);
 
     if (fd < 0)
         return NULL;
     struct MHD_Daemon *daemon =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, node, MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, server, MHD_OPTION_LISTEN_SOCKET, fd,
                          MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
                          MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
 
@@ -109,12 +96,26 @@ struct cody_monitor *cody_monitor_start(struct cody_node *node, struct cody_addr
     struct cody_monitor *monitor = cody_alloc(1, sizeof(*monitor));
 
     *monitor = (struct cody_monitor){.daemon = daemon, .open_handles = 2};
-    uv_poll_init(&node->loop, &monitor->events,
+    uv_poll_init(server->loop, &monitor->events,
                  MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    uv_timer_init(&node->loop, &monitor->timeout);
+    uv_timer_init(server->loop, &monitor->timeout);
     monitor->events.data = monitor->timeout.data = monitor;
     uv_poll_start(&monitor->events, UV_READABLE, polled);
     return monitor;
+}
+
+/* A second server on one machine finds the usual port taken, and needs no set-up either. */
+bool cody_monitor_start(struct cody_monitored *server, struct cody_config *config,
+                        struct cody_error *error)
+{
+    if (!config->monitor.host[0])
+        return true;
+    server->monitor = start(server, &config->monitor, error);
+    if (!server->monitor && !config->monitor_given) {
+        config->monitor.port = 0;
+        server->monitor = start(server, &config->monitor, error);
+    }
+    return server->monitor;
 }
 
 static void handle_closed(uv_handle_t *handle)
@@ -127,8 +128,11 @@ static void handle_closed(uv_handle_t *handle)
     free(monitor);
 }
 
-void cody_monitor_stop(struct cody_monitor *monitor)
+void cody_monitor_stop(struct cody_monitored *server)
 {
+    struct cody_monitor *monitor = server->monitor;
+
+    server->monitor = NULL;
     if (!monitor)
         return;
     uv_close((uv_handle_t *)&monitor->events, handle_closed);

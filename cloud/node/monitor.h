@@ -1,15 +1,23 @@
-/* The node's HTTP endpoints, /healthz and /metrics. */
+/* A server's HTTP endpoints, /healthz and /metrics. */
 #ifndef CODY_CLOUD_NODE_MONITOR_H
 #define CODY_CLOUD_NODE_MONITOR_H
 
-#include "cloud/node/node.h"
+#include <uv.h>
 
-struct cody_monitor;
+#include "cloud/node/config.h"
 
-/* Port 0 in `address` becomes the port that was chosen. */
-struct cody_monitor *cody_monitor_start(struct cody_node *node, struct cody_address *address,
-                                        struct cody_error *error);
-/* Takes NULL too. */
-void cody_monitor_stop(struct cody_monitor *monitor);
+/* The caller sets all but the last, and keeps it in place. */
+struct cody_monitored {
+    uv_loop_t *loop;
+    void *user;
+    const char *(*unavailable)(void *user); /* why it takes no requests, or NULL */
+    void (*write_metrics)(void *user, struct cody_buffer *text);
+    struct cody_monitor *monitor; /* NULL while it is off */
+};
+
+/* At the configured address, if there is one. Its port becomes the one that was chosen. */
+bool cody_monitor_start(struct cody_monitored *server, struct cody_config *config,
+                        struct cody_error *error);
+void cody_monitor_stop(struct cody_monitored *server);
 
 #endif

@@ -19,6 +19,21 @@ const char *cody_node_unavailable(const struct cody_node *node)
     return NULL;
 }
 
+void cody_node_write_metrics(const struct cody_node *node, struct cody_buffer *text)
+{
+    cody_metrics_write(&node->metrics, text);
+    cody_metrics_gauge(text, "connections", "Open connections.", node->listener.count);
+    cody_metrics_gauge(text, "running", "Recordings that hold a VM.", node->queue.running);
+    cody_metrics_gauge(text, "waiting", "Requests in the queue.", node->queue.waiting);
+    cody_metrics_gauge(text, "pools", "GPUs that have a pool.", cody_pools_count(node->pools));
+    cody_metrics_gauge(text, "warm_vms", "Idle VMs that are ready.", cody_pools_warm(node->pools));
+    cody_metrics_gauge(text, "healthy", "1 while the node takes requests.",
+                       !cody_node_unavailable(node));
+    cody_metrics_gauge(text, "store_up", "1 while the database answers.", !node->health.store_away);
+    cody_metrics_gauge(text, "keys_expiry_timestamp_seconds", "When the node's keys expire.",
+                       (uint64_t)cody_x509_expiry(node->keys.tls.certificate));
+}
+
 uint32_t cody_node_admit(struct cody_node *node, const struct cody_peer *peer,
                          struct cody_error *error)
 {

@@ -9,6 +9,7 @@
 #include "cloud/node/pools.h"
 #include "cloud/node/queue.h"
 #include "cloud/node/rate_limit.h"
+#include "cloud/node/tls_server.h"
 #include "cloud/node/worker.h"
 #include "cloud/pki/root.h"
 
@@ -44,6 +45,8 @@ struct cody_node {
 bool cody_node_load_keys(struct cody_node *node, struct cody_error *error);
 /* Why the node takes no requests, or NULL. */
 const char *cody_node_unavailable(const struct cody_node *node);
+/* In Prometheus's text format. */
+void cody_node_write_metrics(const struct cody_node *node, struct cody_buffer *text);
 /* Counts a device's request and returns 0, or says why not and returns the milliseconds to wait. */
 uint32_t cody_node_admit(struct cody_node *node, const struct cody_peer *peer,
                          struct cody_error *error);

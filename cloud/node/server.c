@@ -3,34 +3,43 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cloud/node/enrolment.h"
 #include "cloud/node/log.h"
+#include "cloud/node/loop.h"
 #include "cloud/node/monitor.h"
 #include "cloud/node/request.h"
 #include "cloud/node/timers.h"
 
 struct server {
     struct cody_node node;
-    struct cody_monitor *monitor;
+    struct cody_monitored monitored;
     struct cody_timers timers;
-    uv_signal_t signals[3];
+    struct cody_loop_signals signals;
     uv_poll_t parent;
     uv_timer_t drain_deadline;
     bool stopped;
 };
 
-static void arrived(void *user, struct cody_connection *connection,
-                    const struct cody_tls_client *caller)
+static struct cody_channel *new_channel(void *server)
 {
-    struct server *server = user;
+    return cody_tls_server_accept(&((struct server *)server)->node.tls);
+}
 
-    if (caller->enrols)
-        cody_enrolment_start(&server->node, connection, caller);
+static void arrived(void *user, struct cody_connection *connection,
+                    const struct cody_channel *channel)
+{
+    struct cody_node *node = &((struct server *)user)->node;
+    struct cody_tls_client caller;
+    struct cody_error error;
+
+    if (!cody_tls_server_identify(&node->tls, channel, &caller, &error))
+        cody_connection_turn_away(connection, error.text);
+    else if (caller.enrols)
+        cody_enrolment_start(node, connection, &caller);
     else
-        cody_request_start(&server->node, connection, &caller->peer);
+        cody_request_start(node, connection, &caller.peer);
 }
 
 static void turned_away(void *user, const char *from, const char *reason)
@@ -50,7 +59,7 @@ static void emptied(void *user)
         return;
     server->stopped = true;
     cody_timers_stop(&server->timers);
-    cody_monitor_stop(server->monitor);
+    cody_monitor_stop(&server->monitored);
     uv_timer_stop(&server->drain_deadline);
     if (server->parent.data)
         uv_poll_stop(&server->parent);
@@ -108,32 +117,14 @@ static bool watch_parent(struct server *server, struct cody_error *error)
     return true;
 }
 
-static void watch_signals(struct server *server)
+static const char *unavailable(void *node)
 {
-    static const int numbers[CODY_COUNT(server->signals)] = {SIGTERM, SIGINT, SIGHUP};
-
-    for (size_t i = 0; i < CODY_COUNT(numbers); i++) {
-        uv_signal_init(&server->node.loop, &server->signals[i]);
-        server->signals[i].data = server;
-        uv_signal_start(&server->signals[i], signalled, numbers[i]);
-        uv_unref((uv_handle_t *)&server->signals[i]);
-    }
+    return cody_node_unavailable(node);
 }
 
-/* A second node on one machine finds the usual port taken, and needs no set-up either. */
-static bool start_monitor(struct server *server, struct cody_error *error)
+static void write_metrics(void *node, struct cody_buffer *text)
 {
-    struct cody_node *node = &server->node;
-    struct cody_address *address = &node->config->monitor;
-
-    if (!address->host[0])
-        return true;
-    server->monitor = cody_monitor_start(node, address, error);
-    if (!server->monitor && !node->config->monitor_given) {
-        address->port = 0;
-        server->monitor = cody_monitor_start(node, address, error);
-    }
-    return server->monitor;
+    cody_node_write_metrics(node, text);
 }
 
 /* A node that listens on every address is reached by the machine's name. */
@@ -156,7 +147,7 @@ static void announce(const struct server *server)
     const struct cody_config *config = node->config;
     char listen[CODY_ADDRESS_TEXT_SIZE], monitor[CODY_ADDRESS_TEXT_SIZE] = "";
 
-    if (server->monitor)
+    if (server->monitored.monitor)
         cody_address_format(&config->monitor, monitor);
     cody_log("info", "listening", LOG_TEXT("address", cody_address_format(&config->listen, listen)),
              LOG_TEXT("monitor", monitor), LOG_TEXT("node", node->keys.name),
@@ -170,16 +161,18 @@ static void announce(const struct server *server)
 
 static bool start(struct server *server, struct cody_error *error)
 {
-    static const struct cody_listener_events events = {arrived, turned_away, emptied};
+    static const struct cody_listener_events events = {new_channel, arrived, turned_away, emptied};
     struct cody_node *node = &server->node;
     struct cody_config *config = node->config;
 
-    node->listener = (struct cody_listener){.tls = &node->tls, .events = &events, .user = server};
+    node->listener = (struct cody_listener){.config = config, .events = &events, .user = server};
+    server->monitored =
+        (struct cody_monitored){&node->loop, node, unavailable, write_metrics, NULL};
     node->rate_limit.per_minute = config->per_minute;
     cody_run_queue_init(&node->queue, config->runs, config->queue);
     uv_timer_init(&node->loop, &server->drain_deadline);
     server->drain_deadline.data = server;
-    watch_signals(server);
+    cody_loop_watch_signals(&node->loop, &server->signals, signalled, server);
     if (!(node->image = cody_image_open(NULL, error)))
         return false;
     node->images.loop = &node->loop;
@@ -189,37 +182,18 @@ static bool start(struct server *server, struct cody_error *error)
            cody_worker_open(&node->worker, &node->loop, config->database, config->outage_seconds,
                             error) &&
            cody_registry_claim(node->worker.sql, &node->keys, error) &&
-           (node->private
-                ? watch_parent(server, error)
-                : start_monitor(server, error) && cody_timers_start(&server->timers, node, error));
-}
-
-static void allow_descriptors(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit))
-        return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-static void close_handle(uv_handle_t *handle, void *unused)
-{
-    (void)unused;
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
+           (node->private ? watch_parent(server, error)
+                          : cody_monitor_start(&server->monitored, config, error) &&
+                                cody_timers_start(&server->timers, node, error));
 }
 
 bool cody_node_serve(struct cody_config *config, bool private, struct cody_error *error)
 {
     struct server server = {.node = {.config = config, .private = private, .typical_seconds = 2}};
     struct cody_node *node = &server.node;
-    int cause = uv_loop_init(&node->loop);
 
-    if (cause)
-        return cody_fail(error, "cannot start: %s", uv_strerror(cause));
-    allow_descriptors();
+    if (!cody_loop_open(&node->loop, error))
+        return false;
     bool started = start(&server, error);
 
     if (started) {
@@ -227,11 +201,9 @@ bool cody_node_serve(struct cody_config *config, bool private, struct cody_error
         uv_run(&node->loop, UV_RUN_DEFAULT);
         cody_log("info", "stopped", LOG_TEXT("node", node->keys.name));
     } else {
-        cody_monitor_stop(server.monitor);
+        cody_monitor_stop(&server.monitored);
     }
-    uv_walk(&node->loop, close_handle, NULL);
-    uv_run(&node->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&node->loop);
+    cody_loop_close(&node->loop);
     cody_worker_close(&node->worker);
     cody_rate_limit_free(&node->rate_limit);
     cody_pools_free(node->pools);

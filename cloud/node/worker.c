@@ -1,11 +1,17 @@
 #include "cloud/node/worker.h"
 
+void cody_worker_init(struct cody_worker *worker, uv_loop_t *loop)
+{
+    *worker = (struct cody_worker){.loop = loop};
+    worker->request.data = worker;
+    STAILQ_INIT(&worker->tasks);
+}
+
 bool cody_worker_open(struct cody_worker *worker, uv_loop_t *loop, const char *database,
                       unsigned outage_seconds, struct cody_error *error)
 {
-    *worker = (struct cody_worker){.loop = loop, .outage_seconds = outage_seconds};
-    worker->request.data = worker;
-    STAILQ_INIT(&worker->tasks);
+    cody_worker_init(worker, loop);
+    worker->outage_seconds = outage_seconds;
     bool opened = cody_ledger_open(&worker->ledger, database, true, error);
 
     worker->sql = worker->ledger.store;

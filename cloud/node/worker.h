@@ -1,4 +1,4 @@
-/* Runs the node's database calls off its loop, one at a time and in order. */
+/* Runs a server's database calls off its loop, one at a time and in order. */
 #ifndef CODY_CLOUD_NODE_WORKER_H
 #define CODY_CLOUD_NODE_WORKER_H
 
@@ -35,6 +35,8 @@ enum cody_cert_status {
     CODY_CERT_UNKNOWN
 };
 
+/* For tasks that bring a database of their own. It needs no closing. */
+void cody_worker_init(struct cody_worker *worker, uv_loop_t *loop);
 /* Blocks. Fails without the database, since a node has to know what is revoked. */
 bool cody_worker_open(struct cody_worker *worker, uv_loop_t *loop, const char *database,
                       unsigned outage_seconds, struct cody_error *error);

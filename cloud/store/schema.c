@@ -1,6 +1,7 @@
 #include "cloud/store/schema.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -8,8 +9,7 @@
 #include "proto/core/types.h"
 
 /*
- * A database's version is the number of these steps that it has had. Add steps at the end, and a
- * new table to merge.c too.
+ * Add steps at the end, and a new table to merge.c too.
  *
  * `gpu` is an encoded cody_gpu_identity, so it tells platforms, and simulated from physical, apart.
  */
@@ -70,9 +70,40 @@ int64_t cody_now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static bool read_version(struct cody_sql *sql, int64_t *version, struct cody_error *error)
+bool cody_schema_version(struct cody_sql *sql, const struct cody_schema *schema, int64_t *version,
+                         struct cody_error *error)
 {
-    return cody_sql_number(sql, "SELECT count(*) FROM migrations", NULL, version, error);
+    char *query = cody_format("SELECT count(*) FROM %s", schema->table);
+    bool done = cody_sql_number(sql, query, NULL, version, error);
+
+    free(query);
+    return done;
+}
+
+bool cody_schema_migrate(struct cody_sql *sql, const struct cody_schema *schema,
+                         struct cody_error *error)
+{
+    char *create = cody_format(
+        "CREATE TABLE IF NOT EXISTS %s (step BIGINT PRIMARY KEY, applied BIGINT NOT NULL)",
+        schema->table);
+    char *note = cody_format("INSERT INTO %s VALUES ($1, $2)", schema->table);
+    int64_t version = 0;
+    bool done = cody_sql_begin(sql, error) && cody_sql_run(sql, create, NULL, NULL, error) &&
+                cody_schema_version(sql, schema, &version, error);
+
+    if (done && version > (int64_t)schema->count)
+        done = cody_fail(error,
+                         "the store has schema version %lld, and this cody knows %zu: "
+                         "update cody",
+                         (long long)version, schema->count);
+    for (; done && version < (int64_t)schema->count; version++)
+        done =
+            cody_sql_run(sql, schema->steps[version], NULL, NULL, error) &&
+            cody_sql_run(sql, note, SQL_VALUES(SQL_NUMBER(version + 1), SQL_NUMBER(cody_now_ms())),
+                         NULL, error);
+    free(create);
+    free(note);
+    return cody_sql_end(sql, done && (!schema->finish || schema->finish(sql, error)), error);
 }
 
 static bool name_store(struct cody_sql *sql, struct cody_error *error)
@@ -86,31 +117,10 @@ static bool name_store(struct cody_sql *sql, struct cody_error *error)
                         SQL_VALUES(SQL_TEXT(id)), NULL, error);
 }
 
-static bool migrate(struct cody_sql *sql, struct cody_error *error)
-{
-    int64_t version = 0;
-    bool done = cody_sql_begin(sql, error) &&
-                cody_sql_run(sql,
-                             "CREATE TABLE IF NOT EXISTS migrations"
-                             " (step BIGINT PRIMARY KEY, applied BIGINT NOT NULL)",
-                             NULL, NULL, error) &&
-                read_version(sql, &version, error);
-
-    if (done && version > (int64_t)CODY_COUNT(steps))
-        done = cody_fail(error,
-                         "the store has schema version %lld, and this cody knows %zu: "
-                         "update cody",
-                         (long long)version, CODY_COUNT(steps));
-    for (; done && version < (int64_t)CODY_COUNT(steps); version++)
-        done = cody_sql_run(sql, steps[version], NULL, NULL, error) &&
-               cody_sql_run(sql, "INSERT INTO migrations VALUES ($1, $2)",
-                            SQL_VALUES(SQL_NUMBER(version + 1), SQL_NUMBER(cody_now_ms())), NULL,
-                            error);
-    return cody_sql_end(sql, done && name_store(sql, error), error);
-}
-
 struct cody_sql *cody_database_open(const char *where, bool create, struct cody_error *error)
 {
+    static const struct cody_schema schema = {"migrations", steps, CODY_COUNT(steps), name_store};
+
     if (!create && !cody_is_postgres(where) && access(where, F_OK) && errno == ENOENT) {
         cody_error_set(error,
                        "there is no store %s: check $CODY_HOME, or run `cody fleet init` or "
@@ -123,9 +133,10 @@ struct cody_sql *cody_database_open(const char *where, bool create, struct cody_
 
     if (!sql)
         return NULL;
-    bool exists = read_version(sql, &version, error);
+    bool exists = cody_schema_version(sql, &schema, &version, error);
 
-    if ((exists && version == CODY_COUNT(steps)) || ((exists || create) && migrate(sql, error)))
+    if ((exists && version == CODY_COUNT(steps)) ||
+        ((exists || create) && cody_schema_migrate(sql, &schema, error)))
         return sql;
     if (!create && cody_sql_is_shared(sql) && cody_sql_is_lost(sql))
         cody_error_set(error, "the database holds no store: check `database`, or run `cody fleet "

@@ -45,6 +45,7 @@ enum cody_purpose {
     CODY_PURPOSE_IDENTITY = 1, /* only shows the chain and the GPU */
     CODY_PURPOSE_RECORD,       /* for a cloud: its one nonce is the TLS connection's binding */
     CODY_PURPOSE_RELEASE,      /* asks the parties for their keys */
+    CODY_PURPOSE_LEASE,        /* for a broker: its one nonce is the TLS connection's binding */
 };
 
 struct cody_challenge {

@@ -53,6 +53,16 @@ struct cody_channel *cody_channel_connect_to_enroll(const struct cody_buffer *de
                                           CODY_PROTOCOL_ENROLL, error));
 }
 
+struct cody_channel *cody_channel_connect_to_broker(const uint8_t key[CODY_DIGEST_SIZE],
+                                                    const char *host)
+{
+    struct cody_channel *channel = cody_alloc(1, sizeof(*channel));
+
+    memcpy(channel->pin, key, sizeof(channel->pin));
+    return start(channel,
+                 cody_tls_client_of_key(channel->pin, host, "broker", CODY_PROTOCOL_BROKER));
+}
+
 struct cody_channel *cody_channel_accept(SSL *ssl)
 {
     SSL_set_accept_state(ssl);

@@ -14,9 +14,10 @@
 #include "proto/net/credentials.h"
 #include "proto/net/frame.h"
 
-/* The two protocols, by their ALPN names. Only enrolment needs no client certificate. */
+/* The protocols, by their ALPN names. Only recording needs a client certificate. */
 #define CODY_PROTOCOL_RECORD "cody/1"
 #define CODY_PROTOCOL_ENROLL "cody-enroll/1"
+#define CODY_PROTOCOL_BROKER "cody-broker/1"
 #define CODY_BINDING_LABEL "EXPORTER-Channel-Binding"
 
 struct cody_channel;
@@ -36,6 +37,9 @@ struct cody_channel *cody_channel_connect(const struct cody_credentials *credent
 struct cody_channel *cody_channel_connect_to_enroll(const struct cody_buffer *device,
                                                     const uint8_t pin[CODY_DIGEST_SIZE],
                                                     const char *host, struct cody_error *error);
+/* A client's channel to whichever broker has the P-256 key of that id, by any name and date. */
+struct cody_channel *cody_channel_connect_to_broker(const uint8_t key[CODY_DIGEST_SIZE],
+                                                    const char *host);
 /* A server's channel. It takes `ssl`, which is set up with the server's keys and trust. */
 struct cody_channel *cody_channel_accept(struct ssl_st *ssl);
 void cody_channel_free(struct cody_channel *channel);

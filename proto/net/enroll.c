@@ -5,14 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/unwind.h"
-#include "proto/net/channel.h"
+#include "proto/net/blocking.h"
 #include "proto/net/enroll.pb-c.h"
 #include "proto/net/succession.h"
 #include "proto/net/x509.h"
@@ -59,47 +58,6 @@ static void send_request(struct cody_channel *channel, const struct cody_token *
     if (token)
         message.secret = (ProtobufCBinaryData){sizeof(token->secret), (uint8_t *)token->secret};
     cody_channel_send_message(channel, &message.base);
-}
-
-/* A failure to send shows again on receiving, after any alert that explains it. */
-static void flush(int fd, struct cody_channel *channel)
-{
-    struct cody_buffer *output = cody_channel_output(channel);
-    ssize_t sent;
-
-    while (output->size && (sent = send(fd, output->data, output->size, MSG_NOSIGNAL)) > 0)
-        cody_buffer_consume(output, (size_t)sent);
-}
-
-static Cody__EnrollReply *await_reply(int fd, struct cody_channel *channel,
-                                      struct cody_error *error)
-{
-    enum cody_frame_status status;
-    struct cody_net_frame frame;
-    uint8_t data[4096];
-
-    while ((status = cody_channel_next(channel, CODY_ENROLL_FRAME_LIMIT, &frame)) ==
-           CODY_FRAME_PARTIAL) {
-        flush(fd, channel);
-        ssize_t got = recv(fd, data, sizeof(data), 0);
-
-        if (got <= 0) {
-            cody_error_set(error, "the cloud %s: try again",
-                           got && errno == EAGAIN ? "does not answer" : "closed the connection");
-            return NULL;
-        }
-        if (!cody_channel_receive(channel, data, (size_t)got, error)) {
-            flush(fd, channel);
-            return NULL;
-        }
-    }
-    Cody__EnrollReply *reply = status == CODY_FRAME_WHOLE
-                                   ? cody__enroll_reply__unpack(NULL, frame.size, frame.data)
-                                   : NULL;
-
-    if (!reply)
-        cody_error_set(error, "the cloud's reply is malformed");
-    return reply;
 }
 
 /* The root that is kept is the one by which the connection was verified, and no other. */
@@ -175,7 +133,9 @@ bool cody_enroll_request(const struct cody_address *cloud, const struct cody_tok
         CODY_UNDO(connected, cody_file_undo_open, &fd);
 
         send_request(channel, token, keyless ? &proof->device : &none, request);
-        reply = await_reply(fd, channel, error);
+        reply =
+            cody_blocking_reply(&(struct cody_blocking){fd, channel, "the cloud", false},
+                                &cody__enroll_reply__descriptor, CODY_ENROLL_FRAME_LIMIT, error);
         close(fd);
     }
     bool done = reply && accept_reply(reply, pin, granted, error);

@@ -84,6 +84,22 @@ static void name_server(SSL *ssl, const char *host, const char *route)
         X509_VERIFY_PARAM_set1_host(SSL_get0_param(ssl), host, 0);
 }
 
+static SSL *start_client(SSL_CTX *context, const char *host, const char *route,
+                         const char *protocol)
+{
+    SSL *ssl = cody_need(SSL_new(context));
+    char offer[UINT8_MAX + 2];
+
+    snprintf(offer, sizeof(offer), "%c%s", (int)strlen(protocol), protocol);
+    SSL_set_alpn_protos(ssl, (uint8_t *)offer, strlen(offer));
+    SSL_set_verify(ssl, SSL_VERIFY_PEER, pass_roots_dates);
+    /* Only the root itself certifies a node: nothing that a node has issued passes for one. */
+    SSL_set_verify_depth(ssl, 0);
+    name_server(ssl, host, route);
+    SSL_set_connect_state(ssl);
+    return ssl;
+}
+
 SSL *cody_tls_client(const struct cody_credentials *credentials, const uint8_t *pin,
                      const char *host, const char *route, const char *protocol,
                      struct cody_error *error)
@@ -94,18 +110,32 @@ SSL *cody_tls_client(const struct cody_credentials *credentials, const uint8_t *
     if (pin)
         SSL_CTX_set_cert_verify_callback(context, verify_pinned, (void *)pin);
     if ((pin || use_root(context, &credentials->root, error)) &&
-        (!credentials->device.size || use_device(context, &credentials->device, error))) {
-        char offer[UINT8_MAX + 2];
+        (!credentials->device.size || use_device(context, &credentials->device, error)))
+        ssl = start_client(context, host, route, protocol);
+    SSL_CTX_free(context);
+    return ssl;
+}
 
-        snprintf(offer, sizeof(offer), "%c%s", (int)strlen(protocol), protocol);
-        ssl = cody_need(SSL_new(context));
-        SSL_set_alpn_protos(ssl, (uint8_t *)offer, strlen(offer));
-        SSL_set_verify(ssl, SSL_VERIFY_PEER, pass_roots_dates);
-        /* Only the root itself certifies a node: nothing that a node has issued passes for one. */
-        SSL_set_verify_depth(ssl, 0);
-        name_server(ssl, host, route);
-        SSL_set_connect_state(ssl);
-    }
+/* The handshake proves that the peer has the key, so the rest of its certificate says nothing. */
+static int verify_key(X509_STORE_CTX *verification, void *pin)
+{
+    uint8_t digest[CODY_DIGEST_SIZE];
+
+    if (X509_pubkey_digest(X509_STORE_CTX_get0_cert(verification), EVP_sha256(), digest, NULL) &&
+        !memcmp(digest, pin, sizeof(digest)))
+        return 1;
+    X509_STORE_CTX_set_error(verification, X509_V_ERR_CERT_UNTRUSTED);
+    return 0;
+}
+
+SSL *cody_tls_client_of_key(const uint8_t *key, const char *host, const char *route,
+                            const char *protocol)
+{
+    SSL_CTX *context = cody_tls_context();
+
+    SSL_CTX_set_cert_verify_callback(context, verify_key, (void *)key);
+    SSL *ssl = start_client(context, host, route, protocol);
+
     SSL_CTX_free(context);
     return ssl;
 }

@@ -29,11 +29,11 @@ class Unsupported(Error, NotImplementedError):
 
 
 class CloudError(Error):
-    """The cloud cannot be reached or started, or its dry run failed."""
+    """The cloud or a broker cannot be reached, or a dry run failed."""
 
 
 class Refused(Error):
-    """Refused by trust or by a limit: a signature, a key, a peer or a quota."""
+    """Refused by trust or by a limit: a signature, a key, a lease, a peer or a quota."""
 
 
 class GpuError(Error):
@@ -58,7 +58,7 @@ class OutOfMemory(Error, MemoryError):
 
 _BY_CODE = dict(enumerate([InvalidArgument, FileError, Unsupported, CloudError, Refused, GpuError,
                            RuntimeUnavailable, CheckFailed, Cancelled, OutOfMemory], start=1))
-_PLURALS = {"output": "outputs", "release": "releases"}
+_PLURALS = {"output": "outputs", "release": "releases", "broker": "brokers"}
 _KEYWORDS = {option.value: _PLURALS.get(option.name.lower(), option.name.lower())
              for option in Option if option != Option.SHAPE}
 

@@ -6,8 +6,8 @@ import os
 import threading
 import weakref
 from concurrent.futures import Future
-from ctypes import c_char, c_char_p
-from typing import Any, Generator, Mapping
+from ctypes import c_char, c_char_p, c_uint64
+from typing import Any, Generator, Mapping, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,13 @@ _AT_BUFFER: Any = (c_char * 0).from_buffer
 def _address(array: Array) -> object:
     """`array.ctypes` is written in Python, and slow enough to show in a small model's frame."""
     return _AT_BUFFER(array) if array.flags.writeable else array.ctypes.data
+
+
+class Lease(NamedTuple):
+    """What is left of a bundle's lease. None is no limit, and without a lease both are 0."""
+
+    runs: int | None
+    seconds: int | None
 
 
 class _Watch:
@@ -152,3 +159,11 @@ class Handle:
 
     def checkpoint(self, path: Path) -> None:
         self._call(library.cody_session_checkpoint, c_path(path))
+
+    def report(self, path: Path) -> None:
+        self._call(library.cody_session_report, c_path(path))
+
+    def lease(self) -> Lease:
+        left = c_uint64(), c_uint64()
+        self._call(library.cody_session_lease, *left)
+        return Lease(*(None if each.value == (1 << 64) - 1 else each.value for each in left))

@@ -29,6 +29,7 @@ class Option(IntEnum):
     RELEASE = 80
     RESUME = 81
     EPOCH = 82
+    BROKER = 83
 
 
 class Failure(ctypes.Structure):
@@ -69,6 +70,8 @@ _PROTOTYPES = {
     "session_read": (c_bool, c_void_p, c_char_p, c_void_p, c_size_t, _FAILURE),
     "session_run_sealed": (c_bool, c_void_p, c_char_p, _TEXTS, _TEXTS, c_size_t, _FAILURE),
     "session_checkpoint": (c_bool, c_void_p, c_char_p, _FAILURE),
+    "session_report": (c_bool, c_void_p, c_char_p, _FAILURE),
+    "session_lease": (c_bool, c_void_p, POINTER(c_uint64), POINTER(c_uint64), _FAILURE),
     "session_close": (None, c_void_p),
     "pack_open": (c_void_p, c_char_p, c_uint, c_void_p, _FAILURE),
     "pack_close": (None, c_void_p),

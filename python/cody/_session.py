@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._binding import IOBinding, OrtValue
 from ._errors import Cancelled, Error, InvalidArgument
+from ._handle import Lease
 from ._metadata import ModelMetadata, read_metadata
 from ._native import RUNTIMES, Option
 from ._options import Array, Path, constant, listed, number, paths, texts
@@ -44,7 +45,7 @@ os.register_at_fork(after_in_child=_after_fork)
 
 
 class InferenceSession:
-    """A model, a plan or a recording, on a GPU. docs/python.md describes the keywords.
+    """A model, a plan, a bundle or a recording, on a GPU. docs/python.md describes the keywords.
 
     A model is recorded on its first use with each set of input shapes, and the recording is kept.
     Threads may share a session, and their runs take turns.
@@ -53,7 +54,7 @@ class InferenceSession:
     def __init__(
         self, path_or_bytes: Model, sess_options: SessionOptions | None = None,
         providers: Sequence[Any] | None = None, provider_options: Sequence[Any] | None = None, *,
-        gpu: str | None = None, cloud: str | None = None,
+        gpu: str | None = None, cloud: str | None = None, brokers: Sequence[str] = (),
         runtime: Literal["process", "daemon", "tee", "daemon-tee"] = "process",
         socket: Path | None = None, weights: Path | None = None, releases: Sequence[Path] = (),
         resume: Path | None = None, epoch: int | None = None, outputs: Sequence[str] = (),
@@ -70,9 +71,9 @@ class InferenceSession:
             raise InvalidArgument(f"runtime is one of {list(RUNTIMES)}, not {runtime!r}")
         if max_open < 1:
             raise InvalidArgument(f"max_open is at least 1, not {max_open}")
-        if any(isinstance(given, (str, os.PathLike)) for given in (outputs, releases)):
-            raise InvalidArgument("outputs and releases are lists")
-        options = texts(Option.OUTPUT, *outputs)
+        if any(isinstance(given, (str, os.PathLike)) for given in (outputs, releases, brokers)):
+            raise InvalidArgument("brokers, outputs and releases are lists")
+        options = texts(Option.OUTPUT, *outputs) + texts(Option.BROKER, *brokers)
         for option, text in ((Option.GPU, gpu), (Option.CLOUD, cloud), (Option.FIT, fit),
                              (Option.PRECISION, precision),
                              (Option.MEAN, None if mean is None else listed(mean)),
@@ -163,6 +164,14 @@ class InferenceSession:
     def checkpoint(self, path: Path) -> None:
         """With sealed weights, after the last run: writes the sealed states, for `resume`."""
         self._while_open(lambda: self._variants.only().checkpoint(path))
+
+    def report(self, path: Path) -> None:
+        """With a bundle: writes the report by which a data owner checks this device."""
+        self._while_open(lambda: self._variants.only().report(path))
+
+    def lease(self) -> Lease:
+        """With a bundle: the runs and the seconds that are left of its lease."""
+        return self._while_open(lambda: self._variants.only().lease())
 
     def get_inputs(self) -> list[NodeArg]:
         return [tensor.node_arg() for tensor in self._signature.inputs]

@@ -1,17 +1,11 @@
-"""A cloud with an operator and enrolled devices, and PostgreSQL, all of the test's own."""
+"""A cloud with an operator and enrolled devices, all of the test's own."""
 import json
-import os
-import shutil
-import socket
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import onnx
-import pytest
 from onnx import helper, numpy_helper
 
 from bench.node import Node, wait_for
@@ -128,46 +122,3 @@ class Cloud(Node):
         """A node saves after it has answered."""
         wait_for(lambda: sum(row["recordings"] for row in self.status()["tenants"]
                              if row["tenant"] == tenant) == count)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-class Postgres:
-    """A server on loopback, in a folder that an unprivileged user can reach."""
-
-    def __init__(self, primary=None):
-        """With a primary, it is that one's standby."""
-        self.programs = Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
-        if not (self.programs / "initdb").exists():
-            pytest.skip("PostgreSQL's server is not installed")
-        self.folder = tempfile.mkdtemp(prefix="cody-postgres-")
-        self.options = {"cwd": self.folder, "stdout": subprocess.DEVNULL,
-                        "stderr": subprocess.DEVNULL}
-        if os.geteuid() == 0:
-            shutil.chown(self.folder, "nobody")
-            self.options["user"] = "nobody"
-        self.port = free_port()
-        self.uri = f"postgresql://cody@127.0.0.1:{self.port}/postgres"
-        program, *options = (("pg_basebackup", "-R", "-cfast", "-d", primary.uri) if primary
-                             else ("initdb", "-Ucody", "-Atrust"))
-        subprocess.run([self.programs / program, "-D.", "--no-sync", *options], check=True,
-                       **self.options)
-        self.start()
-
-    def start(self):
-        self.process = subprocess.Popen(
-            [self.programs / "postgres", "-D.", "-F", "-k", "", "-h127.0.0.1", f"-p{self.port}"],
-            **self.options)
-        wait_for(lambda: not subprocess.call([self.programs / "pg_isready", "-q", "-d", self.uri]))
-
-    def crash(self):
-        """PostgreSQL's immediate shutdown: no goodbye, and recovery at the next start."""
-        self.process.send_signal(3)
-        self.process.wait()
-
-    def remove(self):
-        self.crash()
-        shutil.rmtree(self.folder)

@@ -13,7 +13,8 @@ import pytest
 
 import fleet_wire as wire
 from bench.node import mib, wait_for
-from fleet_rig import Cloud, free_port
+from bench.postgres import free_port
+from fleet_rig import Cloud
 from harness import BUILD
 
 PROFILES = ["sim:g57-mt8192", "sim:g57-mt8395", "sim:g57-mt8390", "sim:g57-a523"]

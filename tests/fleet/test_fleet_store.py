@@ -10,7 +10,8 @@ from contextlib import closing
 import pytest
 
 from bench.node import children, wait_for
-from fleet_rig import GPU_IDS, Cloud, Postgres
+from bench.postgres import Postgres
+from fleet_rig import GPU_IDS, Cloud
 from varint import varints
 
 

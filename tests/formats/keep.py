@@ -9,9 +9,10 @@ import sqlite3
 import tempfile
 from contextlib import closing, nullcontext
 
-from bench.node import Node
+from bench.node import Broker, Node
 from harness import CODY, ROOT, Cody
-from sample import EPOCH, KEPT, KEY, Folded, Sample, recipe_of, trusted_client
+from sample import EPOCH, KEPT, KEY, MEASURED, MEASUREMENT, Folded, Sample, recipe_of
+from sample import trusted_client
 
 GPUS = "g57-mt8192", "g52-rk3566"
 AFFINE = KEPT.with_name("affine")
@@ -52,10 +53,10 @@ def keep_files(kind, version_at, folder, *names):
     keep(kind, files[names[0]][version_at], files)
 
 
-def dump(home):
+def dump(home, name="store.db", steps="migrations"):
     """The store's version, and its contents."""
-    with closing(sqlite3.connect(home / "store.db")) as store:
-        [version] = store.execute("SELECT count(*) FROM migrations").fetchone()
+    with closing(sqlite3.connect(home / name)) as store:
+        [version] = store.execute(f"SELECT count(*) FROM {steps}").fetchone()
         return version, "\n".join([*store.iterdump(), ""]).encode()
 
 
@@ -71,6 +72,28 @@ def keep_enrolled(cody):
     paths = [path for pattern in ("cloud/*.pem", "*/clouds/*/*", "trusted/trusted/*")
              for path in cody.folder.glob(pattern)]
     keep("enrolled", version, {"cloud/store.sql": store} |
+         {path.relative_to(cody.folder): path.read_bytes() for path in paths})
+
+
+def keep_bundle(cody):
+    """With its broker and a device that holds a lease. It is named for the broker's store too."""
+    owner, device = {"CODY_HOME": "owner"}, {"CODY_HOME": "lessee"}
+    with (Node(CODY, cody.folder / "cloud") as node, Broker(CODY, cody.folder / "owner") as broker,
+          trusted_client(cody, "lessee", MEASURED) as tee):
+        (cody.folder / "root.crt").write_text(cody("fleet", "root", CODY_HOME="cloud"))
+        cody("broker", "allow", "--anchor", cody("attest", "identity", *tee).split()[1],
+             "--measurement", MEASUREMENT, **owner)
+        cody("broker", "publish", "sample.onnx", "--name", "sample", "--broker", broker.address,
+             "--cloud-root", "root.crt", "--runs", "2", "--lease", "36500d", "--allow-simulated",
+             "-o", "sample.bundle", **owner)
+        cody("enroll", "--cloud", node.address, *tee, "--token",
+             cody("fleet", "token", CODY_HOME="cloud"))
+        cody("attest", "report", "sample.bundle", *tee, "-o", "report", **device)
+    steps, store = dump(cody.folder / "owner", "broker.db", "broker_migrations")
+    paths = [path for pattern in ("sample.bundle", "owner/broker.key", "lessee/*/*")
+             for path in cody.folder.glob(pattern)]
+    keep("bundle", f"{(cody.folder / 'sample.bundle').read_bytes()[8]}-{steps}",
+         {"owner/broker.sql": store} |
          {path.relative_to(cody.folder): path.read_bytes() for path in paths})
 
 
@@ -100,6 +123,7 @@ def keep_all(cody):
     keep("backup", int(re.search(rb"cody backup (\d+)\n", backup[-64:])[1]), {"backup": backup})
     keep_layers_and_json(cody)
     keep_recipe(cody)
+    keep_bundle(cody)
 
 
 if __name__ == "__main__":

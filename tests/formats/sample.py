@@ -15,6 +15,7 @@ KEPT = Path(__file__).with_name("kept")
 KEY = f"cody-secret-key-1 {'1' * 64}\n"  # of the kept checkpoint
 KEY_ID = "67f8e454e3bb4b01373b22074ac735ce5e3da021a1b5498265daa9f7f8197c7f"
 EPOCH = 3
+MEASURED, MEASUREMENT = "test-measured-gpushimd", "c0" * 32  # tests/tee/measured.c
 
 
 def recipe_of(plan):
@@ -58,9 +59,9 @@ class Sample:
 
 
 @contextmanager
-def trusted_client(cody, home):
+def trusted_client(cody, home, program="gpushimd"):
     """Runs gpushimd in that home, and yields the options that reach it."""
-    with subprocess.Popen([BUILD / "bin/gpushimd", "--socket", "socket"], cwd=cody.folder,
+    with subprocess.Popen([BUILD / "bin" / program, "--socket", "socket"], cwd=cody.folder,
                           env={**cody.env, "CODY_HOME": home}, stdout=subprocess.PIPE) as daemon:
         try:
             assert daemon.stdout.readline()

@@ -1,5 +1,6 @@
 """Files of every format version still open. The fuzz targets' seeds cover the histories."""
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,9 +9,9 @@ import numpy as np
 import pytest
 
 import keep
-from bench.node import Node
+from bench.node import Broker, Node
 from harness import CODY
-from sample import EPOCH, KEPT, KEY, KEY_ID, Sample, trusted_client
+from sample import EPOCH, KEPT, KEY, KEY_ID, MEASURED, MEASUREMENT, Sample, trusted_client
 
 
 def weights_for(path):
@@ -106,6 +107,46 @@ def test_enrolled_devices_go_on_recording_until_they_enrol_again(cody, path):
             token = cody("fleet", "token", "--device", name, CODY_HOME="cloud")
             cody("enroll", "--token", token, *cloud, CODY_HOME="successor")
             assert "enrolled again" in cody.refusal(*record, *options, CODY_HOME=name)
+
+
+@kept("trusted-*")
+def test_a_manifest_its_sealed_weights_and_a_provisioned_key_still_serve(cody, path):
+    shutil.copytree(path, cody.folder, dirs_exist_ok=True)
+    shown = dict(line.split(" ", 1) for line in cody("attest", "show", "manifest").splitlines())
+    assert (shown["model-owner"], shown["offline"]) == (KEY_ID, "yes")
+    (cody.folder / "key").write_text(KEY)
+    with trusted_client(cody, "device", MEASURED) as tee:
+        replay = "replay", "sample.cody", "--weights", "weights.sealed", *tee
+        assert_scores(cody, *replay)
+        assert cody("keys", *tee) == f"{shown['manifest']}  provisioned\n"
+        cody("keys", "forget", shown["manifest"], *tee)
+        assert "no key" in cody.refusal(*replay, "--input", "image.npy", "--top", "1")
+        cody("attest", "challenge", "--key", "key", "-o", "challenge")
+        cody("attest", "report", "sample.cody", "--manifest", "manifest", "--challenge",
+             "challenge", "-o", "report", *tee)
+        cody("attest", "release", "report", "--key", "key", "--manifest", "manifest",
+             "-o", "release")
+        assert_scores(cody, *replay, "--release", "release")
+    cody("unseal", "outputs.sealed", "--key", "key", "--answers", "inputs.sealed",
+         "--output-dir", "unsealed")
+    scores = np.load(cody.folder / "unsealed/scores.npy")
+    np.testing.assert_allclose(scores, Sample().scores(), 1e-4)
+
+
+@kept("bundle-*")
+def test_a_bundle_runs_on_its_kept_lease_and_on_its_brokers_next(cody, path):
+    shutil.copytree(path, cody.folder, dirs_exist_ok=True)
+    cody.env["CODY_HOME"] = "lessee"
+    [recording] = cody.folder.glob("lessee/recordings/*")  # whose name starts with its user
+    recording.rename(recording.with_name(f"{os.geteuid()}-{recording.name.partition('-')[2]}"))
+    with closing(sqlite3.connect(cody.folder / "owner/broker.db")) as store:
+        store.executescript((path / "owner/broker.sql").read_text())
+    with (trusted_client(cody, "lessee", MEASURED) as tee,
+          Broker(CODY, cody.folder / "owner") as broker):
+        for grants in 1, 1, 2:
+            assert_scores(cody, "run", "sample.bundle", *tee, "--broker", broker.address)
+            [lease] = json.loads(cody("broker", "list", "--json", CODY_HOME="owner"))["leases"]
+            assert (lease["grants"], lease["measurement"]) == (grants, MEASUREMENT)
 
 
 @kept("backup-*/backup")

@@ -124,6 +124,10 @@ def migration():
     return (model for model in models if len(model) < 2048)
 
 
+def bundle():
+    yield from (path.read_bytes() for path in KEPT.glob("bundle-*/*.bundle"))
+
+
 def plan():
     yield from (path.read_bytes() for path in KEPT.glob("plan-*/*.plan"))
 

@@ -87,8 +87,8 @@ def test_the_service_does_not_start_without_that_user(service, name, capabilitie
 
 
 def test_apt_can_install_them(packages):
-    assert sorted(packages.debs) == ["cody", "cody-cloud", "cody-runner", "libcody-dev",
-                                     "libcody0", "python3-cody"]
+    assert sorted(packages.debs) == ["cody", "cody-broker", "cody-cloud", "cody-runner",
+                                     "libcody-dev", "libcody0", "python3-cody"]
     output_of("apt-get", "install", "--simulate", "--allow-downgrades", *packages.debs.values())
     assert {"cody", "qemu-system-arm", "libsqlite3-0"} <= depends(packages.debs["cody-cloud"])
 
@@ -110,7 +110,7 @@ def test_the_client_alone_says_what_recording_lacks(packages, user, tmp_path):
 def test_the_services_start_programs_that_are_there(packages):
     units = "".join(path.read_text() for path in packages.prefix.glob("lib/systemd/system/*"))
     programs = re.findall(r"^ExecStart=/usr/(\S+)", units, re.M)
-    assert len(programs) == 2 and all((packages.prefix / name).exists() for name in programs)
+    assert len(programs) == 3 and all((packages.prefix / name).exists() for name in programs)
 
 
 @pytest.mark.long

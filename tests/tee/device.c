@@ -24,6 +24,13 @@ static struct cody_channel *connect_to(const struct cody_enrolment *enrolment, c
     return cody_alloc(1, sizeof(struct cody_channel));
 }
 
+struct cody_channel *cody_channel_connect_to_broker(const uint8_t key[CODY_DIGEST_SIZE],
+                                                    const char *host)
+{
+    (void)key;
+    return connect_to(NULL, host, NULL, NULL);
+}
+
 void cody_channel_free(struct cody_channel *channel)
 {
     free(channel);
@@ -72,7 +79,7 @@ bool cody_channel_binding(struct cody_channel *channel, uint8_t binding[CODY_DIG
     return channel;
 }
 
-static struct cody_buffer *value_of(struct device *device, const char *name)
+struct cody_buffer *device_stored(struct device *device, const char *name)
 {
     struct stored *at = (struct stored *)device->storage.data;
 
@@ -88,22 +95,48 @@ static struct cody_buffer *value_of(struct device *device, const char *name)
 
 static bool load(void *device, const char *name, struct cody_buffer *value, struct cody_error *why)
 {
-    const struct cody_buffer *stored = value_of(device, name);
+    const struct cody_buffer *stored = device_stored(device, name);
 
     (void)why;
     cody_buffer_add(value, stored->data, stored->size);
     return true;
 }
 
-static bool store(void *device, const char *name, const void *value, size_t size,
+static bool store(void *context, const char *name, const void *value, size_t size,
                   struct cody_error *why)
 {
-    struct cody_buffer *stored = value_of(device, name);
+    struct device *device = context;
+    struct cody_buffer *stored = device_stored(device, name);
+    bool is_cut = ++device->writes == device->cut_at_write;
+
+    if (!device->is_off && (!is_cut || device->cut_write_lands)) {
+        stored->size = 0;
+        cody_buffer_add(stored, value, size);
+    }
+    device->is_off |= is_cut;
+    return !device->is_off || cody_fail(why, "the power is off");
+}
+
+static bool erase(void *device, const char *name, struct cody_error *why)
+{
+    return store(device, name, "", 0, why);
+}
+
+static bool list(void *context, struct cody_buffer *names, struct cody_error *why)
+{
+    const struct cody_buffer *storage = &((struct device *)context)->storage;
+    const struct stored *at = (const struct stored *)storage->data;
 
     (void)why;
-    stored->size = 0;
-    cody_buffer_add(stored, value, size);
+    for (size_t i = 0; i < storage->size / sizeof(*at); i++)
+        if (at[i].value.size)
+            cody_buffer_add(names, at[i].name, strlen(at[i].name) + 1);
     return true;
+}
+
+static uint64_t date_ms(void *device)
+{
+    return ((struct device *)device)->date_ms;
 }
 
 static uint64_t now_ms(void *device)
@@ -157,7 +190,10 @@ struct device *device_open(void)
         .context = device,
         .load = load,
         .store = store,
+        .erase = erase,
+        .list = list,
         .now_ms = now_ms,
+        .date_ms = date_ms,
         .connect = connect_to,
         .read_root = read_root,
     };
@@ -169,6 +205,7 @@ struct device *device_open(void)
 void device_reboot(struct device *device)
 {
     cody_service_destroy(device->service);
+    device->is_off = false;
     device->service = cody_service_create(&device->platform);
 }
 

@@ -14,7 +14,10 @@ struct device {
     struct cody_platform platform;
     struct cody_service *service;
     struct cody_buffer storage;
-    uint64_t now_ms;
+    uint64_t now_ms, date_ms;
+    /* The power goes during the write of that number. Nothing more is stored until a reboot. */
+    unsigned writes, cut_at_write;
+    bool cut_write_lands, is_off;
     struct cody_buffer heard; /* every byte that the service has replied */
     /* Optional. Called within a call, whenever the service allocates or uses its storage. */
     void (*meddle)(struct device *device);
@@ -26,6 +29,8 @@ struct device *device_open(void);
 /* Keeps only the storage. */
 void device_reboot(struct device *device);
 void device_close(struct device *device);
+/* The value under that name in its storage, which may be empty. */
+struct cody_buffer *device_stored(struct device *device, const char *name);
 
 /* Starts a dry run of a plan of this name with a buffer of `words`. */
 bool device_start_recording(struct device *device, const char *name, uint32_t words,

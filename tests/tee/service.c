@@ -180,7 +180,7 @@ static bool start(uint32_t epoch)
 static bool run(const struct cody_buffer *resume)
 {
     receiver.file.size = 0;
-    return cody_tee_run_sealed(tee, &files.inputs, resume, &receiver, 1, &error);
+    return cody_tee_run_sealed(tee, &files.inputs, resume, NULL, &receiver, 1, &error);
 }
 
 static bool call(enum cody_call_kind which, const void *data, size_t size)

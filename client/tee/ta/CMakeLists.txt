@@ -73,7 +73,7 @@ file(GLOB_RECURSE shared CONFIGURE_DEPENDS ${root}/proto/core/*.c ${root}/client
   ${root}/client/gpushim/*.c ${root}/client/service/*.c)
 foreach(name base/error base/memory proto/net/canonical proto/net/frame proto/net/packed
     client/host/describe client/seal/dice client/seal/hpke client/seal/keys client/seal/manifest
-    client/seal/release client/seal/stream)
+    client/seal/release client/seal/stream client/seal/lease)
   list(APPEND shared ${root}/${name}.c)
 endforeach()
 add_library(client STATIC ${shared} ${wire}/wire.pb-c.c channel.c crypto.c pool.c storage.c)

@@ -49,6 +49,7 @@ TEE_Result TA_CreateEntryPoint(void)
         .load = cody_ta_load,
         .store = cody_ta_store,
         .erase = cody_ta_erase,
+        .list = cody_ta_list,
         .now_ms = now_ms,
         .date_ms = date_ms,
         .connect = cody_ta_connect,

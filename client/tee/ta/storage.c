@@ -69,3 +69,23 @@ bool cody_ta_erase(void *context, const char *name, struct cody_error *error)
     return !result || result == TEE_ERROR_ITEM_NOT_FOUND ||
            cody_fail(error, "cannot erase %s from secure storage: TEE error 0x%x", name, result);
 }
+
+bool cody_ta_list(void *context, struct cody_buffer *names, struct cody_error *error)
+{
+    TEE_ObjectEnumHandle objects = TEE_HANDLE_NULL;
+    TEE_Result result = TEE_AllocatePersistentObjectEnumerator(&objects);
+
+    (void)context;
+    if (!result)
+        result = TEE_StartPersistentObjectEnumerator(objects, TEE_STORAGE_PRIVATE);
+    while (!result) {
+        char name[TEE_OBJECT_ID_MAX_LEN + 1] = "";
+        size_t size = TEE_OBJECT_ID_MAX_LEN;
+
+        if (!(result = TEE_GetNextPersistentObject(objects, NULL, name, &size)))
+            cody_buffer_add(names, name, strlen(name) + 1);
+    }
+    TEE_FreePersistentObjectEnumerator(objects);
+    return result == TEE_ERROR_ITEM_NOT_FOUND ||
+           cody_fail(error, "cannot list secure storage: TEE error 0x%x", result);
+}

@@ -16,6 +16,7 @@ bool cody_ta_load(void *context, const char *name, struct cody_buffer *value,
 bool cody_ta_store(void *context, const char *name, const void *value, size_t size,
                    struct cody_error *error);
 bool cody_ta_erase(void *context, const char *name, struct cody_error *error);
+bool cody_ta_list(void *context, struct cody_buffer *names, struct cody_error *error);
 struct cody_channel *cody_ta_connect(const struct cody_enrolment *enrolment, const char *host,
                                      const struct cody_gpu_identity *gpu, struct cody_error *error);
 bool cody_ta_read_root(const struct cody_buffer *pem, struct cody_cloud_root *root);

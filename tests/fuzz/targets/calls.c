@@ -2,7 +2,7 @@
 #include "base/digest.h"
 #include "client/seal/release.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/tee/device.h"
+#include "tests/tee/bundled.h"
 #include "tests/tee/refusal.h"
 
 static const struct cody_binding x = {"x", CODY_ROLE_INPUT, CODY_TYPE_UINT32, 1, {SCRIPT_WORDS}},
@@ -115,7 +115,7 @@ static void run_sealed(struct device *device, const struct cody_buffer *recordin
                                   &error) &&
                 cody_tee_send(tee, CODY_CALL_RELEASE, release.data, release.size, NULL, &error) &&
                 cody_tee_give(tee, &weights, &error) &&
-                cody_tee_run_sealed(tee, &inputs, NULL, &receiver, 1, &error));
+                cody_tee_run_sealed(tee, &inputs, NULL, NULL, &receiver, 1, &error));
     struct cody_buffer *all[] = {&published, &evidence, &release,
                                  &weights,   &inputs,   &receiver.file};
 
@@ -123,8 +123,33 @@ static void run_sealed(struct device *device, const struct cody_buffer *recordin
         cody_buffer_free(all[i]);
 }
 
+static void sow_leased(void)
+{
+    struct device *device = device_open();
+    struct cody_tee *tee = &device->tee;
+    struct bundled bundled;
+
+    carry = tee->carry;
+    tee->carry = overhear;
+    bundled_open(&bundled, device);
+    assert_done(
+        bundled_begin(&bundled, &error) &&
+        bundled_ask(&bundled, (struct cody_lease){1, 100000, 50}, &error) &&
+        cody_tee_send(tee, CODY_CALL_GRANT, bundled.grant.data, bundled.grant.size, NULL, &error) &&
+        bundled_fill(&bundled, &error) &&
+        cody_tee_send(tee, CODY_CALL_RUN, NULL, 0, NULL, &error) &&
+        cody_tee_send(tee, CODY_CALL_ADDRESS, "host:1", 6, NULL, &error) &&
+        cody_tee_send(tee, CODY_CALL_KEYS, NULL, 0, NULL, &error) &&
+        cody_tee_send(tee, CODY_CALL_FORGET, &bundled.manifest.digest, sizeof(struct cody_id), NULL,
+                      &error));
+    fuzz_seed(&overheard);
+    bundled_close(&bundled);
+    device_close(device);
+}
+
 void fuzz_seeds(void)
 {
+    sow_leased();
     for (unsigned is_sealed = 0; is_sealed < 2; is_sealed++) {
         struct device *device = device_open();
         struct cody_buffer recording = {0};
