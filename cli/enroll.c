@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/cli.h"
+#include "cli/party.h"
 #include "client/relay/client.h"
 #include "proto/net/x509.h"
 
@@ -113,17 +113,31 @@ static void report(const struct cody_credentials *granted)
     X509_free(own);
 }
 
+/* What a model's owner has to allow. The enrolment stands even if the GPU cannot be had now. */
+static void report_identity(struct cody_tee *tee)
+{
+    struct cody_report identity;
+
+    if (!cody_tee_identify(tee, &identity, &(struct cody_error){""}))
+        return;
+    cli_id_print("device", &identity.device);
+    cli_id_print("measurement", &identity.measurement);
+}
+
 static bool obtain(const struct arguments *given, const struct cody_token *token,
                    const struct cody_credentials *proof, struct cody_credentials *granted,
                    struct cody_error *error)
 {
-    if (!given->in_tee)
-        return cody_enroll(&given->cloud, token, proof, granted, error);
-    struct cody_tee *tee = cody_tee_open(given->daemon, NULL, error);
-    bool done =
-        tee && (given->renew ? cody_tee_renew(tee, &given->cloud, granted, error)
-                             : cody_tee_enroll(tee, &given->cloud, token, proof, granted, error));
+    struct cody_tee *tee = given->in_tee ? cody_tee_open(given->daemon, NULL, error) : NULL;
+    bool done = !given->in_tee ? cody_enroll(&given->cloud, token, proof, granted, error)
+                : given->renew
+                    ? tee && cody_tee_renew(tee, &given->cloud, granted, error)
+                    : tee && cody_tee_enroll(tee, &given->cloud, token, proof, granted, error);
 
+    if (done)
+        report(granted);
+    if (done && tee)
+        report_identity(tee);
     cody_tee_close(tee);
     return done;
 }
@@ -141,8 +155,6 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
                              : read_proof(&given, &proof, error)) &&
                 obtain(&given, given.token ? &token : NULL, &proof, &granted, error);
 
-    if (done)
-        report(&granted);
     cody_credentials_free(&proof);
     cody_credentials_free(&granted);
     return done ? CLI_DONE : CLI_FAILED;
@@ -159,7 +171,8 @@ static const struct cli_command enroll = {
         "                      a manufacturer's, in PEM, and what `cody fleet root` prints\n"
         "  --renew             the present certificate; `cody record` also renews it when due\n\n"
         "With --tee, the key and the root are the trusted client's: in OP-TEE, or with\n"
-        "--daemon SOCKET in gpushimd.\n"
+        "--daemon SOCKET in gpushimd. It notes the cloud's address, and prints the device's id\n"
+        "and the measurement, for a model's owner.\n"
         "An enrolled device trusts a local cloud only with CODY_TRUST_LOCAL=1.\n",
     .run = run,
 };

@@ -1,6 +1,6 @@
 /*
- * Usage: frames SOCKET RECORDING SEALED-WEIGHTS <FRAMES. Prints the class of each frame, which is
- * the bytes of the model's input. Only the trusted client, here in gpushimd, sees the weights.
+ * Usage: frames SOCKET BUNDLE <FRAMES. Prints the class of each frame, which is the bytes of the
+ * model's input. Only the trusted client, here in gpushimd, sees the weights.
  */
 #include <cody.h>
 #include <err.h>
@@ -8,14 +8,13 @@
 
 int main(int argc, char **argv)
 {
-    if (argc != 4)
-        errx(2, "usage: frames SOCKET RECORDING SEALED-WEIGHTS <FRAMES");
+    if (argc != 3)
+        errx(2, "usage: frames SOCKET BUNDLE <FRAMES");
     struct cody_failure failure;
     struct cody_options *options = cody_options_new();
 
     cody_options_set_number(options, CODY_OPTION_RUNTIME, CODY_RUNTIME_DAEMON_TEE);
     cody_options_set_text(options, CODY_OPTION_SOCKET, argv[1]);
-    cody_options_set_text(options, CODY_OPTION_WEIGHTS, argv[3]);
     struct cody_session *session = cody_session_open(argv[2], options, &failure);
     void *frame = session ? cody_session_map(session, NULL, &failure) : NULL;
 

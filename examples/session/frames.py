@@ -1,4 +1,4 @@
-"""Usage: frames.py SOCKET RECORDING SEALED-WEIGHTS PHOTO... Prints the class of each photo.
+"""Usage: frames.py SOCKET BUNDLE PHOTO... Prints the class of each photo.
 
 Only the trusted client, here in gpushimd, sees the weights. They are unsealed once, for all frames.
 """
@@ -7,10 +7,9 @@ from pathlib import Path
 
 import cody
 
-socket, recording, weights, *photos = sys.argv[1:]
+socket, bundle, *photos = sys.argv[1:]
 try:
-    with cody.InferenceSession(recording, weights=weights, runtime="daemon-tee",
-                               socket=socket) as session:
+    with cody.InferenceSession(bundle, runtime="daemon-tee", socket=socket) as session:
         [image] = session.get_inputs()
         for photo in photos:
             print(session.run(None, {image.name: Path(photo)})[0].argmax(), flush=True)

@@ -10,6 +10,7 @@
 #include "proto/net/broker.pb-c.h"
 
 #define TICK_US 50000u
+#define DROPPED_WAIT_MS 1000u
 
 enum outcome {
     GRANTED,
@@ -68,6 +69,14 @@ static enum outcome converse(const struct cody_lease_request *request, struct co
     return outcome;
 }
 
+static uint32_t random_number(void)
+{
+    uint32_t number = 0;
+
+    RAND_bytes((uint8_t *)&number, sizeof(number));
+    return number;
+}
+
 static void free_channel(void *channel)
 {
     cody_channel_free(channel);
@@ -90,6 +99,9 @@ static enum outcome ask_one(const struct cody_lease_request *request,
 
     if (outcome == UNREACHED)
         cody_error_prefix(error, "%s", cody_address_format(broker, address));
+    /* A broker in a crowd drops connections, and so does one that is stopping. */
+    if (outcome == UNREACHED && !link.tls_failed)
+        *wait_ms = DROPPED_WAIT_MS + random_number() % DROPPED_WAIT_MS;
     cody_channel_free(link.channel);
     close(link.socket);
     return outcome;
@@ -105,15 +117,14 @@ bool cody_broker_ask(const struct cody_lease_request *request, struct cody_buffe
                      struct cody_error *error)
 {
     double deadline = cody_seconds() + request->patience_s;
-    unsigned first = 0;
+    size_t first = random_number();
 
-    RAND_bytes((uint8_t *)&first, sizeof(first));
     for (;;) {
         uint32_t wait_ms = 0;
 
         for (size_t i = 0; i < request->broker_count; i++) {
             const struct cody_address *broker =
-                &request->brokers[((size_t)first + i) % request->broker_count];
+                &request->brokers[(first + i) % request->broker_count];
             enum outcome outcome = ask_one(request, broker, grant, &wait_ms, error);
 
             if (outcome == GRANTED || outcome == ENDED || is_cancelled(request, error))

@@ -12,7 +12,7 @@ struct cody_lease_request {
     size_t broker_count;
     const struct cody_id *key; /* the id of their TLS key */
     unsigned timeout_s;        /* for each step with one of them */
-    unsigned patience_s;       /* while they say that they are busy */
+    unsigned patience_s;       /* while they are busy, or drop the connection */
 
     void *user;
     /* Adds a report for this nonce to `report`. */

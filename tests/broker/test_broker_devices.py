@@ -105,8 +105,10 @@ def world(tmp_path_factory):
                         "--measurement", world.identity["measurement"])
             assert world.publish("first") == "published first:1\n"
             assert "cody enroll --tee" in world.refusal("first")
-            world.device("enroll", "--cloud", cloud.address, *world.tee,
-                         "--token", world.operator("fleet", "token").strip())
+            said = world.device("enroll", "--cloud", cloud.address, *world.tee,
+                                "--token", world.operator("fleet", "token").strip())
+            assert said.splitlines()[1:] == [f"{name} {world.identity[name]}"
+                                             for name in ("device", "measurement")]
             assert world.run("first") == ""
         yield world
     finally:

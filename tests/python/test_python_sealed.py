@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import cody as ort
-from bench.node import Node
+from bench.node import Broker, Node
 from bench.trustzone import Owners, output_of
 from formats.sample import Sample, trusted_client
 from harness import BUILD, CODY, ROOT, Cody
@@ -32,10 +32,13 @@ def owners(tmp_path_factory):
         yield owners
 
 
-def test_the_examples_loop_over_frames_with_sealed_weights(owners):
-    owners.publish("m.onnx", "offline", "--offline")
-    releases = owners.agree("m.cody", "offline", "model")
-    output_of(owners.device("attest", "provision", "m.cody", *releases))
+def test_the_examples_loop_over_frames_with_a_bundle(owners):
+    (owners.folder / "root.crt").write_text(owners("fleet", "root"))
+    with Broker(CODY, owners.folder / "home") as broker:
+        owners("broker", "allow", *owners.trust)
+        owners("broker", "publish", "m.onnx", "--name", "m", "--broker", broker.address,
+               "--cloud-root", "root.crt", "--allow-simulated", "-o", "share/m.bundle")
+        output_of(owners.device("attest", "report", "m.bundle", "-o", "report"))
     frames, expected = [], []
     for i, pixels in enumerate([SAMPLE.pixels, SAMPLE.pixels * 0, np.triu(SAMPLE.pixels)]):
         frames.append(Sample())
@@ -43,13 +46,13 @@ def test_the_examples_loop_over_frames_with_sealed_weights(owners):
         Image.fromarray(pixels).save(owners.share / f"{i}.png")
         expected.append(b"%d" % frames[i].scores().argmax())
     assert len(set(expected)) > 1
-    files = ["socket", "m.cody", "offline.sealed"]
+    files = ["socket", "m.bundle"]
     for command in ([BUILD / "examples/frames", *files],
                     [sys.executable, ROOT / "examples/session/frames.py", *files,
                      "0.png", "1.png", "2.png"]):
         printed = subprocess.check_output(
             command, cwd=owners.share, input=b"".join(frame.image.tobytes() for frame in frames),
-            env={"PYTHONPATH": BUILD / "python", "HOME": owners.folder})
+            env={"PYTHONPATH": BUILD / "python", "CODY_HOME": owners.share / "home"})
         assert printed.split() == expected
 
 
