@@ -13,7 +13,6 @@
 #include "proto/net/x509.h"
 
 #define HALF (CODY_P256_SIGNATURE_SIZE / 2)
-#define MAX_DER_SIGNATURE 72u
 
 static void require(bool done)
 {
@@ -52,7 +51,7 @@ static bool p256_public(const struct cody_id *secret, uint8_t key[CODY_P256_KEY_
 static void p256_sign(const struct cody_id *secret, const void *message, size_t size,
                       uint8_t signature[CODY_P256_SIGNATURE_SIZE])
 {
-    uint8_t key[CODY_P256_KEY_SIZE], der[MAX_DER_SIGNATURE];
+    uint8_t key[CODY_P256_KEY_SIZE], der[CODY_P256_MAX_DER_SIZE];
     size_t der_size = sizeof(der);
 
     require(p256_public(secret, key));

@@ -39,23 +39,24 @@ void cody_p256_signature_der(const uint8_t signature[CODY_P256_SIGNATURE_SIZE],
                              struct cody_buffer *der)
 {
     ECDSA_SIG *pair = cody_need(ECDSA_SIG_new());
+    uint8_t bytes[CODY_P256_MAX_DER_SIZE];
 
     ECDSA_SIG_set0(pair, cody_need(BN_bin2bn(signature, HALF, NULL)),
                    cody_need(BN_bin2bn(signature + HALF, HALF, NULL)));
-    uint8_t *at = cody_buffer_extend(der, (size_t)i2d_ECDSA_SIG(pair, NULL));
+    int size = i2d_ECDSA_SIG(pair, &(uint8_t *){bytes});
 
-    i2d_ECDSA_SIG(pair, &at);
     ECDSA_SIG_free(pair);
+    cody_buffer_add(der, bytes, (size_t)size);
 }
 
 bool cody_p256_verify(const uint8_t key[CODY_P256_KEY_SIZE], const void *message, size_t size,
                       const uint8_t signature[CODY_P256_SIGNATURE_SIZE])
 {
-    EVP_PKEY *signer = cody_p256_import(key, NULL);
-    EVP_MD_CTX *check = cody_need(EVP_MD_CTX_new());
     struct cody_buffer der = {0};
 
     cody_p256_signature_der(signature, &der);
+    EVP_PKEY *signer = cody_p256_import(key, NULL);
+    EVP_MD_CTX *check = cody_need(EVP_MD_CTX_new());
     bool valid = signer && EVP_DigestVerifyInit(check, NULL, EVP_sha256(), NULL, signer) == 1 &&
                  EVP_DigestVerify(check, der.data, der.size, message, size) == 1;
 

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "proto/core/report.h"
 
+#define CODY_P256_MAX_DER_SIZE 72u /* of a signature */
+
 struct evp_pkey_st;
 
 bool cody_p256_verify(const uint8_t key[CODY_P256_KEY_SIZE], const void *message, size_t size,

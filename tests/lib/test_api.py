@@ -76,6 +76,7 @@ def test_every_flag_in_the_librarys_lines_has_other_words():
 
     known = flags(ROOT / "lib/options.c") | flags(ROOT / "lib/wording.c")
     sources = [path for folder in ("base", "client", "lib", "proto", "workload")
-               for path in (ROOT / folder).rglob("*.[ch]") if path.name != "main.c"]
+               for path in (ROOT / folder).rglob("*.[ch]")
+               if path.name not in ("main.c", "publish.c")]  # which only commands call
     assert "--shape" in flags(ROOT / "workload/graph/inputs.c")
     assert {path.name: flags(path) - known for path in sources if flags(path) - known} == {}
