@@ -22,4 +22,5 @@ fi
 (($# == 0)) || cmake -S "$root/client/tee/ta" -B "$build/tee" -G Ninja "$@" >&2
 cmake --build "$build/tee" --target "$target" >&2
 ln -sf ../../tee/compile_commands.json "$build/lint/tee"
+[[ $target == all ]] || "$root/client/tee/image/core.sh" --database "$build/lint/core"
 echo "$build/tee"
