@@ -1,0 +1,1 @@
+"""Tests of language models, with generated GGUF files and llama.cpp as their reference."""
