@@ -26,7 +26,7 @@ if(CMAKE_CROSSCOMPILING)
   # dpkg-shlibdeps cannot read an unpacked sysroot. A test holds these against the programs.
   set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
   set(client_libraries "libc6 (>= 2.36), libcjson1, libexif12, libjson-c5, \
-libpng16-16, libprotobuf-c1, libssl3, libuv1, libzimg2, zlib1g")
+libpcre2-8-0, libpng16-16, libprotobuf-c1, libssl3, libuv1, libzimg2, zlib1g")
   set(runner_libraries ", libegl1, libgles2")
   set(jpeg_terms ${CMAKE_SYSROOT}/usr/share/doc/libjpeg62-turbo-dev/copyright)
   install(FILES ${jpeg_terms} DESTINATION share/doc/cody RENAME copyright.libjpeg COMPONENT client)

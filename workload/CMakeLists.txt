@@ -3,6 +3,7 @@ cody_use(png libpng)
 cody_use(jpeg libjpeg)
 cody_use(exif libexif)
 cody_use(zimg zimg)
+cody_use(pcre2 libpcre2-8)
 find_file(CODY_ONNX_PROTO onnx/onnx.proto REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 # Functions gained these fields after Debian 12's schema. Every build gets them in the same way.
@@ -69,7 +70,7 @@ list(FILTER sources EXCLUDE REGEX "/stock/main.c$")
 add_library(cody-workload STATIC ${sources})
 target_link_libraries(cody-workload PUBLIC cody-base cody-proto m
   PRIVATE cody-flat cody-onnx PkgConfig::json_c PkgConfig::png ${jpeg} PkgConfig::exif
-  PkgConfig::zimg)
+  PkgConfig::zimg PkgConfig::pcre2)
 
 add_executable(cody-stock stock/main.c)
 target_link_libraries(cody-stock PRIVATE cody-workload)

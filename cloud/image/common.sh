@@ -119,8 +119,8 @@ add_folder() {
 # shellcheck disable=SC2034
 {
     gles_packages=(libegl1 libegl-mesa0 libgles2 mesa-libgallium)
-    client_packages=(libcjson1 libexif12 libjpeg62-turbo libjson-c5 libpng16-16t64 libprotobuf-c1
-        libssl3t64 libuv1t64 libzimg2)
+    client_packages=(libcjson1 libexif12 libjpeg62-turbo libjson-c5 libpcre2-8-0 libpng16-16t64
+        libprotobuf-c1 libssl3t64 libuv1t64 libzimg2)
     runner_sources=(cloud/guest/runner/{glsl,guest,objects,runner,stock}.c
         base/{error,file,memory}.c proto/core/{binding,cursor,fields,plan,type_name}.c)
     firmware_sources=(cloud/image/firmware.c softmali/csf/stub.c)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from harness import CACHE, ROOT
 
-LIBRARIES = "libcjson1 libexif12 libjpeg62-turbo libjson-c5 libpng16-16t64 libprotobuf-c1 " \
-            "libssl3t64 libuv1t64 libzimg2".split()
+LIBRARIES = "libcjson1 libexif12 libjpeg62-turbo libjson-c5 libpcre2-8-0 libpng16-16t64 " \
+            "libprotobuf-c1 libssl3t64 libuv1t64 libzimg2".split()
 
 # Starts it from the image on /opt, as the first process of a namespace.
 SYSTEMD = """

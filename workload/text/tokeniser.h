@@ -29,7 +29,7 @@ enum cody_tokenise_flag {
     CODY_TOKENISE_CONTROL = 1 << 1, /* control tokens may be spelt out: its parse_special */
 };
 
-/* Adds the ids of UTF-8 text. */
+/* Adds the ids of UTF-8 text, or after a failure none. */
 bool cody_tokenise(const struct cody_tokeniser *tokeniser, const char *text, size_t size,
                    unsigned flags, struct cody_tokens *tokens, struct cody_error *error);
 
