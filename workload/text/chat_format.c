@@ -5,18 +5,18 @@
 
 #define THINK "<think>\n"
 #define HEADER(role) "<|start_header_id|>" role "<|end_header_id|>\n\n"
-#define DATES(today) "Cutting Knowledge Date: December 2023\nToday Date: " today "\n\n"
+#define DATED(today)                                                                               \
+    HEADER("system") "Cutting Knowledge Date: December 2023\nToday Date: " today "\n\n"
 
 /* Where each message is the start of its role, its text and one end. */
 #define BY_ROLE(system, user, assistant, end)                                                      \
-    .before_system = system, .after_system = end, .turn = CHAT_SYSTEM user CHAT_USER end,          \
-    .opening = assistant, .closing = end
-#define LLAMA3(preamble)                                                                           \
-    BY_ROLE(HEADER("system") preamble, HEADER("user"), HEADER("assistant"), "<|eot_id|>")
+    .before_system = (system), .after_system = (end), .turn = CHAT_SYSTEM user CHAT_USER end,      \
+    .opening = (assistant), .closing = (end)
+#define LLAMA3(system) BY_ROLE(system, HEADER("user"), HEADER("assistant"), "<|eot_id|>")
 /* Where the system message is inside the first instruction. */
 #define INST(start, before, after, end, answer_end)                                                \
-    .before_system = before, .after_system = after, .turn = start CHAT_SYSTEM CHAT_USER,           \
-    .opening = end, .closing = answer_end
+    .before_system = (before), .after_system = (after), .turn = start CHAT_SYSTEM CHAT_USER,       \
+    .opening = (end), .closing = (answer_end)
 #define LLAMA2(answer_end) INST("[INST] ", "<<SYS>>\n", "\n<</SYS>>\n\n", " [/INST]", answer_end)
 #define MISTRAL7(space)                                                                            \
     .before_system = "[SYSTEM_PROMPT]" space, .after_system = "[/SYSTEM_PROMPT]",                  \
@@ -36,10 +36,10 @@ static const struct {
               "<|im_end|>\n")}},
     /* Llama 3.2, 3.1 and 3 */
     {{"<|start_header_id|>", "Date: December 2023", "strftime_now"},
-     {LLAMA3(DATES(CHAT_TODAY)), .always_has_system = true}},
+     {LLAMA3(DATED(CHAT_TODAY)), .always_has_system = true}},
     {{"<|start_header_id|>", "Date: December 2023"},
-     {LLAMA3(DATES("26 Jul 2024")), .always_has_system = true}},
-    {{"<|start_header_id|>", "<|eot_id|>"}, {LLAMA3("")}},
+     {LLAMA3(DATED("26 Jul 2024")), .always_has_system = true}},
+    {{"<|start_header_id|>", "<|eot_id|>"}, {LLAMA3(HEADER("system"))}},
     /* Llama 2 */
     {{"<<SYS>>", "bos_token + '[INST]"}, {LLAMA2(CHAT_EOS CHAT_BOS)}},
     {{"<<SYS>>", "[INST]"}, {LLAMA2(CHAT_EOS)}},
