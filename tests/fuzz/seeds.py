@@ -1,5 +1,6 @@
 """The seeds that are files as other tools write them. A function is named after its target."""
 import io
+import itertools
 import re
 import sys
 import tempfile
@@ -57,6 +58,17 @@ def config():
     yield "[Limits]\r\nper-device = '1,000' ; a comment\r\n".encode()
     yield f"[attestation]\nanchors = {'0' * 64}, {'f' * 64}\nmeasurements={'1' * 64}".encode()
     yield b"\xef\xbb\xbf[store]\ndatabase = postgresql://user@localhost/name\n"
+
+
+def gguf():
+    from language import models
+
+    vocabulary = {"model": "llama", "tokens": ["<unk>", "<s>", "</s>"], "scores": [0.0] * 3}
+    for architecture, dtype in zip(models.ARCHITECTURES, ("Q4_0", "Q8_0", "F16", "Q5_0")):
+        with tempfile.NamedTemporaryFile() as file:
+            models.make(file.name, architecture, dtype=dtype, layers=1, width=32, heads=1,
+                        kv_heads=1, head_size=32, hidden=32, context=4, vocabulary=vocabulary)
+            yield file.read()
 
 
 def history():
@@ -173,3 +185,21 @@ def tflite():
             yield merged(form, [case])[0].bytes()
     for build in MODELS.values():
         yield build()[0].bytes()
+
+
+def tokeniser():
+    """Each chat format, with each way to split a text in turn, on vocabularies of a few tokens."""
+    from language import driver
+    from language.test_chat import TEMPLATES
+    from language.test_tokeniser import SPLITS
+
+    kinds = {"<unk>": 2, "<s>": 3, "</s>": 3, "<|im_end|>": 3, "<t>": 4, "<0xC3>": 6, "<0xA9>": 6,
+             **dict.fromkeys(["a", "b", "Ġ", "▁", "Ã", "©", "ab", "Ġab", "▁ab", "abab"], 1)}
+    small = {"tokens": list(kinds), "token_type": list(kinds.values()), "eos_token_id": 2}
+    vocabularies = [small | {"model": "gpt2", "pre": pre, "merges": ["a b", "Ġ ab", "ab ab"]}
+                    for pre in SPLITS]
+    vocabularies += [small | {"model": "llama", "scores": [-1.0] * len(kinds)}] * 3
+    for template, vocabulary in zip(TEMPLATES.values(), itertools.cycle(vocabularies)):
+        with tempfile.NamedTemporaryFile() as file:
+            driver.vocabulary_file(file.name, vocabulary, template=template)
+            yield " ababab's ab  é中 1234<t>\r\n<|im_end|> \0".encode() + file.read()
