@@ -50,8 +50,9 @@ static bool draft(struct publishing *publishing, struct cody_error *error)
         manifest->bundle.brokers[i] = line->brokers[i];
     manifest->flags = line->simulated ? CODY_MANIFEST_SIMULATED : 0;
     manifest->data_owners = cody_ids_of(&line->data_owners);
-    bool done = cody_manifest_draft(manifest, &publishing->workload.plan,
-                                    publishing->workload.digest, line->cloud_root, error);
+    bool done =
+        cody_manifest_draft(manifest, &publishing->workload.plan, publishing->workload.digest,
+                            &publishing->workload.annex, line->cloud_root, error);
 
     for (size_t i = 0; done && i < line->rule_count; i++)
         done = cody_manifest_give(manifest, line->rules[i], error);

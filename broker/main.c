@@ -39,7 +39,7 @@ static bool serve(struct cody_broker_line *line, struct cody_error *error)
 static const struct command commands[] = {
     {"serve", "cl", "", NO_OPERAND, true, serve},
     {"allow", "camn", "", NO_OPERAND, true, cody_broker_command_allow},
-    {"publish", "cnvbCrLSDGwsOfpo", "nbCo", MODEL, true, cody_broker_command_publish},
+    {"publish", "cnvbCrLSDGwsOfpXo", "nbCo", MODEL, true, cody_broker_command_publish},
     {"withdraw", "cadmvu", "", VERSION, false, cody_broker_command_withdraw},
     {"lease", "cvrL", "", VERSION, false, cody_broker_command_lease},
     {"list", "cdvj", "", VERSION, false, cody_broker_command_list},
@@ -62,6 +62,7 @@ static const struct option options[] = {
     {"name", required_argument, NULL, 'n'},
     {"output", required_argument, NULL, 'O'},
     {"precision", required_argument, NULL, 'p'},
+    {"context", required_argument, NULL, 'X'},
     {"runs", required_argument, NULL, 'r'},
     {"shape", required_argument, NULL, 's'},
     {"undo", no_argument, NULL, 'u'},

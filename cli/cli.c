@@ -6,6 +6,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "workload/options.h"
+
 int cli_option(int argc, char **argv, const char *letters, const struct option *options,
                struct cody_error *error)
 {
@@ -43,11 +45,10 @@ bool cli_sim_option(const char *text, bool *timing, struct cody_error *error)
 bool cli_number(const char *option, const char *text, unsigned min, unsigned max, unsigned *number,
                 struct cody_error *error)
 {
-    unsigned long long value = strtoull(text, NULL, 10);
+    uint64_t value;
 
-    if (!text[0] || text[strspn(text, "0123456789")] || value < min || value > max)
-        return cody_fail(error, "%s takes a whole number from %u to %u, not \"%s\"", option, min,
-                         max, text);
+    if (!cody_count_parse(option, text, min, max, &value, error))
+        return false;
     *number = (unsigned)value;
     return true;
 }

@@ -17,6 +17,7 @@ static struct cody_gpu_counts sum_of(const struct cli_counts *counts, uint32_t f
         sum.instructions += dispatch->instructions;
         sum.multiply_adds += dispatch->multiply_adds;
         sum.bytes_read += dispatch->bytes_read;
+        sum.bytes_fetched += dispatch->bytes_fetched;
         sum.bytes_written += dispatch->bytes_written;
     }
     return sum;
@@ -58,6 +59,7 @@ static cJSON *add_sum(cJSON *object, struct cody_gpu_counts sum)
     cJSON_AddNumberToObject(object, "instructions", (double)sum.instructions);
     cJSON_AddNumberToObject(object, "multiply_adds", (double)sum.multiply_adds);
     cJSON_AddNumberToObject(object, "bytes_read", (double)sum.bytes_read);
+    cJSON_AddNumberToObject(object, "bytes_fetched", (double)sum.bytes_fetched);
     cJSON_AddNumberToObject(object, "bytes_written", (double)sum.bytes_written);
     return object;
 }
@@ -99,6 +101,7 @@ bool cli_counts_print_json(const struct cli_counts *counts, struct cody_error *e
     add_sum(total, sum_of(counts, 0, plan->dispatch_count));
     cJSON_AddNumberToObject(total, "gpu_bytes", (double)counts->gpu_bytes);
     cJSON_AddNumberToObject(total, "weight_bytes", (double)counts->weight_bytes);
+    cJSON_AddNumberToObject(total, "cache_bytes", (double)counts->cache_bytes);
     cJSON_AddNumberToObject(total, "kernels", plan->kernel_count);
     return cli_json_print(object, error);
 }

@@ -8,7 +8,7 @@
 struct cli_counts {
     const struct cody_workload *workload;
     const char *gpu;
-    uint64_t gpu_bytes, weight_bytes;
+    uint64_t gpu_bytes, weight_bytes, cache_bytes;
     bool has_weights, has_inputs; /* rather than zeros */
     struct cody_gpu_counts *dispatches;
 };

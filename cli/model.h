@@ -11,6 +11,7 @@ enum cli_model_option {
     CLI_OPTION_OUTPUT = CLI_OPTION_SHAPE + CODY_COMPILE_OUTPUT,
     CLI_OPTION_FIX = CLI_OPTION_SHAPE + CODY_COMPILE_FIX,
     CLI_OPTION_PRECISION = CLI_OPTION_SHAPE + CODY_COMPILE_PRECISION,
+    CLI_OPTION_CONTEXT = CLI_OPTION_SHAPE + CODY_COMPILE_CONTEXT,
 };
 
 /* Entries for a command's table of options, and lines for its usage. */
@@ -19,13 +20,17 @@ enum cli_model_option {
     {"shape", required_argument, NULL, CLI_OPTION_SHAPE},           \
     {"output", required_argument, NULL, CLI_OPTION_OUTPUT},         \
     {"fix", required_argument, NULL, CLI_OPTION_FIX},               \
-    {"precision", required_argument, NULL, CLI_OPTION_PRECISION}
+    {"precision", required_argument, NULL, CLI_OPTION_PRECISION},   \
+    {"context", required_argument, NULL, CLI_OPTION_CONTEXT}
 // clang-format on
+#define CLI_CONTEXT_USAGE                                                                          \
+    "  --context TOKENS     of a language model; by default its own, up to 2048\n"
 #define CLI_MODEL_USAGE                                                                            \
     "  --shape [NAME=]DIMS  fixes an input's symbolic sizes, as in 1x3x224x224\n"                  \
     "  --output TENSOR      gives this tensor in place of the model's outputs; may be repeated\n"  \
     "  --fix INPUT=VALUE    makes an input a constant\n"                                           \
-    "  --precision TYPE     fp16 halves the memory; fp32 computes a float64 model in float32\n"
+    "  --precision TYPE     fp16 halves the memory; fp32 computes a float64 model in "             \
+    "float32\n" CLI_CONTEXT_USAGE
 
 /* Empty when zeroed. */
 struct cli_model_options {
@@ -35,7 +40,7 @@ struct cli_model_options {
 
 static inline bool cli_is_model_option(int option)
 {
-    return option >= CLI_OPTION_SHAPE && option <= CLI_OPTION_PRECISION;
+    return option >= CLI_OPTION_SHAPE && option <= CLI_OPTION_CONTEXT;
 }
 
 /* Takes one of those options. It keeps `value`, and may cut it. */

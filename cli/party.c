@@ -42,7 +42,9 @@ static const struct option options[] = {
     {"allow-simulated", no_argument, NULL, 'S'},
     {"tee", no_argument, NULL, 't'},
     {"weights", required_argument, NULL, 'w'},
+    {"json", no_argument, NULL, 'j'},
     CLI_TENSOR_OPTIONS,
+    CLI_PROMPT_OPTIONS,
     {0},
 };
 
@@ -138,12 +140,14 @@ bool cli_report_read(const char *path, struct cody_report *report, struct cody_e
 static bool take_option(const struct cli_verb *verb, struct cli_given *given, int option,
                         struct cody_error *error)
 {
-    int letter = option >= CLI_OPTION_INPUT ? 'I' : option;
+    int letter = cli_is_prompt_option(option) ? 'P' : option >= CLI_OPTION_INPUT ? 'I' : option;
 
     if (!strchr(verb->required, letter) && !strchr(verb->optional, letter))
         return cody_fail(error, "--%s is not an option of this command", name_of(option));
     if (letter == 'I')
         return cli_tensors_option(&given->tensors, option, optarg, error) == CLI_DONE;
+    if (letter == 'P')
+        return cli_prompt_option(&given->prompt, option, optarg, error);
     if (letter == 's')
         return cli_model_option(&given->model, CLI_OPTION_SHAPE, optarg, error) == CLI_DONE;
     if (cli_given_value(given, letter, NULL) && !strchr(verb->repeated, letter))
@@ -227,6 +231,7 @@ enum cli_status cli_verbs_run(const struct cli_verb *verbs, size_t count, int ar
     free(given.values);
     cli_model_options_free(&given.model);
     cli_tensors_free(&given.tensors);
+    cli_prompt_free(&given.prompt);
     cody_buffer_free(&given.manifest_bytes);
     cody_buffer_wipe(&given.output);
     CODY_WIPE(given.party);

@@ -3,6 +3,7 @@
 #define CODY_CLI_PARTY_H
 
 #include "cli/model.h"
+#include "cli/prompt.h"
 #include "cli/tensors.h"
 #include "client/seal/file.h"
 #include "client/seal/release.h"
@@ -17,6 +18,7 @@ struct cli_given {
     char **files;
     struct cli_model_options model;
     struct cli_tensors tensors;
+    struct cli_prompt prompt;
 
     /* From --key, or where that is optional from the home's; and from --manifest. */
     struct cody_party party;
@@ -26,7 +28,8 @@ struct cli_given {
     struct cody_buffer output;
 };
 
-/* Options are named by their letters in party.c. Beside those, 'I' is the tensors' options. */
+/* Options are named by their letters in party.c. 'I' is the tensors' options, and 'P' a prompt's.
+ */
 struct cli_verb {
     const char *name; /* NULL for a command without verbs */
     const char *file; /* what its one argument is, or NULL */

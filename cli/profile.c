@@ -16,7 +16,7 @@
 
 struct arguments {
     const char *source, *gpu, *weights;
-    bool json, has_cloud;
+    bool json, has_cloud, of_prompt;
     struct cody_address cloud;
     struct cli_model_options model;
     struct cli_tensors tensors;
@@ -40,6 +40,8 @@ static bool take_option(struct arguments *arguments, int option, struct cody_err
         return (arguments->weights = optarg);
     case 'j':
         return (arguments->json = true);
+    case 'p':
+        return (arguments->of_prompt = true);
     case 'c':
         return (arguments->has_cloud = cody_address_parse(optarg, &arguments->cloud, error));
     case CLI_OPTION_INPUT:
@@ -55,6 +57,7 @@ static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
     static const struct option options[] = {
         {"gpu", required_argument, NULL, 'g'},
         {"json", no_argument, NULL, 'j'},
+        {"chunk", no_argument, NULL, 'p'},
         {"weights", required_argument, NULL, 'w'},
         {"input", required_argument, NULL, CLI_OPTION_INPUT},
         {"cloud", required_argument, NULL, 'c'},
@@ -138,6 +141,8 @@ static bool bind(struct profile *profile, struct cody_error *error)
         void *zeros;
 
         profile->counts.weight_bytes += is_weight ? cody_binding_size(binding) : 0;
+        profile->counts.cache_bytes +=
+            binding->role == CODY_ROLE_CACHE ? cody_binding_size(binding) : 0;
         if ((is_weight ? !weights->size : binding->role == CODY_ROLE_INPUT) &&
             cody_replay_address(replay, i, &zeros))
             return cody_fail(error, "out of memory for %s", binding->name);
@@ -181,12 +186,31 @@ static bool replay_inputs(struct profile *profile, struct cody_error *error)
     return done;
 }
 
+static bool load_workload(struct cody_workload *workload, const struct arguments *arguments,
+                          struct cody_error *error)
+{
+    struct cody_workload whole;
+
+    if (!arguments->of_prompt)
+        return cli_model_load_weighted(workload, arguments->source, arguments->weights,
+                                       &arguments->model, error);
+    if (!cli_model_load(&whole, arguments->source, &arguments->model, false, error))
+        return false;
+    bool loaded = cody_workload_is_language(&whole)
+                      ? cody_workload_prompt(&whole, workload, error)
+                      : cody_fail(error, "--chunk is for a language model; leave it out");
+
+    cody_workload_free(&whole);
+    if (!loaded)
+        cody_workload_free(workload);
+    return loaded;
+}
+
 static bool measure(const struct arguments *arguments, struct cody_error *error)
 {
     struct profile profile = {.arguments = arguments};
 
-    if (!cli_model_load_weighted(&profile.workload, arguments->source, arguments->weights,
-                                 &arguments->model, error))
+    if (!load_workload(&profile.workload, arguments, error))
         return false;
     struct cli_counts *counts = &profile.counts;
 
@@ -231,6 +255,7 @@ static const struct cli_command command = {
         "Records the model and replays it once. The counts are simulated, and are no times.\n\n"
         "  --gpu NAME           a simulation from `cody gpus`; by default " CODY_GPU_DEFAULT "\n"
         "  --json               prints JSON, which also has each dispatch\n"
+        "  --chunk              of a language model: a chunk of a prompt, in place of a token\n"
         "  --input [NAME=]FILE  one for each input; without any, the inputs are zeros\n"
         "  --weights FILE       a model or a weights file; without it, a plan's are zeros\n"
         "  --cloud HOST:PORT    where to record; by default a private cloud on this "

@@ -33,12 +33,6 @@ static bool take_option(struct arguments *arguments, int option, struct cody_err
             arguments->mali_option = known->name;
     if (option == 'H')
         arguments->on_host = true;
-    else if (option == 'c')
-        cody_options_set_text(request->options, CODY_OPTION_CLOUD, optarg);
-    else if (option == 'b')
-        cody_options_set_text(request->options, CODY_OPTION_BROKER, optarg);
-    else if (option == 'f')
-        cody_options_set_number(request->options, CODY_OPTION_FRESH, 1);
     else
         return cli_session_option(request, option, optarg, error);
     return true;
@@ -85,11 +79,8 @@ static const struct cli_command command = {
         "MODEL is an ONNX or a TFLite file. A BUNDLE, from `cody broker publish`, needs --tee.\n"
         "The recording is kept, so later runs need no cloud. The cloud gets the model's\n"
         "structure, never its weights or your inputs.\n\n" CLI_TENSOR_USAGE CLI_MODEL_USAGE
-        "  --weights FILE       a model or a weights file; a plan needs it\n"
-        "  --cloud HOST:PORT    where to record; by default a private cloud on this machine,\n"
-        "                       or with --tee the one that the device is enrolled with\n"
-        "  --broker HOST:PORT   where to get a bundle's lease; by default where it says\n"
-        "  --fresh              records again, whatever has been kept\n" CLI_SESSION_USAGE
+        "  --weights FILE       a model or a weights file; a plan needs "
+        "it\n" CLI_RECORDING_USAGE CLI_SESSION_USAGE
         "  --daemon SOCKET      records and runs through gpushimd\n"
         "  --host               runs on this machine's GLES or OpenCL, with no "
         "recording\n" CLI_TEE_USAGE,

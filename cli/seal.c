@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "cli/batch.h"
-#include "cli/party.h"
+#include "cli/sealed_text.h"
+#include "client/seal/bundle.h"
 #include "client/seal/checkpoint.h"
 #include "client/seal/key_file.h"
 #include "client/seal/publish.h"
@@ -36,11 +37,14 @@ static bool make_manifest(struct cli_given *given, struct cody_error *error)
 
     if (!cli_model_load(&workload, given->files[0], &given->model, false, error))
         return false;
-    bool ok = cody_manifest_draft(manifest, &workload.plan, workload.digest,
-                                  cli_given_value(given, 'C', NULL), error) &&
-              cli_given_ids(given, 'a', CODY_MANIFEST_MAX_IDS, &anchors, error) &&
-              cli_given_ids(given, 'M', CODY_MANIFEST_MAX_IDS, &measurements, error) &&
-              cli_given_ids(given, 'd', CODY_MAX_DATA_OWNERS, &owners, error);
+    bool ok =
+        (!cody_workload_is_language(&workload) ||
+         cody_fail(error, "a language model is sealed as a bundle: see `cody broker publish`")) &&
+        cody_manifest_draft(manifest, &workload.plan, workload.digest, &workload.annex,
+                            cli_given_value(given, 'C', NULL), error) &&
+        cli_given_ids(given, 'a', CODY_MANIFEST_MAX_IDS, &anchors, error) &&
+        cli_given_ids(given, 'M', CODY_MANIFEST_MAX_IDS, &measurements, error) &&
+        cli_given_ids(given, 'd', CODY_MAX_DATA_OWNERS, &owners, error);
 
     manifest->flags = (cli_given_value(given, 'f', NULL) ? CODY_MANIFEST_OFFLINE : 0) |
                       (cli_given_value(given, 'S', NULL) ? CODY_MANIFEST_SIMULATED : 0);
@@ -91,7 +95,7 @@ static bool seal_weights(struct cli_given *given, struct cody_error *error)
     if (!cody_manifest_is_model_owner(manifest, &given->party.signer.id))
         return cody_fail(error, "the manifest was signed with another key than this");
     bool ok = load_model(given, &model, error) &&
-              (!memcmp(model.workload.digest, &manifest->plan, sizeof(manifest->plan)) ||
+              (cody_manifest_fits(manifest, model.workload.digest, &model.workload.annex) ||
                cody_fail(error,
                          "%s packs to another plan than the manifest's; give that plan, with the "
                          "model as --weights",
@@ -157,6 +161,39 @@ static void seal_gathered(struct gathering *all, const struct cody_names *names,
     cody_stream_close(&stream);
 }
 
+static bool seal_prompt(struct cli_given *given, struct gathering *all, struct cody_error *error)
+{
+    if (!cli_sealed_prompt(given, &all->plain, error))
+        return false;
+    all->header.runs = all->header.tensors = 1;
+    *all->bindings = (struct cody_binding){CODY_SEALED_PROMPT,
+                                           CODY_ROLE_INPUT,
+                                           CODY_TYPE_UINT32,
+                                           1,
+                                           {(uint32_t)(all->plain.size / sizeof(uint32_t))}};
+    seal_gathered(all, NULL, &given->party, &given->output);
+    return true;
+}
+
+static bool seal_tensors(struct cli_given *given, struct gathering *all, struct cody_error *error)
+{
+    const struct cody_manifest *manifest = &given->manifest;
+
+    if (given->prompt.has_options)
+        return cody_fail(error, "a prompt and its options are for a language model; give --input");
+    for (uint32_t i = 0; i < manifest->tensor_count; i++)
+        if (manifest->tensors[i].role == CODY_ROLE_INPUT)
+            all->bindings[all->header.tensors++] = manifest->tensors[i];
+    struct cli_batch *batch =
+        cli_batch_open(&given->tensors, all->bindings, all->header.tensors, NULL, error);
+    bool ok = batch && cli_batch_run(batch, gather, all, error);
+
+    if (ok)
+        seal_gathered(all, cli_batch_names(batch), &given->party, &given->output);
+    cli_batch_close(batch);
+    return ok;
+}
+
 static bool seal_inputs(struct cli_given *given, struct cody_error *error)
 {
     const struct cody_manifest *manifest = &given->manifest;
@@ -176,17 +213,9 @@ static bool seal_inputs(struct cli_given *given, struct cody_error *error)
          !cody_claims_nonce(&report.claims, &all.header.party)) &&
         !cli_given_release(given, &report, (struct cody_expectation){.unchallenged = true}, error))
         return false;
-    for (uint32_t i = 0; i < manifest->tensor_count; i++)
-        if (manifest->tensors[i].role == CODY_ROLE_INPUT)
-            all.bindings[all.header.tensors++] = manifest->tensors[i];
-    struct cli_batch *batch =
-        cli_batch_open(&given->tensors, all.bindings, all.header.tensors, NULL, error);
-    bool ok = batch && cli_batch_run(batch, gather, &all, error);
-
     all.header.context = report.digest;
-    if (ok)
-        seal_gathered(&all, cli_batch_names(batch), &given->party, &given->output);
-    cli_batch_close(batch);
+    bool ok = (manifest->is_language ? seal_prompt : seal_tensors)(given, &all, error);
+
     cody_buffer_wipe(&all.plain);
     return ok;
 }
@@ -198,7 +227,7 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
         {"id", NULL, "", "k", "", .run = print_id},
         {"manifest", "model or plan", "kCaMo", "dGfSs", "aMdG", .run = make_manifest},
         {"weights", "model or plan", "kmo", "ws", "", .run = seal_weights},
-        {"inputs", NULL, "mro", "kIaMWe", "aMW", .run = seal_inputs},
+        {"inputs", NULL, "mro", "kIPaMWe", "aMW", .run = seal_inputs},
         {"checkpoint", "model or plan", "keo", "ws", "", .run = seal_checkpoint},
     };
 
@@ -225,6 +254,7 @@ static const struct cli_command command = {
         "      --anchor ID, --measurement ID   checks the report against these, and adds this\n"
         "                          party's release; with any --share-with and --epoch\n"
         "      with folders, --mean, --std, --fit and --bgr, as for `cody replay`\n"
+        "      --prompt TEXT       in place of --input, with the options of `cody generate`\n"
         "  checkpoint MODEL [--weights FILE] --key KEY --epoch N -o FILE\n\n"
         "MODEL is a model, with any --shape, or a plan. An ID is 64 hexadecimal digits, or\n"
         "a file that holds them. Without --key, a data owner's is made and kept in $CODY_HOME.\n"

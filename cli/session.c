@@ -23,6 +23,14 @@ bool cli_session_option(struct cli_session *request, int option, char *value,
     case 'w':
         cody_options_set_text(options, CODY_OPTION_WEIGHTS, request->weights = value);
         return true;
+    case 'c':
+    case 'b':
+        cody_options_set_text(options, option == 'c' ? CODY_OPTION_CLOUD : CODY_OPTION_BROKER,
+                              value);
+        return true;
+    case 'f':
+        cody_options_set_number(options, CODY_OPTION_FRESH, 1);
+        return true;
     case 'd':
         request->socket = value;
         return true;
@@ -50,7 +58,7 @@ bool cli_session_option(struct cli_session *request, int option, char *value,
     }
 }
 
-enum cli_status cli_session_check(struct cli_session *request, struct cody_error *error)
+enum cli_status cli_session_place(struct cli_session *request, struct cody_error *error)
 {
     if (request->socket && request->local_option)
         return cli_usage(error, "%s is for gpushimd to decide; leave it out with --daemon",
@@ -59,9 +67,14 @@ enum cli_status cli_session_check(struct cli_session *request, struct cody_error
         return cli_usage(error, "--release, --for, --epoch, --resume and --checkpoint need --tee");
     cli_options_place(request->options, request->socket, request->sealed.in_tee);
     cli_options_add_model(request->options, &request->model);
+    return cli_options_check(request->options, error);
+}
+
+enum cli_status cli_session_check(struct cli_session *request, struct cody_error *error)
+{
     cody_options_set_number(request->options, CODY_OPTION_KEEP_GPU, 1);
-    return cli_options_check(request->options, error) ? CLI_USAGE
-                                                      : cli_tensors_check(&request->tensors, error);
+    return cli_session_place(request, error) ? CLI_USAGE
+                                             : cli_tensors_check(&request->tensors, error);
 }
 
 static struct cody_binding binding_of(const struct cody_tensor_info *info, enum cody_role role)
@@ -118,6 +131,8 @@ static bool run_batch(struct cody_session *session, const struct cli_tensors *op
 {
     struct tensors tensors = {.session = session};
 
+    if (cody_session_tokens(session, NULL))
+        return cody_fail(error, "this is a language model; give it to `cody generate`");
     list(&tensors, CODY_ROLE_INPUT);
     list(&tensors, CODY_ROLE_OUTPUT);
     struct cli_batch *batch = cli_batch_open(options, tensors.bindings, tensors.count, NULL, error);

@@ -1,4 +1,5 @@
-/* What `cody run` and `cody replay` share: their options, and a session of cody.h that runs them.
+/* What `cody run`, `replay` and `generate` share: their options, and a session of cody.h that runs
+ * them.
  */
 #ifndef CODY_CLI_SESSION_H
 #define CODY_CLI_SESSION_H
@@ -19,6 +20,11 @@
     CLI_TENSOR_OPTIONS,                                 \
     CLI_TEE_OPTIONS
 // clang-format on
+#define CLI_RECORDING_USAGE                                                                        \
+    "  --cloud HOST:PORT    where to record; by default a private cloud on this machine,\n"        \
+    "                       or with --tee the one that the device is enrolled with\n"              \
+    "  --broker HOST:PORT   where to get a bundle's lease; by default where it says\n"             \
+    "  --fresh              records again, whatever has been kept\n"
 #define CLI_SESSION_USAGE                                                                          \
     CLI_GPU_USAGE                                                                                  \
     "  --allow-simulated    runs a recording made on a simulation on a physical GPU\n"             \
@@ -38,7 +44,8 @@ struct cli_session {
 /* Takes any result of cli_option that is not the command's own, a model's included. */
 bool cli_session_option(struct cli_session *request, int option, char *value,
                         struct cody_error *error);
-/* After the last option. */
+/* After the last option: one of these. The second is for a model that takes tensors. */
+enum cli_status cli_session_place(struct cli_session *request, struct cody_error *error);
 enum cli_status cli_session_check(struct cli_session *request, struct cody_error *error);
 bool cli_session_run(const struct cli_session *request, const char *path, struct cody_error *error);
 /* Ends the process if a signal has come meanwhile. */

@@ -5,7 +5,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "cli/batch.h"
-#include "cli/party.h"
+#include "cli/sealed_text.h"
 #include "client/seal/checkpoint.h"
 #include "client/seal/release.h"
 #include "proto/core/weights.h"
@@ -94,6 +94,18 @@ static bool name_runs(const struct cody_buffer *sealed, const struct cody_id *ke
     return true;
 }
 
+/* A language model's answer is a text, unless its tensor is asked for. */
+static bool show(struct cli_given *given, const struct cody_unsealed *unsealed,
+                 const struct cody_names *names, struct cody_error *error)
+{
+    if (cli_is_sealed_answer(unsealed) && !given->tensors.output_dir && !given->tensors.top)
+        return cli_sealed_answer_print(given, unsealed, error);
+    if (cli_given_value(given, 'j', NULL))
+        return cody_fail(error, "--json is for a language model's answer; leave it out");
+    return cli_tensors_check(&given->tensors, error) == CLI_DONE &&
+           deliver(&given->tensors, unsealed, names, error);
+}
+
 static bool open_outputs(struct cli_given *given, const struct cody_buffer *file,
                          const struct cody_buffer *sealed_names,
                          const struct cody_stream_header *header, struct cody_error *error)
@@ -104,13 +116,12 @@ static bool open_outputs(struct cli_given *given, const struct cody_buffer *file
 
     if (!cody_id_equal(&header->party, &given->party.signer.id))
         return cody_fail(error, "these outputs are sealed to another party");
-    if (cli_tensors_check(&given->tensors, error) != CLI_DONE ||
-        !check_answers(cli_given_value(given, 'A', NULL), header, error))
+    if (!check_answers(cli_given_value(given, 'A', NULL), header, error))
         return false;
     cody_party_session_key(&given->party, &header->context, &key);
     bool ok = cody_unseal(file, &key, &unsealed, error) &&
               name_runs(sealed_names, &key, header, &names, error) &&
-              deliver(&given->tensors, &unsealed, &names, error);
+              show(given, &unsealed, &names, error);
 
     CODY_WIPE(key);
     cody_names_free(&names);
@@ -182,7 +193,7 @@ static bool unseal(struct cli_given *given, struct cody_error *error)
 
 static enum cli_status run(int argc, char **argv, struct cody_error *error)
 {
-    static const struct cli_verb verb = {NULL, "sealed file", "", "kAIeo", "", unseal, true};
+    static const struct cli_verb verb = {NULL, "sealed file", "", "kAIeomj", "", unseal, true};
 
     return cli_verbs_run(&verb, 1, argc, argv, error);
 }
@@ -192,10 +203,12 @@ static const struct cli_command command = {
     .summary = "open outputs that were sealed to you, or your checkpoint",
     .usage =
         "OUTPUTS [--key KEY] --answers FILE [--output-dir DIR] [--top K] [--labels FILE]\n"
+        "       cody unseal ANSWER [--key KEY] --answers FILE --manifest BUNDLE [--json]\n"
         "       cody unseal CHECKPOINT --key KEY --epoch N -o WEIGHTS\n\n"
         "  --key KEY            by default the one that `cody seal inputs` keeps in $CODY_HOME\n"
         "  --answers FILE       the sealed inputs, or the report, that the outputs are for\n"
         "  --output-dir DIR     writes DIR/OUTPUT.npy; for a folder, DIR/INPUT/OUTPUT.npy\n"
+        "  --manifest BUNDLE    of a language model, whose answer is then printed\n"
         "  --epoch N            the epoch that the checkpoint has to be of\n\n"
         "Nothing is written unless all of the file is sound.\n",
     .run = run,

@@ -22,7 +22,7 @@
  * may be shared. A child of fork() must not use its parent's handles.
  *
  * Growth. Later releases add functions and enumerators, and add fields to the end of
- * cody_tensor_info, which only the library allocates.
+ * cody_tensor_info and cody_token_info, which only the library allocates.
  */
 #ifndef CODY_H
 #define CODY_H
@@ -67,6 +67,8 @@ enum cody_option {
     CODY_OPTION_OUTPUT = 17,    /* list of texts: tensors to give in place of the model's outputs */
     CODY_OPTION_FIX = 18,       /* list of texts: INPUT=VALUE makes an input a constant */
     CODY_OPTION_PRECISION = 19, /* text: "fp16" halves the memory; "fp32" accepts float64 */
+    CODY_OPTION_CONTEXT =
+        20, /* number: a language model's tokens; by default its own, up to 2048 */
 
     /* Recording. */
     CODY_OPTION_FRESH = 32, /* number: 1 records again, whatever has been kept */
@@ -99,6 +101,16 @@ enum cody_option {
 
     /* With a bundle (docs/broker.md). */
     CODY_OPTION_BROKER = 83, /* list of texts: HOST:PORT, in place of those that it names */
+
+    /* A language model's answers (docs/language.md). */
+    CODY_OPTION_RAW = 128,    /* number: 1 applies no chat template */
+    CODY_OPTION_SYSTEM = 129, /* text: the system message, before a conversation's first turn */
+    CODY_OPTION_TOKENS = 130, /* number: the most in one answer */
+    CODY_OPTION_TEMPERATURE = 131, /* text: such as 0.7; by default 0, which takes the likeliest */
+    CODY_OPTION_TOP_K = 132,       /* number: samples among so many; by default 40, and 0 is all */
+    CODY_OPTION_TOP_P = 133,       /* text: and among that share of the odds; by default 0.95 */
+    CODY_OPTION_SEED = 134,        /* number: by default a random one for each answer */
+    CODY_OPTION_STOP = 135, /* list of texts: tokens that end an answer, beside the model's */
 
     /* Measuring the recording protocol (docs/protocol.md). */
     CODY_OPTION_MODE = 96,        /* text: naive, m, md, mds or stream (the default) */
@@ -303,6 +315,42 @@ bool cody_session_checkpoint(struct cody_session *session, const char *path,
 bool cody_session_release_gpu(struct cody_session *session, struct cody_failure *failure);
 /* Resets and releases the GPU, and scrubs the weights and tensors. */
 void cody_session_close(struct cody_session *session);
+
+/* ---- Language models: a session of a GGUF file, or of its plan or bundle, holds a conversation
+ * ---- */
+
+enum cody_end {
+    CODY_END_NONE = 0,
+    CODY_END_STOP = 1,    /* the model gave a stop token */
+    CODY_END_TOKENS = 2,  /* CODY_OPTION_TOKENS */
+    CODY_END_CONTEXT = 3, /* the context is full */
+};
+
+struct cody_token_info {
+    enum cody_end end; /* unless that is CODY_END_NONE, the answer is over and this is no token */
+    uint32_t id;
+    /* What the answer has gained, in whole UTF-8 characters and with a NUL after them. */
+    const char *text;
+    size_t size;
+};
+
+/*
+ * Adds a user's turn, or raw text, and begins the answer. Of `options`, only those of answers
+ * count, and NULL is the session's. An unfinished answer ends where it is. A failure changes
+ * nothing.
+ */
+bool cody_session_prompt(struct cody_session *session, const char *text,
+                         const struct cody_options *options, struct cody_failure *failure);
+/*
+ * Computes the answer's next token, which lasts until the next call. The GPU is kept until the
+ * answer ends. After a failure or cody_session_cancel, another call goes on from the same place.
+ */
+const struct cody_token_info *cody_session_next(struct cody_session *session,
+                                                struct cody_failure *failure);
+/* The conversation's tokens, prompts and answers, until the next call. NULL for another model. */
+const uint32_t *cody_session_tokens(const struct cody_session *session, size_t *count);
+/* Starts a new conversation. */
+void cody_session_forget(struct cody_session *session);
 
 /* ---- Packs: plans, weights and recordings as files, to ship ---- */
 

@@ -42,7 +42,7 @@ static void undo_open(void *bundle)
     lib_bundle_close(bundle);
 }
 
-struct lib_bundle *lib_bundle_open(const char *path, const uint8_t plan[CODY_DIGEST_SIZE],
+struct lib_bundle *lib_bundle_open(const char *path, const struct cody_workload *workload,
                                    const struct lib_settings *settings, struct cody_error *error)
 {
     if (!check_options(path, settings, error))
@@ -52,7 +52,7 @@ struct lib_bundle *lib_bundle_open(const char *path, const uint8_t plan[CODY_DIG
     bundle->path = cody_format("%s", path);
     cody_undo_add(&bundle->undo, undo_open, bundle);
     if ((bundle->file = cody_bundle_open(path, error)) &&
-        (!memcmp(&bundle->file->manifest.plan, plan, CODY_DIGEST_SIZE) ||
+        (cody_manifest_fits(&bundle->file->manifest, workload->digest, &workload->annex) ||
          cody_fail(error, "%s: the bundle's plan is damaged; copy it again", path)) &&
         find_brokers(bundle, settings, error))
         return bundle;

@@ -16,7 +16,7 @@ struct lib_bundle {
 };
 
 /* `plan` is the digest of the plan that was read from it. Returns NULL on failure. */
-struct lib_bundle *lib_bundle_open(const char *path, const uint8_t plan[CODY_DIGEST_SIZE],
+struct lib_bundle *lib_bundle_open(const char *path, const struct cody_workload *workload,
                                    const struct lib_settings *settings, struct cody_error *error);
 /* Takes NULL too. */
 void lib_bundle_close(struct lib_bundle *bundle);

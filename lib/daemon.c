@@ -38,8 +38,10 @@ static bool daemon_load(struct lib_runtime *runtime, const struct lib_files *rec
 {
     struct cody_daemon *daemon = daemon_of(runtime);
 
-    if (!cody_daemon_load(daemon, recordings->contents, recordings->paths, recordings->count,
-                          error))
+    if (!(runtime->is_language
+              ? cody_daemon_load_language(daemon, recordings->contents, *recordings->paths, error)
+              : cody_daemon_load(daemon, recordings->contents, recordings->paths, recordings->count,
+                                 error)))
         return cody_error_blame(error, CODY_CAUSE_REFUSED);
     runtime->bindings = daemon->bindings;
     runtime->count = daemon->count;
@@ -64,6 +66,12 @@ static bool daemon_run(struct lib_runtime *runtime, struct cody_error *error)
     return cody_daemon_run(daemon_of(runtime), runtime->data, error);
 }
 
+static bool daemon_step(struct lib_runtime *runtime, const struct cody_step *step, uint32_t *id,
+                        struct cody_error *error)
+{
+    return cody_daemon_step(daemon_of(runtime), step, id, error);
+}
+
 static void daemon_close(struct lib_runtime *runtime)
 {
     lib_runtime_unstage(runtime);
@@ -78,5 +86,6 @@ const struct lib_runtime_ops lib_daemon_ops = {
     .begin_weights = daemon_begin_weights,
     .write_weights = daemon_write_weights,
     .run = daemon_run,
+    .step = daemon_step,
     .close = daemon_close,
 };

@@ -2,10 +2,11 @@
 #ifndef CODY_LIB_LOAD_H
 #define CODY_LIB_LOAD_H
 
-#include "lib/runtime.h"
+#include "lib/conversation.h"
 
 /* Returns NULL on failure. */
+/* A language model also gives a conversation, to be closed even after a failure. */
 struct lib_runtime *lib_load(const char *path, const struct lib_settings *settings,
-                             struct cody_error *error);
+                             struct lib_conversation **conversation, struct cody_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/gpushim/gpushim.h"
+#include "proto/core/language.h"
 
 #define TEXT 0
 #define SECONDS_PER_HOUR 3600u
@@ -20,6 +21,7 @@ const struct lib_option_kind lib_option_kinds[] = {
     {CODY_OPTION_OUTPUT, "--output", TEXT, ANY, true},
     {CODY_OPTION_FIX, "--fix", TEXT, ANY, true},
     {CODY_OPTION_PRECISION, "--precision", TEXT, ANY, false},
+    {CODY_OPTION_CONTEXT, "--context", CODY_LANGUAGE_MAX_CONTEXT, ANY, false},
     {CODY_OPTION_FRESH, "--fresh", 1, ANY, false},
     {CODY_OPTION_CLOUD_TIMEOUT, "--timeout", 24 * SECONDS_PER_HOUR, PROCESS | TRUSTED, false},
     {CODY_OPTION_SPOOL, "--spool", CODY_GPUSHIM_MAX_BODY, PROCESS, false},
@@ -39,6 +41,14 @@ const struct lib_option_kind lib_option_kinds[] = {
     {CODY_OPTION_RESUME, "--resume", TEXT, TRUSTED, false},
     {CODY_OPTION_EPOCH, "--epoch", UINT32_MAX - 1, TRUSTED, false},
     {CODY_OPTION_BROKER, "--broker", TEXT, TRUSTED, true},
+    {CODY_OPTION_RAW, "--raw", 1, ANY, false},
+    {CODY_OPTION_SYSTEM, "--system", TEXT, ANY, false},
+    {CODY_OPTION_TOKENS, "--tokens", UINT32_MAX, ANY, false},
+    {CODY_OPTION_TEMPERATURE, "--temperature", TEXT, ANY, false},
+    {CODY_OPTION_TOP_K, "--top-k", UINT32_MAX, ANY, false},
+    {CODY_OPTION_TOP_P, "--top-p", TEXT, ANY, false},
+    {CODY_OPTION_SEED, "--seed", UINT64_MAX, ANY, false},
+    {CODY_OPTION_STOP, "--stop", TEXT, ANY, true},
     {CODY_OPTION_MODE, "--mode", TEXT, PROCESS | TRUSTED, false},
     {CODY_OPTION_LINK, "--link", TEXT, PROCESS | TRUSTED, false},
     {CODY_OPTION_TIMING, "--timing", 1, PROCESS, false},

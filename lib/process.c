@@ -14,6 +14,7 @@ struct process {
     struct lib_gpu *gpu;
     struct cody_pinned_roots roots;
     struct cody_model model;
+    struct cody_replay *stepped; /* last, of a language model's two */
 };
 
 static bool check(enum cody_status status, struct cody_error *error)
@@ -25,7 +26,7 @@ static bool check(enum cody_status status, struct cody_error *error)
 /* The replay that may keep the GPU. Layers take turns, so none of them does. */
 static struct cody_replay *whole_replay(const struct process *process)
 {
-    return process->model.layer_count == 1 ? process->model.layers->replay : NULL;
+    return process->model.layer_count == 1 ? process->model.layers->replay : process->stepped;
 }
 
 static bool process_open(struct lib_runtime *runtime, struct cody_error *error)
@@ -76,6 +77,9 @@ static bool add_layers(struct process *process, const struct lib_files *recordin
         .should_yield = lib_cancelled,
     };
 
+    if (process->runtime.is_language)
+        return cody_model_add_language(&process->model, &config, recordings->contents,
+                                       *recordings->paths, process->runtime.gpu, error);
     for (size_t i = 0; i < recordings->count; i++) {
         if (!cody_model_add(&process->model, &config, &recordings->contents[i],
                             recordings->paths[i], process->runtime.gpu, error))
@@ -183,6 +187,36 @@ static bool process_run(struct lib_runtime *runtime, struct cody_error *error)
     return done;
 }
 
+static bool take_step(struct process *process, const struct cody_step *step, uint32_t *id,
+                      struct cody_error *error)
+{
+    const struct cody_gpu *gpu = lib_gpu_device(process->gpu);
+    struct cody_gpu_usage before = cody_gpu_usage(gpu);
+    enum cody_status status = cody_decoder_step(&process->model.decoder, step, id, error);
+
+    if (status && status != CODY_CHECK_FAILED && status != CODY_MISUSE)
+        cody_gpu_explain(gpu, before, error);
+    return !status;
+}
+
+static bool process_step(struct lib_runtime *runtime, const struct cody_step *step, uint32_t *id,
+                         struct cody_error *error)
+{
+    struct process *process = (struct process *)runtime;
+    struct lib_turn turn;
+
+    if (!step->count)
+        return runtime->ops->release_gpu(runtime, error);
+    if (!lib_turn_begin(&turn, process->gpu, error))
+        return false;
+    process->stepped = cody_decoder_replay(&process->model.decoder, step);
+    bool done = check(lib_turn_hand_over(&turn, process->stepped), error) &&
+                take_step(process, step, id, error);
+
+    lib_turn_end(&turn);
+    return done;
+}
+
 static bool process_release_gpu(struct lib_runtime *runtime, struct cody_error *error)
 {
     struct process *process = (struct process *)runtime;
@@ -218,6 +252,7 @@ const struct lib_runtime_ops lib_process_ops = {
     .begin_weights = process_begin_weights,
     .write_weights = process_write_weights,
     .run = process_run,
+    .step = process_step,
     .close = process_close,
     .release_gpu = process_release_gpu,
 };

@@ -18,6 +18,8 @@ struct lib_runtime {
     /* Names the GPU, for messages and for the recordings that are kept. NULL if it keeps its own.
      */
     const char *gpu;
+    bool is_language; /* set before it loads, and then it takes the token's recording and the
+                         prompt's */
     /* Once loaded: the model's inputs and outputs, perhaps among others, and their memory. */
     const struct cody_binding *bindings;
     size_t count;
@@ -42,6 +44,9 @@ struct lib_runtime_ops {
                           struct cody_error *error);
     /* From the inputs in `data` to the outputs there. */
     bool (*run)(struct lib_runtime *runtime, struct cody_error *error);
+    /* In place of that, for a language model: as cody_decoder_step. */
+    bool (*step)(struct lib_runtime *runtime, const struct cody_step *step, uint32_t *id,
+                 struct cody_error *error);
     void (*close)(struct lib_runtime *runtime);
 
     /* NULL where there is no such thing. */

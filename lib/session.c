@@ -10,6 +10,7 @@
 static void free_session(struct cody_session *session)
 {
     lib_runtime_close(session->runtime);
+    lib_conversation_close(session->conversation);
     lib_signature_empty(&session->signature);
     lib_settings_free(session->settings);
     free(session);
@@ -21,12 +22,13 @@ static struct cody_session *open_session(const char *path, const struct cody_opt
     struct cody_session *session = cody_alloc(1, sizeof(*session));
 
     if (!lib_path_given(path, error) || !(session->settings = lib_settings_read(options, error)) ||
-        !(session->runtime = lib_load(path, session->settings, error))) {
+        !(session->runtime = lib_load(path, session->settings, &session->conversation, error))) {
         free_session(session);
         return NULL;
     }
-    lib_signature_add_bindings(&session->signature, session->runtime->bindings,
-                               session->runtime->count);
+    if (!session->conversation)
+        lib_signature_add_bindings(&session->signature, session->runtime->bindings,
+                                   session->runtime->count);
     return session;
 }
 
@@ -78,7 +80,7 @@ static bool take_result(const struct lib_runtime *runtime, struct lib_tensor *ou
     return true;
 }
 
-static bool explain_failure(struct cody_session *session, struct cody_error *error)
+bool lib_session_explain(struct cody_session *session, struct cody_error *error)
 {
     if (cody_error_cause(error) == CODY_CAUSE_CANCELLED) {
         session->cancel = false;
@@ -98,10 +100,13 @@ static bool run(struct cody_session *session, struct lib_call *call)
 
     session->has_results = false;
     call->cancel = &session->cancel;
+    if (session->conversation)
+        return cody_fail_as(error, CODY_CAUSE_ARGUMENT,
+                            "this is a language model, which takes a prompt: see `cody generate`");
     if (!check_bound(&session->signature.inputs, error))
         return false;
     if (!lib_not_cancelled(error) || !runtime->ops->run(runtime, error))
-        return explain_failure(session, error);
+        return lib_session_explain(session, error);
     for (size_t i = 0; i < outputs->count; i++)
         if (!take_result(runtime, outputs->at[i], error))
             return false;

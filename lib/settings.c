@@ -1,6 +1,7 @@
 #include "lib/settings.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -60,11 +61,24 @@ static bool add_mispredict(struct lib_settings *settings, uint64_t result, struc
     return result || cody_fail(error, "--mispredict counts results from 1");
 }
 
+static bool parse_prompt_option(struct cody_prompt_options *prompt, const struct lib_value *value,
+                                struct cody_error *error)
+{
+    char number[sizeof("18446744073709551615")];
+
+    snprintf(number, sizeof(number), "%" PRIu64, value->number);
+    return (value->option == CODY_OPTION_TOKENS && !value->number) ||
+           cody_prompt_option(prompt, (enum cody_prompt_option)(value->option - CODY_OPTION_RAW),
+                              value->text ? value->text : number, error);
+}
+
 static bool parse_value(struct lib_settings *settings, const struct lib_value *value,
                         struct cody_error *error)
 {
     struct cody_record_options *record = &settings->record;
 
+    if (value->option >= CODY_OPTION_RAW && value->option <= CODY_OPTION_STOP)
+        return parse_prompt_option(&settings->prompt, value, error);
     switch (value->option) {
     case CODY_OPTION_SHAPE:
         return cody_compile_option(&settings->compile, CODY_COMPILE_SHAPE, value->text, error);
@@ -118,6 +132,7 @@ static void take_plain_values(struct lib_settings *settings)
         settings->socket = socket ? socket : CODY_DAEMON_SOCKET;
     settings->compile.job_instructions =
         cody_gpu_job_instructions(lib_text(options, CODY_OPTION_GPU));
+    settings->compile.context = (uint32_t)lib_number(options, CODY_OPTION_CONTEXT);
     settings->compile.notice = lib_notice;
     settings->compile.trace = options->callbacks.graph ? lib_graph : NULL;
     settings->image.fit = CODY_FIT_STRETCH;

@@ -6,6 +6,7 @@
 #include "client/seal/manifest.h"
 #include "lib/options.h"
 #include "workload/options.h"
+#include "workload/text/prompt.h"
 
 #define LIB_MAX_MISPREDICT 16u
 
@@ -15,6 +16,7 @@ struct lib_settings {
     const char *socket; /* gpushimd's, or NULL for a runtime without it */
     struct cody_workload_options compile;
     struct cody_normalisation image;
+    struct cody_prompt_options prompt;
     struct cody_record_options record; /* without a plan and a GPU */
     struct cody_address cloud, brokers[CODY_MAX_BROKERS];
     size_t broker_count;

@@ -94,10 +94,11 @@ static bool trusted_load(struct lib_runtime *runtime, const struct lib_files *re
                      : lib_number(options, CODY_OPTION_ALLOW_SIMULATED) ? CODY_LOAD_ALLOW_SIMULATED
                                                                         : 0;
 
-    if (recordings->count > 1)
+    if (recordings->count > 1 && !runtime->is_language)
         return cody_fail_as(error, CODY_CAUSE_ARGUMENT, "--tee replays one whole recording");
-    if (!cody_tee_load(trusted->tee, recordings->contents, flags,
-                       (uint32_t)lib_number(options, CODY_OPTION_EPOCH), error) ||
+    if (!cody_tee_load_language(trusted->tee, recordings->contents,
+                                runtime->is_language ? recordings->contents + 1 : NULL, flags,
+                                (uint32_t)lib_number(options, CODY_OPTION_EPOCH), error) ||
         !(trusted->copy =
               lib_recording_describe(recordings->contents, *recordings->paths, &request, error)))
         return false;
@@ -265,6 +266,15 @@ static bool trusted_run(struct lib_runtime *runtime, struct cody_error *error)
     return run_frame(trusted, error);
 }
 
+static bool trusted_step(struct lib_runtime *runtime, const struct cody_step *step, uint32_t *id,
+                         struct cody_error *error)
+{
+    struct trusted *trusted = (struct trusted *)runtime;
+
+    return is_alive(trusted, error) && give_keys_and_weights(trusted, error) &&
+           cody_tee_step(trusted->tee, step, lease_of(trusted), id, error);
+}
+
 static bool trusted_run_sealed(struct lib_runtime *runtime, const struct cody_buffer *release,
                                const struct cody_buffer *inputs,
                                struct cody_tee_receiver *receivers, size_t count,
@@ -328,6 +338,7 @@ const struct lib_runtime_ops lib_trusted_ops = {
     .begin_weights = trusted_begin_weights,
     .write_weights = trusted_write_weights,
     .run = trusted_run,
+    .step = trusted_step,
     .close = trusted_close,
     .identify = trusted_identify,
     .bind_sealed_weights = trusted_bind_sealed_weights,

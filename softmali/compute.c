@@ -101,6 +101,7 @@ static void finish(struct softmali *gpu)
         sum.instructions += counts->instructions;
         sum.multiply_adds += counts->multiply_adds;
         sum.bytes_read += counts->bytes_read;
+        sum.bytes_fetched += counts->bytes_fetched;
         sum.bytes_written += counts->bytes_written;
     }
     softmali_compute_stop(gpu);

@@ -52,6 +52,8 @@ struct softmali_counts {
     uint64_t instructions;
     uint64_t multiply_adds;             /* those of them that are FMAs, of floats or of halves */
     uint64_t bytes_read, bytes_written; /* by loads, stores and atomics, wherever they lead */
+    /* By loads, but neighbours in a warp that load from one address count once. */
+    uint64_t bytes_fetched;
 };
 
 struct softmali_host {

@@ -35,10 +35,11 @@ MAY_USE = {
     "client/replay/": ["proto/core/"],
     "client/gpushim/": ["base/", "proto/", "client/replay/"],
     "client/seal/": ["base/", "proto/"],
+    "client/language/": ["base/", "proto/core/", "client/replay/", "client/host/describe.h"],
     "client/service/": ["base/", "proto/", "client/replay/", "client/gpushim/", "client/seal/",
-                        "client/host/describe.h"],
+                        "client/language/", "client/host/describe.h"],
     # Its ports.
-    "client/host/": ["base/", "proto/", "client/replay/"],
+    "client/host/": ["base/", "proto/", "client/replay/", "client/language/"],
     "client/gpu/": ["base/", "proto/core/", "client/replay/", "client/module/abi.h"],
     "client/gpu/sim.c": ["base/", "proto/core/", "client/gpu/", "client/replay/nano.h",
                          "softmali/"],

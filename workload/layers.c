@@ -83,7 +83,8 @@ static bool choose_role(const struct usage *usage, struct cody_binding *binding,
 
     if (binding->role == CODY_ROLE_STATUS)
         return true;
-    if ((arrives && usage->all & CODY_SLICE_WRITTEN) || binding->role == CODY_ROLE_STATE)
+    if ((arrives && usage->all & CODY_SLICE_WRITTEN) || binding->role == CODY_ROLE_STATE ||
+        binding->role == CODY_ROLE_CACHE)
         return cody_fail(error, "the plan cannot be split: a layer changes buffer %s in place",
                          binding->name);
     if (binding->role == CODY_ROLE_SCRATCH || binding->role == CODY_ROLE_OUTPUT)

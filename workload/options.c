@@ -1,8 +1,13 @@
 #include "workload/options.h"
 
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "proto/core/language.h"
 
 static bool add_shape(struct cody_workload_options *options, char *text, struct cody_error *error)
 {
@@ -43,6 +48,28 @@ static bool add_fixed(struct cody_workload_options *options, char *text, struct 
     return true;
 }
 
+bool cody_count_parse(const char *option, const char *text, uint64_t min, uint64_t max,
+                      uint64_t *number, struct cody_error *error)
+{
+    char *end;
+
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && !errno && *number >= min && *number <= max) ||
+           cody_fail(error, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
+                     option, min, max, text);
+}
+
+static bool set_context(struct cody_workload_options *options, const char *text,
+                        struct cody_error *error)
+{
+    uint64_t tokens;
+    bool parsed = cody_count_parse("--context", text, 1, CODY_LANGUAGE_MAX_CONTEXT, &tokens, error);
+
+    options->context = (uint32_t)tokens;
+    return parsed;
+}
+
 bool cody_compile_option(struct cody_workload_options *options, enum cody_compile_option option,
                          char *value, struct cody_error *error)
 {
@@ -53,6 +80,8 @@ bool cody_compile_option(struct cody_workload_options *options, enum cody_compil
         return add_output(options, value, error);
     case CODY_COMPILE_FIX:
         return add_fixed(options, value, error);
+    case CODY_COMPILE_CONTEXT:
+        return set_context(options, value, error);
     default:
         options->precision = strcasecmp(value, "fp16") ? CODY_PRECISION_FP32 : CODY_PRECISION_FP16;
         return !strcasecmp(value, "fp32") || !strcasecmp(value, "fp16") ||

@@ -5,6 +5,7 @@
 #include "proto/core/bundle.h"
 #include "proto/core/weights.h"
 #include "workload/compile.h"
+#include "workload/gguf/model.h"
 #include "workload/json/plan.h"
 
 /* The tag of ModelProto.ir_version, which writers put first. No text starts with it. */
@@ -20,6 +21,8 @@ static enum cody_source_kind kind_of(const char *path, const uint8_t *data, size
         return CODY_SOURCE_WEIGHTS;
     if (cody_is_tflite(data, size))
         return CODY_SOURCE_TFLITE;
+    if (cody_is_gguf(data, size))
+        return CODY_SOURCE_GGUF;
     if ((!size || *data != ONNX_FIRST_BYTE) && cody_is_json_plan(path, data, size))
         return CODY_SOURCE_JSON;
     return CODY_SOURCE_ONNX;
@@ -55,6 +58,8 @@ bool cody_source_parse(struct cody_source *source, struct cody_error *error)
         source->model = cody_json_plan_open(source->path, file->data, file->size, error);
     else if (source->kind == CODY_SOURCE_TFLITE)
         source->model = cody_tflite_open(file->data, file->size, error);
+    else if (source->kind == CODY_SOURCE_GGUF)
+        source->model = cody_gguf_open(file->data, file->size, error);
     else if (!(source->model = cody_onnx_open(source->path, file->data, file->size, error)))
         explain(source, error);
     if (!source->model)

@@ -11,6 +11,7 @@ enum cody_source_kind {
     CODY_SOURCE_WEIGHTS,
     CODY_SOURCE_JSON,
     CODY_SOURCE_TFLITE,
+    CODY_SOURCE_GGUF,
     CODY_SOURCE_ONNX, /* which has no magic number, so it is whatever is left */
 };
 

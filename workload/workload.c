@@ -8,6 +8,7 @@
 #include "proto/core/bundle.h"
 #include "workload/compile.h"
 #include "workload/json/plan.h"
+#include "workload/language/decoder.h"
 #include "workload/source.h"
 
 static bool decode(struct cody_workload *workload, struct cody_error *error)
@@ -109,12 +110,20 @@ bool cody_workload_read(struct cody_workload *workload, const uint8_t *file, siz
     return decode(workload, error);
 }
 
+bool cody_workload_prompt(const struct cody_workload *workload, struct cody_workload *prompt,
+                          struct cody_error *error)
+{
+    return cody_workload_read(prompt, workload->annex.prompt_plan.at,
+                              workload->annex.prompt_plan.left, error);
+}
+
 static bool check_not_compiling(const struct cody_workload_options *options,
                                 struct cody_error *error)
 {
     const char *option = options->output_count  ? "--output"
                          : options->fixed_count ? "--fix"
                          : options->precision   ? "--precision"
+                         : options->context     ? "--context"
                          : options->trace       ? "--print-graph"
                                                 : NULL;
 
@@ -175,17 +184,29 @@ static bool read_tensors(struct cody_model_file *model, struct cody_error *error
     return true;
 }
 
+static bool compile(struct cody_workload *workload, const struct cody_source *source,
+                    const struct cody_workload_options *options, struct cody_error *error)
+{
+    if (source->kind == CODY_SOURCE_JSON)
+        return cody_json_plan_compile(source->model, workload, error) &&
+               check_shapes(&workload->plan, options, error) &&
+               (!options->keep_model || read_tensors(source->model, error));
+    if (source->kind != CODY_SOURCE_GGUF)
+        return options->context ? cody_fail_as(error, CODY_CAUSE_ARGUMENT,
+                                               "--context is for a language model; leave it out")
+                                : cody_compile(source->model, options, workload, error);
+    if (options->shape_count || options->output_count || options->fixed_count ||
+        options->precision || options->trace)
+        return cody_fail_as(error, CODY_CAUSE_ARGUMENT,
+                            "of the compiler's options, a language model takes only --context");
+    return cody_language_compile(source->model, options, workload, error);
+}
+
 /* The weights come by the way that a later replay takes, so the two cannot differ. */
 static bool pack(struct cody_workload *workload, struct cody_source *source,
                  const struct cody_workload_options *options, struct cody_error *error)
 {
-    if (!cody_source_parse(source, error))
-        return false;
-    bool packed = source->kind == CODY_SOURCE_JSON
-                      ? cody_json_plan_compile(source->model, workload, error) &&
-                            check_shapes(&workload->plan, options, error) &&
-                            (!options->keep_model || read_tensors(source->model, error))
-                      : cody_compile(source->model, options, workload, error);
+    bool packed = cody_source_parse(source, error) && compile(workload, source, options, error);
 
     if (!packed || !options->with_weights)
         return packed;

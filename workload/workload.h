@@ -30,6 +30,7 @@ struct cody_workload_options {
     const struct cody_fixed_input *fixed;
     size_t fixed_count;
     enum cody_precision precision;
+    uint32_t context; /* a language model's, in tokens; 0 is the default */
     /* If not 0, dispatches are split so that none should run more, summed over its threads. */
     uint64_t job_instructions;
     bool with_weights;
@@ -80,6 +81,15 @@ static inline struct cody_reader cody_workload_annex(const struct cody_workload 
 {
     return cody_reader_of(workload->annex_bytes.data, workload->annex_bytes.size);
 }
+
+static inline bool cody_workload_is_language(const struct cody_workload *workload)
+{
+    return workload->annex.prompt_plan.at;
+}
+
+/* Fills an empty workload with a language model's other plan. */
+bool cody_workload_prompt(const struct cody_workload *workload, struct cody_workload *prompt,
+                          struct cody_error *error);
 
 /* Adds the plan's file to `file`. */
 void cody_workload_file(const struct cody_workload *workload, struct cody_buffer *file);

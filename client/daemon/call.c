@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "proto/core/language.h"
 
 #define CANCEL_CHECK_MS 20
 #define CANCEL_TIMEOUT_S 5
@@ -224,21 +225,13 @@ bool cody_daemon_record(struct cody_daemon *daemon, const struct cody_buffer *pl
     return finish(answered, &reply, &fields, error);
 }
 
-bool cody_daemon_load(struct cody_daemon *daemon, const struct cody_buffer *files,
-                      char *const *paths, size_t count, struct cody_error *error)
+static bool load(struct cody_daemon *daemon, struct cody_buffer *request, struct cody_error *error)
 {
-    struct cody_buffer request = {0};
     struct cody_reader fields;
 
-    cody_message_begin(&request, CODY_DAEMON_LOAD);
-    cody_message_number(&request, count);
-    for (size_t i = 0; i < count; i++) {
-        cody_message_text(&request, paths[i]);
-        cody_message_bytes(&request, files[i].data, files[i].size);
-    }
     daemon->count = 0;
     cody_buffer_free(&daemon->names);
-    if (!cody_daemon_call(daemon, &request, &daemon->names, &fields, error))
+    if (!cody_daemon_call(daemon, request, &daemon->names, &fields, error))
         return false;
     size_t bindings = (size_t)cody_read_varint(&fields, fields.left);
 
@@ -247,6 +240,46 @@ bool cody_daemon_load(struct cody_daemon *daemon, const struct cody_buffer *file
            cody_binding_decode(&fields, &daemon->bindings[daemon->count]))
         daemon->count++;
     return !fields.failed || malformed(error);
+}
+
+bool cody_daemon_load(struct cody_daemon *daemon, const struct cody_buffer *files,
+                      char *const *paths, size_t count, struct cody_error *error)
+{
+    struct cody_buffer request = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_LOAD);
+    cody_message_number(&request, count);
+    for (size_t i = 0; i < count; i++) {
+        cody_message_text(&request, paths[i]);
+        cody_message_bytes(&request, files[i].data, files[i].size);
+    }
+    return load(daemon, &request, error);
+}
+
+bool cody_daemon_load_language(struct cody_daemon *daemon, const struct cody_buffer files[2],
+                               const char *path, struct cody_error *error)
+{
+    struct cody_buffer request = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_LOAD_LANGUAGE);
+    cody_message_text(&request, path);
+    cody_message_bytes(&request, files[0].data, files[0].size);
+    cody_message_bytes(&request, files[1].data, files[1].size);
+    return load(daemon, &request, error);
+}
+
+bool cody_daemon_step(struct cody_daemon *daemon, const struct cody_step *step, uint32_t *id,
+                      struct cody_error *error)
+{
+    struct cody_buffer request = {0}, reply = {0};
+    struct cody_reader fields = {0};
+
+    cody_message_begin(&request, CODY_DAEMON_STEP);
+    cody_message_add(&request, step, sizeof(*step));
+    bool answered = cody_daemon_call(daemon, &request, &reply, &fields, error);
+
+    *id = (uint32_t)cody_read_varint(&fields, UINT32_MAX);
+    return finish(answered, &reply, &fields, error);
 }
 
 static bool call_plainly(struct cody_daemon *daemon, struct cody_buffer *request, int descriptor,

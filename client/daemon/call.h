@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "client/daemon/message.h"
 
+struct cody_step; /* proto/core/language.h */
+
 struct cody_daemon {
     int socket;
     bool (*cancelled)(void *user);
@@ -49,6 +51,11 @@ bool cody_daemon_load(struct cody_daemon *daemon, const struct cody_buffer *file
 bool cody_daemon_bind_weights(struct cody_daemon *daemon, const struct cody_buffer *file,
                               struct cody_error *error);
 bool cody_daemon_run(struct cody_daemon *daemon, void *const *data, struct cody_error *error);
+/* In place of loading and running, for a language model. */
+bool cody_daemon_load_language(struct cody_daemon *daemon, const struct cody_buffer files[2],
+                               const char *path, struct cody_error *error);
+bool cody_daemon_step(struct cody_daemon *daemon, const struct cody_step *step, uint32_t *id,
+                      struct cody_error *error);
 /* In place of cody_daemon_bind_weights, for a file that comes in pieces: as a cody_sink's two. */
 bool cody_daemon_begin_weights(struct cody_daemon *daemon, uint64_t size, struct cody_error *error);
 bool cody_daemon_write_weights(struct cody_daemon *daemon, const void *data, size_t size,

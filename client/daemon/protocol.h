@@ -42,6 +42,10 @@ enum cody_daemon_kind {
     CODY_DAEMON_WEIGHTS_PIECE,
     /* several such requests, each as bytes -> their replies likewise, up to the first refusal */
     CODY_DAEMON_TRUSTED_BATCH,
+    /* As CODY_DAEMON_LOAD, for a language model: a name, the token's recording, the prompt's */
+    CODY_DAEMON_LOAD_LANGUAGE,
+    /* a cody_step -> any token that it has sampled. The GPU is kept until another needs it. */
+    CODY_DAEMON_STEP,
 };
 
 /* The bytes of all tensors of one role. */

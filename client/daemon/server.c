@@ -172,6 +172,8 @@ static void schedule(struct cody_server *server)
 {
     struct cody_caller *next;
 
+    if (!server->working && server->yields)
+        cody_server_let_go(server);
     if (!server->working && !server->borrower)
         grant_yields(server);
     if (server->working)

@@ -74,6 +74,9 @@ struct cody_server {
     /* The worker's; the loop reads them while it is idle. */
     struct cody_trusted *trusted;
     struct cody_caller *borrower; /* whose dry run holds the GPU between its requests */
+    /* The last request's. If that was a step, the GPU is kept for the same caller's next. */
+    struct cody_caller *keeper;
+    uint64_t kept_for;
 
     /* The worker's; the loop only reports them. */
     atomic_uint_least64_t gpu_bytes, recordings, replays, preemptions;
@@ -87,6 +90,8 @@ void cody_caller_log(const struct cody_caller *caller, const char *event, const 
 
 /* Makes the reply that of a failure, on either thread. */
 void cody_caller_fail(struct cody_caller *caller, enum cody_cause cause, const char *reason);
+/* On the worker, or while that is idle: gives up a GPU that a language model has kept. */
+void cody_server_let_go(struct cody_server *server);
 /* On the worker: answers the caller's request, or marks it interrupted, or scrubs one that left. */
 void cody_server_work(struct cody_caller *caller);
 

@@ -46,6 +46,11 @@ static uint64_t call_of(struct cody_reader request)
     return cody_read_fixed(&request, 1);
 }
 
+static bool is_run(uint64_t call)
+{
+    return call == CODY_CALL_RUN || call == CODY_CALL_STEP;
+}
+
 /* The trusted client has no log and no counters, so what it did is read off its replies. */
 static void note_outcome(struct cody_caller *caller, uint64_t call, struct cody_reader reply)
 {
@@ -54,7 +59,7 @@ static void note_outcome(struct cody_caller *caller, uint64_t call, struct cody_
                         cody_read_text(&reply, CODY_MAX_CALL));
         return;
     }
-    caller->server->replays += call == CODY_CALL_RUN;
+    caller->server->replays += is_run(call);
     caller->server->recordings +=
         call == CODY_CALL_EXCHANGE && cody_read_varint(&reply, ~0u) == CODY_EXCHANGE_RECORDED;
 }
@@ -88,7 +93,7 @@ static bool relay_batch(struct cody_caller *caller, struct cody_error *error)
 
     while (fields->left && !fields->failed && count < CODY_COUNT(requests)) {
         requests[count] = cody_read_part(fields);
-        runs += call_of(requests[count++]) == CODY_CALL_RUN;
+        runs += is_run(call_of(requests[count++]));
     }
     if (fields->left || fields->failed || runs > 1)
         return cody_fail(error,
@@ -128,6 +133,12 @@ void cody_trusted_leave(struct cody_caller *caller)
     cody_service_end_session(trusted->service);
     trusted->caller = NULL;
     account(caller->server);
+}
+
+void cody_trusted_let_go(struct cody_server *server)
+{
+    if (server->trusted)
+        cody_service_let_go(server->trusted->service);
 }
 
 void cody_trusted_free(struct cody_server *server)

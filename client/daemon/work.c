@@ -177,12 +177,33 @@ static bool load_layers(struct cody_caller *caller, struct cody_error *error)
     return is_well_formed(caller, error);
 }
 
+static bool load_language(struct cody_caller *caller, struct cody_error *error)
+{
+    struct cody_server *server = caller->server;
+    const char *path = cody_read_text(&caller->fields, MAX_PATH_LENGTH);
+    struct cody_buffer files[2];
+    struct cody_pinned_roots roots;
+    struct cody_replay_config config;
+
+    for (size_t i = 0; i < CODY_COUNT(files); i++)
+        files[i] = cody_message_read_bytes(&caller->fields);
+    if (!is_well_formed(caller, error) || !configure(caller, &roots, &config, error))
+        return false;
+    config.max_gpu_bytes = cap_of(server->options.max_gpu_bytes - server->gpu_bytes);
+    config.max_host_bytes /= CODY_COUNT(files);
+    if (!cody_model_add_language(&caller->model, &config, files, path,
+                                 cody_gpu_name(server->options.gpu), error))
+        return false;
+    server->gpu_bytes += caller->gpu_bytes = caller->model.decoder.gpu_bytes;
+    return true;
+}
+
 static bool load(struct cody_caller *caller, struct cody_error *error)
 {
     const struct cody_model *model = &caller->model;
 
     unload(caller);
-    if (!load_layers(caller, error)) {
+    if (!(caller->kind == CODY_DAEMON_LOAD ? load_layers : load_language)(caller, error)) {
         unload(caller);
         return false;
     }
@@ -278,24 +299,44 @@ static bool run(struct cody_caller *caller, bool again, struct cody_error *error
     return status == CODY_OK;
 }
 
+static bool step(struct cody_caller *caller, struct cody_error *error)
+{
+    const uint8_t *bytes = cody_read_bytes(&caller->fields, sizeof(struct cody_step));
+    struct cody_step wanted;
+    uint32_t id;
+
+    if (!is_well_formed(caller, error))
+        return false;
+    memcpy(&wanted, bytes, sizeof(wanted));
+    enum cody_status status = cody_decoder_step(&caller->model.decoder, &wanted, &id, error);
+
+    caller->interrupted = status == CODY_PREEMPTED;
+    caller->server->replays += status == CODY_OK && wanted.count;
+    cody_message_number(&caller->reply, id);
+    return status == CODY_OK;
+}
+
 static bool answer(struct cody_caller *caller, bool again, struct cody_error *error)
 {
     if (caller->kind == CODY_DAEMON_RECORD)
         return record(caller, error);
     if (caller->kind == CODY_DAEMON_TRUSTED || caller->kind == CODY_DAEMON_TRUSTED_BATCH)
         return cody_trusted_answer(caller, error);
-    if (caller->kind == CODY_DAEMON_LOAD)
+    if (caller->kind == CODY_DAEMON_LOAD || caller->kind == CODY_DAEMON_LOAD_LANGUAGE)
         return load(caller, error);
     if (caller->kind != CODY_DAEMON_WEIGHTS && caller->kind != CODY_DAEMON_RUN &&
-        caller->kind != CODY_DAEMON_WEIGHTS_PIECE)
+        caller->kind != CODY_DAEMON_WEIGHTS_PIECE && caller->kind != CODY_DAEMON_STEP)
         return cody_fail(error, "gpushimd does not know request %" PRIu64 "; update and restart it",
                          caller->kind);
     if (!caller->model.layer_count)
         return cody_fail(error, "no recording is loaded");
     if (caller->kind == CODY_DAEMON_WEIGHTS_PIECE)
         return bind_piece(caller, again, error);
-    return caller->kind == CODY_DAEMON_RUN ? run(caller, again, error)
-                                           : bind_weights(caller, error);
+    if (caller->kind == CODY_DAEMON_WEIGHTS)
+        return bind_weights(caller, error);
+    if ((caller->kind == CODY_DAEMON_STEP) != (caller->model.decoder.token != NULL))
+        return cody_fail(error, "a language model takes steps, and any other model runs");
+    return caller->kind == CODY_DAEMON_RUN ? run(caller, again, error) : step(caller, error);
 }
 
 static const char *failure_of(uint64_t kind)
@@ -306,6 +347,8 @@ static const char *failure_of(uint64_t kind)
         [CODY_DAEMON_WEIGHTS] = "binding weights failed",
         [CODY_DAEMON_RUN] = "replay failed",
         [CODY_DAEMON_WEIGHTS_PIECE] = "binding weights failed",
+        [CODY_DAEMON_LOAD_LANGUAGE] = "loading failed",
+        [CODY_DAEMON_STEP] = "replay failed",
     };
 
     return kind < CODY_COUNT(events) && events[kind] ? events[kind] : "a request failed";
@@ -319,18 +362,31 @@ void cody_caller_fail(struct cody_caller *caller, enum cody_cause cause, const c
         cody_message_number(&caller->reply, cause);
 }
 
+void cody_server_let_go(struct cody_server *server)
+{
+    if (server->keeper)
+        cody_decoder_release(&server->keeper->model.decoder);
+    cody_trusted_let_go(server);
+    server->keeper = NULL;
+}
+
 void cody_server_work(struct cody_caller *caller)
 {
+    struct cody_server *server = caller->server;
     const struct cody_reader fields = caller->fields;
     bool again = caller->interrupted;
     struct cody_error error;
 
+    if (caller->gone || server->keeper != caller || server->kept_for != caller->kind)
+        cody_server_let_go(server);
     if (caller->gone) {
         unload(caller);
         cody_trusted_leave(caller);
         caller->scrubbed = true;
         return;
     }
+    server->keeper = caller;
+    server->kept_for = caller->kind;
     caller->interrupted = false;
     cody_message_begin(&caller->reply, CODY_DAEMON_DONE);
     if (answer(caller, again, &error))

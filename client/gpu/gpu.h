@@ -23,7 +23,7 @@ struct cody_port; /* client/replay/port.h */
 struct cody_gpu_counts {
     uint64_t jobs;
     uint64_t instructions, multiply_adds;
-    uint64_t bytes_read, bytes_written;
+    uint64_t bytes_read, bytes_written, bytes_fetched;
 };
 
 /* Zeroed, these are the defaults. */

@@ -58,11 +58,14 @@ static void host_parallel(void *context, void (*work)(void *argument, unsigned i
 static void host_counted(void *context, const struct softmali_counts *counts)
 {
     const struct sim *sim = context;
-    const struct cody_gpu_counts job = {1, counts->instructions, counts->multiply_adds,
-                                        counts->bytes_read, counts->bytes_written};
+    const struct cody_gpu_counts job = {1,
+                                        counts->instructions,
+                                        counts->multiply_adds,
+                                        counts->bytes_read,
+                                        counts->bytes_written,
+                                        counts->bytes_fetched};
 
-    if (sim->counted)
-        sim->counted(sim->user, &job);
+    sim->counted(sim->user, &job);
 }
 
 static uint32_t port_read(void *context, uint32_t reg)
@@ -223,8 +226,13 @@ static const struct softmali_profile *find_profile(const char *name, struct cody
 static bool start(struct sim *sim, const struct softmali_profile *profile,
                   const struct cody_gpu_options *options, struct cody_error *error)
 {
-    const struct softmali_host host = {sim,           host_alloc,        host_free,   host_page,
-                                       host_parallel, cody_processors(), host_counted};
+    const struct softmali_host host = {sim,
+                                       host_alloc,
+                                       host_free,
+                                       host_page,
+                                       host_parallel,
+                                       cody_processors(),
+                                       options->counted ? host_counted : NULL};
 
     sim->counted = options->counted;
     sim->user = options->user;

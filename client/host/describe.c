@@ -30,7 +30,7 @@ const char *cody_role_name(unsigned role)
         [CODY_ROLE_INPUT] = "input",       [CODY_ROLE_WEIGHT] = "weight",
         [CODY_ROLE_OUTPUT] = "output",     [CODY_ROLE_SCRATCH] = "scratch",
         [CODY_ROLE_CONSTANT] = "constant", [CODY_ROLE_STATE] = "state",
-        [CODY_ROLE_STATUS] = "status",
+        [CODY_ROLE_STATUS] = "status",     [CODY_ROLE_CACHE] = "cache",
     };
 
     return name_in(names, CODY_COUNT(names), role);

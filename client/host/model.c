@@ -110,6 +110,21 @@ bool cody_model_add(struct cody_model *model, const struct cody_replay_config *c
     return true;
 }
 
+bool cody_model_add_language(struct cody_model *model, const struct cody_replay_config *config,
+                             const struct cody_buffer files[2], const char *path, const char *gpu,
+                             struct cody_error *error)
+{
+    struct cody_replay_config own = *config;
+
+    own.keep_gpu = true;
+    own.checkpoint_jobs = 0; /* each would copy the caches, and a step is short */
+    return cody_model_add(model, &own, &files[0], path, gpu, error) &&
+           cody_model_add(model, &own, &files[1], path, gpu, error) &&
+           (cody_decoder_join(&model->decoder, model->layers[0].replay, model->layers[1].replay,
+                              config->max_gpu_bytes, error) ||
+            cody_fail_within(error, "%s", path));
+}
+
 bool cody_model_bind_weights(struct cody_model *model, const void *file, size_t size,
                              struct cody_error *error)
 {
@@ -190,6 +205,7 @@ void cody_model_close(struct cody_model *model)
         free(model->layers[i].path);
         cody_buffer_free(&model->layers[i].checks);
     }
+    cody_decoder_free(&model->decoder);
     cody_weights_reader_free(&model->weights);
     free(model->layers);
     free(model->bindings);

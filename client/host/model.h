@@ -7,6 +7,7 @@
 
 #include "client/host/host.h"
 #include "client/host/weights_reader.h"
+#include "client/language/decoder.h"
 
 struct cody_layer {
     struct cody_replay *replay;
@@ -28,6 +29,7 @@ struct cody_model {
     struct cody_model_buffer *buffers;
     size_t count;
     struct cody_weights_reader weights; /* takes weights files in pieces */
+    struct cody_decoder decoder; /* of a language model, which takes steps and never runs whole */
     size_t next_layer;
     bool interrupted; /* within that layer */
 };
@@ -36,6 +38,10 @@ struct cody_model {
 bool cody_model_add(struct cody_model *model, const struct cody_replay_config *config,
                     const struct cody_buffer *file, const char *path, const char *gpu,
                     struct cody_error *error);
+/* In place of that, into an empty model: a language model's recordings, the token's first. */
+bool cody_model_add_language(struct cody_model *model, const struct cody_replay_config *config,
+                             const struct cody_buffer files[2], const char *path, const char *gpu,
+                             struct cody_error *error);
 /* Binds the bytes of a weights file (proto/core/weights.h) in the layers of the plan it names. */
 bool cody_model_bind_weights(struct cody_model *model, const void *file, size_t size,
                              struct cody_error *error);

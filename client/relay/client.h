@@ -5,6 +5,7 @@
 #include "client/record/record.h"
 #include "client/relay/lease.h"
 #include "client/seal/file.h"
+#include "proto/core/language.h"
 #include "proto/net/enroll.h"
 
 /* Ends any session. */
@@ -30,6 +31,13 @@ bool cody_tee_record(struct cody_tee *tee, const struct cody_record_options *opt
 /* Starts a session with a recording. */
 bool cody_tee_load(struct cody_tee *tee, const struct cody_buffer *recording, unsigned flags,
                    uint32_t epoch, struct cody_error *error);
+/* The same with a language model's two. */
+bool cody_tee_load_language(struct cody_tee *tee, const struct cody_buffer *token,
+                            const struct cody_buffer *prompt, unsigned flags, uint32_t epoch,
+                            struct cody_error *error);
+/* CODY_CALL_STEP, with a NULL step for a data owner's next. The lease may be NULL. */
+bool cody_tee_step(struct cody_tee *tee, const struct cody_step *step, struct cody_tee_lease *lease,
+                   uint32_t *result, struct cody_error *error);
 /* Adds to `report` one that answers these challenges, which are cody_challenges. */
 bool cody_tee_report(struct cody_tee *tee, const struct cody_buffer *manifest,
                      const struct cody_buffer *challenges, struct cody_buffer *report,

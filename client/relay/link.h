@@ -15,6 +15,7 @@ struct cody_tee {
     bool (*carry)(struct cody_tee *tee, size_t *size, struct cody_error *error);
     void (*close)(struct cody_tee *tee);
     struct cody_daemon *daemon; /* NULL for OP-TEE */
+    bool is_language;           /* what the session has loaded */
     unsigned refusals;          /* that have ended a session */
 };
 

@@ -18,8 +18,7 @@ struct frames {
 };
 
 /* The trusted client has little memory, and of an annex it needs only the checks. */
-static bool upload_recording(struct cody_tee *tee, const struct cody_buffer *recording,
-                             struct cody_error *error)
+static void add_recording(struct cody_buffer *upload, const struct cody_buffer *recording)
 {
     struct cody_annex_view annex = cody_recording_peek(recording).annex;
     struct cody_buffer file = {0}, checks = {0};
@@ -30,23 +29,53 @@ static bool upload_recording(struct cody_tee *tee, const struct cody_buffer *rec
     cody_annex_encode_checks(&writer, &annex);
     cody_buffer_add(&file, recording->data, recording->size);
     cody_recording_set_annex(&file, cody_reader_of(checks.data, checks.size));
-    bool uploaded = cody_tee_upload(tee, file.data, file.size, error);
-
+    cody_buffer_add(upload, file.data, file.size);
     cody_buffer_free(&checks);
     cody_buffer_free(&file);
-    return uploaded;
 }
 
-bool cody_tee_load(struct cody_tee *tee, const struct cody_buffer *recording, unsigned flags,
-                   uint32_t epoch, struct cody_error *error)
+bool cody_tee_load_language(struct cody_tee *tee, const struct cody_buffer *token,
+                            const struct cody_buffer *prompt, unsigned flags, uint32_t epoch,
+                            struct cody_error *error)
 {
-    if (!upload_recording(tee, recording, error))
+    struct cody_buffer upload = {0};
+
+    add_recording(&upload, token);
+    size_t first_size = upload.size;
+
+    if (prompt)
+        add_recording(&upload, prompt);
+    bool uploaded = cody_tee_upload(tee, upload.data, upload.size, error);
+
+    cody_buffer_free(&upload);
+    if (!uploaded)
         return false;
     struct cody_writer *arguments = cody_tee_begin(tee, CODY_CALL_LOAD);
 
     cody_write_varint(arguments, flags);
     cody_write_varint(arguments, epoch);
+    if (prompt)
+        cody_write_varint(arguments, first_size);
+    tee->is_language = prompt;
     return cody_tee_call(tee, NULL, error);
+}
+
+bool cody_tee_load(struct cody_tee *tee, const struct cody_buffer *recording, unsigned flags,
+                   uint32_t epoch, struct cody_error *error)
+{
+    return cody_tee_load_language(tee, recording, NULL, flags, epoch, error);
+}
+
+bool cody_tee_step(struct cody_tee *tee, const struct cody_step *step, struct cody_tee_lease *lease,
+                   uint32_t *result, struct cody_error *error)
+{
+    struct cody_reader results;
+
+    if (((!step || step->count) && !cody_tee_lease_use(tee, lease, error)) ||
+        !cody_tee_send(tee, CODY_CALL_STEP, step, step ? sizeof(*step) : 0, &results, error))
+        return false;
+    *result = (uint32_t)cody_read_varint(&results, UINT32_MAX);
+    return cody_tee_understood(&results, error);
 }
 
 bool cody_tee_report(struct cody_tee *tee, const struct cody_buffer *manifest,
@@ -209,6 +238,17 @@ static bool drain(struct cody_tee *tee, uint64_t stream, struct cody_buffer *fil
     }
 }
 
+static bool run_once(struct cody_tee *tee, struct cody_tee_lease *lease, struct cody_error *error)
+{
+    if (!tee->is_language)
+        return cody_tee_lease_use(tee, lease, error) &&
+               cody_tee_send(tee, CODY_CALL_RUN, NULL, 0, NULL, error);
+    for (uint32_t goes_on = 1; goes_on;)
+        if (!cody_tee_step(tee, NULL, lease, &goes_on, error))
+            return false;
+    return true;
+}
+
 bool cody_tee_run_sealed(struct cody_tee *tee, const struct cody_buffer *inputs,
                          const struct cody_buffer *resume, struct cody_tee_lease *lease,
                          struct cody_tee_receiver *receivers, size_t count,
@@ -223,9 +263,7 @@ bool cody_tee_run_sealed(struct cody_tee *tee, const struct cody_buffer *inputs,
         ok = open_output(tee, cody_reader_of(&to->party, sizeof(to->party)), &to->stream, &to->file,
                          error);
     for (uint32_t run = 0; ok && run < header.runs; run++) {
-        ok = give_run(tee, header.tensors, &frames, error) &&
-             cody_tee_lease_use(tee, lease, error) &&
-             cody_tee_send(tee, CODY_CALL_RUN, NULL, 0, NULL, error);
+        ok = give_run(tee, header.tensors, &frames, error) && run_once(tee, lease, error);
         for (struct cody_tee_receiver *to = receivers; ok && to < receivers + count; to++)
             ok = drain(tee, to->stream, &to->file, error);
     }

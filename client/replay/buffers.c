@@ -144,9 +144,12 @@ enum cody_status cody_replay_commit(struct cody_replay *replay, uint32_t buffer)
 enum cody_status cody_replay_chain(struct cody_replay *replay, uint32_t buffer,
                                    struct cody_replay *from, uint32_t from_buffer)
 {
-    if (!has_role(replay, buffer, ROLE(INPUT) | ROLE(WEIGHT)) ||
-        !has_role(from, from_buffer, GIVEN | ROLE(OUTPUT)) || from == replay ||
-        from->config.port != replay->config.port || from->config.host != replay->config.host)
+    bool is_cache = has_role(replay, buffer, ROLE(CACHE));
+
+    if (!(is_cache || has_role(replay, buffer, ROLE(INPUT) | ROLE(WEIGHT))) ||
+        !has_role(from, from_buffer, is_cache ? ROLE(CACHE) : GIVEN | ROLE(OUTPUT)) ||
+        from == replay || from->config.port != replay->config.port ||
+        from->config.host != replay->config.host)
         return CODY_MISUSE;
     const struct cody_binding *taker = &replay->bindings[buffer];
     const struct cody_binding *giver = &from->bindings[from_buffer];

@@ -111,16 +111,16 @@ enum cody_status cody_replay_commit(struct cody_replay *replay, uint32_t buffer)
 /*
  * Makes an input or a weight the very memory of another replay's buffer of the same type and size,
  * on the same port and host: one layer's output becomes the next one's input without a copy.
- * The two may be closed in any order.
+ * A cache chains to a cache. The two may be closed in any order.
  */
 enum cody_status cody_replay_chain(struct cody_replay *replay, uint32_t buffer,
                                    struct cody_replay *from, uint32_t from_buffer);
 
 /*
  * Takes the GPU, runs the recording from its start, and resets and releases the GPU, unless it is
- * kept. Only inputs, weights, states and outputs are left in its memory. If the run fails or is
- * preempted, the outputs are zeroed too, the states are as they were before, and the replay can run
- * again.
+ * kept. Only inputs, weights, states, caches and outputs are left in its memory. If the run fails
+ * or is preempted, the outputs are zeroed too, the states are as they were before, and the replay
+ * can run again.
  */
 enum cody_status cody_replay_run(struct cody_replay *replay);
 /*

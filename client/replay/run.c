@@ -148,7 +148,7 @@ static void settle_buffers(struct cody_replay *replay, bool succeeded, bool stra
         unsigned role = replay->bindings[i].role;
 
         storage->stranded |= stranded;
-        if (cody_role_is_read_only(role))
+        if (cody_role_is_read_only(role) || role == CODY_ROLE_CACHE)
             continue;
         if (role == CODY_ROLE_OUTPUT)
             storage->filled = succeeded;

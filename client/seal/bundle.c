@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/unwind.h"
+#include "proto/core/plan.h"
 
 bool cody_path_is_bundle(const char *path)
 {
@@ -80,4 +81,28 @@ bool cody_manifest_read(const char *path, struct cody_buffer *bytes, struct cody
     bundle->manifest_bytes = (struct cody_buffer){0};
     cody_bundle_close(bundle);
     return true;
+}
+
+void cody_manifest_name_language(struct cody_manifest *manifest,
+                                 const struct cody_annex_view *annex)
+{
+    struct cody_reader file = annex->prompt_plan;
+
+    manifest->is_language = file.at;
+    if (!file.at)
+        return;
+    manifest->prompt_plan = cody_digest_of(file.at, cody_plan_extent(file.at, file.left));
+    manifest->vocabulary = cody_digest_of(annex->vocabulary.at, annex->vocabulary.left);
+}
+
+bool cody_manifest_fits(const struct cody_manifest *manifest, const uint8_t plan[CODY_DIGEST_SIZE],
+                        const struct cody_annex_view *annex)
+{
+    struct cody_manifest found = {0};
+
+    cody_manifest_name_language(&found, annex);
+    return cody_id_equal(&manifest->plan, (const struct cody_id *)plan) &&
+           found.is_language == manifest->is_language &&
+           (!found.is_language || (cody_id_equal(&found.prompt_plan, &manifest->prompt_plan) &&
+                                   cody_id_equal(&found.vocabulary, &manifest->vocabulary)));
 }

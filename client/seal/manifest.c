@@ -62,6 +62,10 @@ static void encode(struct cody_writer *writer, const void *body)
         cody_binding_encode(writer, &manifest->tensors[i]);
         cody_write_fixed(writer, manifest->receivers[i], 1);
     }
+    if (manifest->is_language) {
+        cody_write_bytes(writer, &manifest->prompt_plan, sizeof(manifest->prompt_plan));
+        cody_write_bytes(writer, &manifest->vocabulary, sizeof(manifest->vocabulary));
+    }
 }
 
 /* Two entries of one name could promise an output to two parties. */
@@ -102,6 +106,11 @@ static bool decode(struct cody_reader *reader, bool of_bundle, struct cody_manif
 
         if (receiver < CODY_TO_SUPPLIER && receiver >= manifest->data_owners.count)
             return false;
+    }
+    manifest->is_language = reader->left;
+    if (manifest->is_language) {
+        cody_read_id(reader, &manifest->prompt_plan);
+        cody_read_id(reader, &manifest->vocabulary);
     }
     return !reader->failed && !reader->left;
 }

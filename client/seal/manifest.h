@@ -48,6 +48,9 @@ struct cody_manifest {
     uint32_t tensor_count;
     struct cody_binding tensors[CODY_MANIFEST_MAX_TENSORS]; /* the inputs and the outputs */
     uint8_t receivers[CODY_MANIFEST_MAX_TENSORS];
+    /* A language model's logits go to nobody. `plan` is its token's, and these are its annex's. */
+    bool is_language;
+    struct cody_id prompt_plan, vocabulary;
 
     /* Set by opening. */
     struct cody_id owner;

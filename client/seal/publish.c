@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "client/seal/bundle.h"
 #include "client/seal/key_file.h"
 #include "client/seal/release.h"
 #include "proto/core/padded.h"
@@ -36,16 +37,19 @@ static bool list_tensors(const struct cody_plan *plan, struct cody_manifest *man
         if (manifest->tensor_count == CODY_MANIFEST_MAX_TENSORS)
             return cody_fail(error, "a manifest has room for %u inputs and outputs",
                              CODY_MANIFEST_MAX_TENSORS);
-        manifest->receivers[manifest->tensor_count] = CODY_TO_SUPPLIER;
+        manifest->receivers[manifest->tensor_count] =
+            manifest->is_language ? CODY_TO_NOBODY : CODY_TO_SUPPLIER;
         manifest->tensors[manifest->tensor_count++] = *binding;
     }
     return true;
 }
 
 bool cody_manifest_draft(struct cody_manifest *manifest, const struct cody_plan *plan,
-                         const uint8_t plan_digest[CODY_DIGEST_SIZE], const char *cloud_root,
+                         const uint8_t plan_digest[CODY_DIGEST_SIZE],
+                         const struct cody_annex_view *annex, const char *cloud_root,
                          struct cody_error *error)
 {
+    cody_manifest_name_language(manifest, annex);
     cody_primitives.random(&manifest->salt, sizeof(manifest->salt));
     memcpy(&manifest->plan, plan_digest, sizeof(manifest->plan));
     return read_cloud_root(cloud_root, &manifest->cloud_root, error) &&
@@ -68,6 +72,8 @@ bool cody_manifest_give(struct cody_manifest *manifest, const char *rule, struct
             output = i;
         }
     }
+    if (manifest->is_language)
+        return cody_fail(error, "a language model answers whoever asked; leave --give out");
     if (!manifest->data_owners.count)
         return cody_fail(error, "--give needs a --data-owner: without one, outputs are plain");
     if (!longest)

@@ -4,6 +4,7 @@
 
 #include "client/seal/file.h"
 #include "client/seal/manifest.h"
+#include "proto/core/annex.h"
 #include "proto/core/plan.h"
 
 /*
@@ -11,7 +12,8 @@
  * `cody fleet root` prints.
  */
 bool cody_manifest_draft(struct cody_manifest *manifest, const struct cody_plan *plan,
-                         const uint8_t plan_digest[CODY_DIGEST_SIZE], const char *cloud_root,
+                         const uint8_t plan_digest[CODY_DIGEST_SIZE],
+                         const struct cody_annex_view *annex, const char *cloud_root,
                          struct cody_error *error);
 /* Follows a rule of --give, OUTPUT=PARTY, once the data owners are set. */
 bool cody_manifest_give(struct cody_manifest *manifest, const char *rule, struct cody_error *error);

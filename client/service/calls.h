@@ -37,7 +37,11 @@ enum cody_call_kind {
     CODY_CALL_EXCHANGE,
     CODY_CALL_DOWNLOAD, /* an offset -> bytes of the recording's body */
 
-    CODY_CALL_LOAD,    /* with a recording uploaded: cody_load_flags, an epoch */
+    /*
+     * With a recording uploaded: cody_load_flags, an epoch. For a language model, the token's and
+     * the prompt's were uploaded as one, and the size of the first follows.
+     */
+    CODY_CALL_LOAD,
     CODY_CALL_REPORT,  /* a part with the manifest, cody_challenges -> a report */
     CODY_CALL_RELEASE, /* bytes of a release -> whether the model's key is now kept */
     CODY_CALL_STREAM,  /* the header of sealed weights, inputs or a checkpoint */
@@ -59,6 +63,12 @@ enum cody_call_kind {
     CODY_CALL_GRANT,  /* bytes of the broker's grant -> as CODY_CALL_LEASE */
     CODY_CALL_KEYS,   /* -> a cody_kept_key for each */
     CODY_CALL_FORGET, /* a kept key's manifest, or nothing for all. It ends the session. */
+
+    /*
+     * A cody_step -> any token that it has sampled. With a data owner, nothing -> whether another
+     * step is due. The GPU is kept until a call of another kind.
+     */
+    CODY_CALL_STEP,
     CODY_CALL_COUNT
 };
 

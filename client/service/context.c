@@ -40,3 +40,10 @@ uint8_t *cody_call_memory(struct cody_call_context *call, uint32_t buffer)
         cody_error_set(call->error, "%s", cody_status_text(status));
     return status ? NULL : address;
 }
+
+void cody_call_commit(struct cody_call_context *call)
+{
+    /* The rest is passed over. */
+    for (uint32_t i = 0; i < cody_replay_info(call->session->replay)->binding_count; i++)
+        cody_replay_commit(call->session->replay, i);
+}

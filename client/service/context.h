@@ -24,5 +24,7 @@ bool cody_call_uploaded(struct cody_call_context *call);
 
 /* The memory of a buffer of the loaded recording, or NULL with the error set. */
 uint8_t *cody_call_memory(struct cody_call_context *call, uint32_t buffer);
+/* Before a run: what calls have written is cleaned once, rather than for every run. */
+void cody_call_commit(struct cody_call_context *call);
 
 #endif

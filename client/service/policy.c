@@ -17,10 +17,15 @@ static const char *breach_of(const struct cody_call_context *call,
 {
     const struct cody_service_session *session = call->session;
     const struct cody_replay_info *info = cody_replay_info(session->replay);
+    const struct cody_replay *prompt = session->language.prompt;
     struct cody_ids allowed = manifest->policy.measurements;
 
     if (!cody_id_equal(cody_service_plan(session), &manifest->plan))
         return "the recording is of another plan than the manifest's";
+    if (manifest->is_language != (prompt != NULL) ||
+        (prompt && memcmp(cody_replay_info(prompt)->header.plan_digest, &manifest->prompt_plan,
+                          CODY_DIGEST_SIZE) != 0))
+        return "the prompt's recording is missing, or of another plan than the manifest's";
     if (!cody_id_equal(&session->root.digest, &manifest->cloud_root))
         return "the recording is from another cloud than the manifest's";
     /* For a bundle that is the broker's to judge, and its leases open in no other build. */

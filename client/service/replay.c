@@ -10,39 +10,82 @@
 #include "client/service/sealed_outputs.h"
 #include "proto/core/annex.h"
 
-static bool explain(struct cody_call_context *call)
+static bool explain(struct cody_call_context *call, const struct cody_replay *replay)
 {
-    return cody_describe_failure(call->session->replay, "the trusted client", "its GPU",
-                                 call->error);
+    return cody_describe_failure(replay, "the trusted client", "its GPU", call->error);
 }
 
-static bool load(struct cody_call_context *call, const struct cody_replay_config *config)
+/* Gives the digest of the signed header, and adds the annex's checks to the session's. */
+static bool load(struct cody_call_context *call, const struct cody_replay_config *config,
+                 struct cody_reader file, struct cody_replay **replay, struct cody_id *recording)
 {
-    struct cody_service_session *session = call->session;
     struct cody_recording_parts parts;
     struct cody_annex_view annex;
 
-    if (!(session->replay = cody_replay_open(config)))
+    if (!(*replay = cody_replay_open(config)))
         return cody_fail(call->error, "%s", cody_status_text(CODY_NO_MEMORY));
-    enum cody_status status =
-        cody_replay_load(session->replay, session->upload.data, session->upload.size);
-    const struct cody_replay_report *report = cody_replay_report(session->replay);
-    bool gpu_short = cody_replay_info(session->replay)->gpu_bytes > config->max_gpu_bytes;
+    enum cody_status status = cody_replay_load(*replay, file.at, file.left);
+    const struct cody_replay_report *report = cody_replay_report(*replay);
+    const struct cody_replay_info *info = cody_replay_info(*replay);
+    bool gpu_short = info->gpu_bytes > config->max_gpu_bytes;
 
     if (status == CODY_OVER_LIMIT)
         return cody_call_fits(call, gpu_short ? "GPU" : "working", report->found, report->limit);
     if (status)
-        return explain(call);
-    cody_recording_split(session->upload.data, session->upload.size, &config->host->crypto, &parts);
-    session->recording = cody_digest_of(parts.header, parts.header_size);
+        return explain(call, *replay);
+    cody_recording_split(file.at, file.left, &config->host->crypto, &parts);
+    *recording = cody_digest_of(parts.header, parts.header_size);
     cody_annex_decode(&annex, parts.annex.at, parts.annex.left);
-    if (!cody_call_fits(call, "working",
-                        cody_replay_info(session->replay)->host_bytes + 2 * annex.checks.left,
+    if (!cody_call_fits(call, "working", info->host_bytes + 2 * annex.checks.left,
                         config->max_host_bytes))
         return false;
-    cody_buffer_add(&session->checks, annex.checks.at, annex.checks.left);
+    cody_buffer_add(&call->session->checks, annex.checks.at, annex.checks.left);
+    return true;
+}
+
+static bool is_own(struct cody_call_context *call, const struct cody_replay *replay,
+                   const struct cody_id *recording)
+{
+    return cody_device_check_recording(
+        call, (const struct cody_id *)cody_replay_info(replay)->header.plan_digest, recording);
+}
+
+/* A manifest and a report speak of the token's recording, so the other has to be of its kind. */
+static bool load_prompt(struct cody_call_context *call, struct cody_replay_config config,
+                        struct cody_reader file, struct cody_id *recording)
+{
+    struct cody_language_state *language = &call->session->language;
+    const struct cody_replay_info *token = cody_replay_info(call->session->replay);
+    uint64_t room = config.max_host_bytes;
+
+    config.roots = (struct cody_roots){token->signer.root, 1};
+    config.allow_simulated &= token->header.gpu.simulated;
+    config.max_host_bytes -= token->host_bytes - 1; /* zero would be no cap */
+    if (!load(call, &config, file, &language->prompt, recording) ||
+        !cody_decoder_join(&language->decoder, call->session->replay, language->prompt,
+                           config.max_gpu_bytes, call->error))
+        return false;
+    return cody_call_fits(call, "working",
+                          token->host_bytes + cody_replay_info(language->prompt)->host_bytes +
+                              sizeof(uint32_t) *
+                                  (language->decoder.vocabulary + language->decoder.context),
+                          room);
+}
+
+static bool load_upload(struct cody_call_context *call, const struct cody_replay_config *config,
+                        size_t first_size)
+{
+    struct cody_service_session *session = call->session;
+    struct cody_reader rest = cody_reader_of(session->upload.data, session->upload.size);
+    struct cody_reader first = cody_reader_of(cody_read_bytes(&rest, first_size), first_size);
+    struct cody_id prompt;
+
+    if (!load(call, config, first, &session->replay, &session->recording) ||
+        (rest.left && !load_prompt(call, *config, rest, &prompt)))
+        return false;
     cody_buffer_free(&session->upload);
-    return cody_device_check_recording(call, cody_service_plan(session), &session->recording);
+    return is_own(call, session->replay, &session->recording) &&
+           (!rest.left || is_own(call, session->language.prompt, &prompt));
 }
 
 bool cody_serve_load(struct cody_call_context *call)
@@ -51,6 +94,9 @@ bool cody_serve_load(struct cody_call_context *call)
     struct cody_service_session *session = call->session;
     uint64_t flags = cody_read_varint(&call->arguments, CODY_LOAD_FLAGS);
     uint64_t epoch = cody_read_varint(&call->arguments, UINT32_MAX - 1);
+    size_t first_size = call->arguments.left
+                            ? (size_t)cody_read_varint(&call->arguments, session->upload.size)
+                            : session->upload.size;
     struct cody_cloud_root roots[CODY_DEVICE_ROOTS];
     uint8_t keys[CODY_DEVICE_ROOTS][CODY_KEY_SIZE];
 
@@ -65,11 +111,12 @@ bool cody_serve_load(struct cody_call_context *call)
         .max_host_bytes = platform->max_host_bytes - session->upload.size,
         .allow_simulated = flags & CODY_LOAD_ALLOW_SIMULATED,
         .quiet = flags & CODY_LOAD_SEALED,
+        .keep_gpu = first_size < session->upload.size,
     };
 
     for (size_t i = 0; i < count; i++)
         memcpy(keys[i], roots[i].signing_key, CODY_KEY_SIZE);
-    if (!count || !load(call, &config))
+    if (!count || !load_upload(call, &config, first_size))
         return false;
     while (count--)
         if (!memcmp(keys[count], cody_replay_info(session->replay)->signer.root, CODY_KEY_SIZE))
@@ -91,7 +138,7 @@ static bool may_be_plain(const struct cody_service_session *session,
         return false;
     if (!session->sealed)
         return true;
-    if (!session->policy.has_model_key || manifest->data_owners.count)
+    if (!session->policy.has_model_key || manifest->data_owners.count || manifest->is_language)
         return false;
     return binding->role == CODY_ROLE_INPUT ||
            (binding->role == CODY_ROLE_OUTPUT &&
@@ -157,10 +204,7 @@ bool cody_serve_run(struct cody_call_context *call)
         return false;
     if (!cody_leasing_spend(call))
         return false;
-    /* What calls have written is cleaned once, rather than for every run. The rest is passed over.
-     */
-    for (uint32_t i = 0; i < cody_replay_info(session->replay)->binding_count; i++)
-        cody_replay_commit(session->replay, i);
+    cody_call_commit(call);
     enum cody_status status = cody_replay_run(session->replay);
     uint32_t check;
 
@@ -174,5 +218,5 @@ bool cody_serve_run(struct cody_call_context *call)
         return cody_fail_as(call->error,
                             status == CODY_UNBOUND ? CODY_CAUSE_ARGUMENT : CODY_CAUSE_GPU, "%s",
                             cody_status_text(status == CODY_UNBOUND ? status : CODY_RUN_FAILED));
-    return !status || explain(call);
+    return !status || explain(call, session->replay);
 }

@@ -1,5 +1,6 @@
 #include "client/service/sealed_inputs.h"
 
+#include "client/service/language.h"
 #include "client/service/policy.h"
 
 #define ROLE(name) (1u << CODY_ROLE_##name)
@@ -110,6 +111,8 @@ bool cody_serve_frame(struct cody_call_context *call)
     if (!stream->gcm || cody_stream_ended(stream) ||
         (stream == &session->inputs && stream->run != session->runs))
         return cody_fail(call->error, "a sealed frame comes where none is due");
+    if (stream == &session->inputs && session->language.prompt)
+        return cody_language_take_frame(call);
     if (!stream->position && !start_tensor(call, stream))
         return false;
     const struct cody_binding *bindings = cody_replay_info(session->replay)->bindings;

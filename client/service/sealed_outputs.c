@@ -1,5 +1,6 @@
 #include "client/service/sealed_outputs.h"
 
+#include "client/service/language.h"
 #include "client/service/policy.h"
 
 static bool carries(const struct cody_service_session *session, size_t output,
@@ -25,6 +26,9 @@ static bool open_output(struct cody_call_context *call, size_t output,
 
     for (uint32_t i = 0; i < info->binding_count; i++)
         header.tensors += carries(call->session, output, &info->bindings[i]);
+    if (call->session->language.prompt)
+        header.tensors = output != CODY_CHECKPOINT_OUTPUT &&
+                         cody_id_equal(&header.party, &call->session->inputs.header.party);
     if (!header.tensors)
         return cody_fail(call->error, output == CODY_CHECKPOINT_OUTPUT
                                           ? "the recording has no state to put in a checkpoint"
@@ -102,6 +106,10 @@ bool cody_serve_draw(struct cody_call_context *call)
         return false;
     if (!is_due(session, &output->stream))
         return true;
+    if (session->language.prompt) {
+        cody_language_draw_frame(call, &output->stream);
+        return true;
+    }
     while (!carries(session, place, &info->bindings[output->buffer]))
         output->buffer = (output->buffer + 1) % info->binding_count;
     const uint8_t *memory = cody_call_memory(call, output->buffer);

@@ -6,18 +6,22 @@
 #include "client/service/device.h"
 #include "client/service/enrolment.h"
 #include "client/service/kept_keys.h"
+#include "client/service/language.h"
 #include "client/service/leasing.h"
 #include "client/service/policy.h"
 #include "client/service/recorder.h"
 #include "client/service/replay.h"
 #include "client/service/sealed_inputs.h"
 #include "client/service/sealed_outputs.h"
+#include "client/service/steps.h"
 
 enum need {
     ANY_TIME,
     RECORDING,
     LOADED,
     SEALED,
+    TENSORS, /* loaded, and no language model */
+    LANGUAGE,
 };
 
 static cody_handler serve_identify, serve_upload, serve_forget;
@@ -41,8 +45,8 @@ static const struct {
     [CODY_CALL_STREAM] = {cody_serve_stream, SEALED},
     [CODY_CALL_FRAME] = {cody_serve_frame, SEALED},
     [CODY_CALL_BIND] = {cody_serve_bind, LOADED},
-    [CODY_CALL_RUN] = {cody_serve_run, LOADED},
-    [CODY_CALL_READ] = {cody_serve_read, LOADED},
+    [CODY_CALL_RUN] = {cody_serve_run, TENSORS},
+    [CODY_CALL_READ] = {cody_serve_read, TENSORS},
     [CODY_CALL_SEAL] = {cody_serve_seal, SEALED},
     [CODY_CALL_DRAW] = {cody_serve_draw, SEALED},
     [CODY_CALL_ADDRESS] = {cody_serve_address, ANY_TIME},
@@ -51,6 +55,7 @@ static const struct {
     [CODY_CALL_GRANT] = {cody_serve_grant, SEALED},
     [CODY_CALL_KEYS] = {cody_serve_keys, ANY_TIME},
     [CODY_CALL_FORGET] = {serve_forget, ANY_TIME},
+    [CODY_CALL_STEP] = {cody_serve_step, LANGUAGE},
 };
 
 struct cody_service *cody_service_create(const struct cody_platform *platform)
@@ -69,6 +74,7 @@ void cody_service_end_session(struct cody_service *service)
 
     cody_leasing_settle(service);
     cody_recorder_free(session->recorder);
+    cody_language_end(&session->language);
     cody_replay_close(session->replay);
     cody_buffer_free(&session->upload);
     cody_buffer_free(&session->checks);
@@ -96,7 +102,15 @@ struct cody_service_use cody_service_use(const struct cody_service *service)
 
     return (struct cody_service_use){
         session->recorder && cody_recorder_holds_gpu(session->recorder),
-        session->replay ? cody_replay_info(session->replay)->gpu_bytes : 0};
+        session->language.prompt ? session->language.decoder.gpu_bytes
+        : session->replay        ? cody_replay_info(session->replay)->gpu_bytes
+                                 : 0};
+}
+
+/* A GPU that is stuck fails whoever takes it next. */
+void cody_service_let_go(struct cody_service *service)
+{
+    cody_decoder_release(&service->session.language.decoder);
 }
 
 static bool serve_identify(struct cody_call_context *call)
@@ -139,6 +153,8 @@ static bool is_due(const struct cody_service_session *session, enum need need)
         return true;
     if (need == RECORDING)
         return session->recorder;
+    if (need == TENSORS || need == LANGUAGE)
+        return session->replay && (need == LANGUAGE) == (session->language.prompt != NULL);
     return session->replay && (need == LOADED || session->sealed);
 }
 
@@ -152,6 +168,8 @@ static bool dispatch(struct cody_call_context *call)
                                       "have to be of the same version");
     if (!is_due(call->session, calls[kind].need))
         return cody_fail(call->error, "the call is out of turn");
+    if (kind != CODY_CALL_STEP)
+        cody_service_let_go(call->service);
     return calls[kind].serve(call) &&
            (cody_writer_fits(&call->results) || cody_fail(call->error, "the reply is too long"));
 }

@@ -33,5 +33,7 @@ struct cody_service_use {
 };
 
 struct cody_service_use cody_service_use(const struct cody_service *service);
+/* Gives up a GPU that a language model has kept since its last step. The next takes it again. */
+void cody_service_let_go(struct cody_service *service);
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef CODY_CLIENT_SERVICE_STATE_H
 #define CODY_CLIENT_SERVICE_STATE_H
 
-#include "client/replay/replay.h"
+#include "client/language/answer.h"
+#include "client/language/decoder.h"
 #include "client/seal/dice.h"
 #include "client/seal/release.h"
 #include "client/service/calls.h"
@@ -49,6 +50,14 @@ struct cody_policy_state {
     struct cody_released released[CODY_MAX_DATA_OWNERS];
 };
 
+/* Empty unless the session's recording is a language model's, for a token. */
+struct cody_language_state {
+    struct cody_replay *prompt;
+    struct cody_decoder decoder;
+    uint32_t *words; /* a data owner's sealed prompt, and then the answer */
+    struct cody_answer answer;
+};
+
 /* All of it ends with the caller, or with a refusal. */
 struct cody_service_session {
     struct cody_buffer upload;
@@ -62,6 +71,7 @@ struct cody_service_session {
     bool sealed;
     uint32_t epoch;
     uint32_t runs;
+    struct cody_language_state language;
 
     struct cody_policy_state policy;
     struct cody_stream model; /* the weights, and then perhaps a checkpoint */

@@ -8,7 +8,9 @@ enum field {
     CHECKS,
     PLACE,
     FORMER_DIGEST,
-    FIELDS = FORMER_DIGEST,
+    PROMPT_PLAN,
+    VOCABULARY,
+    FIELDS = VOCABULARY,
 };
 
 #define PLACE_SIZE (CODY_DIGEST_SIZE + 8u)
@@ -51,6 +53,8 @@ void cody_annex_encode(struct cody_writer *writer, const struct cody_annex *anne
         cody_write_fixed(writer, annex->place.count, 4);
     }
     cody_field_write(writer, FORMER_DIGEST, annex->former_digest, CODY_DIGEST_SIZE);
+    cody_field_write(writer, PROMPT_PLAN, annex->prompt_plan.at, annex->prompt_plan.left);
+    cody_field_write(writer, VOCABULARY, annex->vocabulary.at, annex->vocabulary.left);
     cody_fields_end(writer);
 }
 
@@ -104,6 +108,8 @@ const char *cody_annex_decode(struct cody_annex_view *view, const void *data, si
     found.recipe = values[RECIPE - 1];
     found.layer_names = values[LAYER_NAMES - 1];
     found.checks = values[CHECKS - 1];
+    found.prompt_plan = values[PROMPT_PLAN - 1];
+    found.vocabulary = values[VOCABULARY - 1];
     found.former_digest = cody_field_digest(&reader, values[FORMER_DIGEST - 1]);
     if (reader.failed || reader.left || !are_texts(found.layer_names) || !are_texts(found.checks) ||
         (values[PLACE - 1].at && !read_place(values[PLACE - 1], &found.place)))

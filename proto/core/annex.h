@@ -30,6 +30,8 @@ struct cody_annex {
     struct cody_layer_place place;
     /* Optional. The digest of a version 1 plan whose weights files serve this plan too. */
     const uint8_t *former_digest;
+    /* Of a language model: its other plan's file, and a GGUF file of only its tokeniser's keys. */
+    struct cody_reader prompt_plan, vocabulary;
 };
 
 /* An annex in place. What it lacks is empty. */
@@ -38,6 +40,7 @@ struct cody_annex_view {
     struct cody_reader layer_names, checks; /* texts, back to back */
     struct cody_layer_place place;
     const uint8_t *former_digest;
+    struct cody_reader prompt_plan, vocabulary;
 };
 
 void cody_annex_encode(struct cody_writer *writer, const struct cody_annex *annex);

@@ -13,7 +13,9 @@ enum cody_role {
     CODY_ROLE_STATE,    /* given like a weight, but jobs change it, and the next run sees that */
     /* The error word, a uint32[1]: 0 before each run, and then the largest ~number of a check. */
     CODY_ROLE_STATUS,
-    CODY_ROLE_LAST = CODY_ROLE_STATUS,
+    /* Zeros at first. It lasts from run to run, even if one fails, and no caller ever sees it. */
+    CODY_ROLE_CACHE,
+    CODY_ROLE_LAST = CODY_ROLE_CACHE,
 };
 
 /* Element types, little-endian and packed, numbered as in ONNX's TensorProto. */

@@ -11,6 +11,7 @@ from ._binding import IOBinding, OrtValue
 from ._errors import (Cancelled, CheckFailed, CloudError, Error, FileError, GpuError,
                       InvalidArgument, NoSuchFile, OutOfMemory, Refused, RuntimeUnavailable,
                       Unsupported)
+from ._language import Answer, LanguageModel
 from ._metadata import ModelMetadata
 from ._native import library as _library
 from ._session import InferenceSession
@@ -22,10 +23,10 @@ from ._signature import NodeArg
 
 __version__: str = _library.cody_version().decode()
 __all__ = [
-    "Cancelled", "CheckFailed", "CloudError", "Error", "ExecutionMode", "ExecutionOrder",
+    "Answer", "Cancelled", "CheckFailed", "CloudError", "Error", "ExecutionMode", "ExecutionOrder",
     "FileError", "GpuError", "GraphOptimizationLevel", "IOBinding", "InferenceSession",
-    "InvalidArgument", "ModelMetadata", "NoSuchFile", "NodeArg", "OrtValue", "OutOfMemory",
-    "Refused", "RunOptions", "RuntimeUnavailable", "SessionOptions", "Unsupported",
+    "InvalidArgument", "LanguageModel", "ModelMetadata", "NoSuchFile", "NodeArg", "OrtValue",
+    "OutOfMemory", "Refused", "RunOptions", "RuntimeUnavailable", "SessionOptions", "Unsupported",
     "disable_telemetry_events", "get_all_providers", "get_available_providers", "get_device",
     "set_default_logger_severity", "set_default_logger_verbosity",
 ]

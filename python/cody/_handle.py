@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from concurrent.futures import Future
-from ctypes import c_char, c_char_p, c_uint64
+from ctypes import c_char, c_char_p, c_size_t, c_uint64, string_at
 from typing import Any, Generator, Mapping, NamedTuple
 
 import numpy as np
@@ -150,6 +150,23 @@ class Handle:
         array = np.empty(shape, dtype)
         self._call(library.cody_session_read, name, _address(array), array.nbytes)
         return array
+
+    def prompt(self, text: str, options: Options) -> None:
+        with c_options(options) as given:
+            self._call(library.cody_session_prompt, c_string(encode(text)), given)
+
+    def next(self) -> tuple[int, int, str]:
+        """A cody_end, a token's id and its text."""
+        token = self._call(library.cody_session_next).contents
+        return token.end, token.id, string_at(token.text, token.size).decode()
+
+    def tokens(self) -> list[int] | None:
+        count = c_size_t()
+        ids = library.cody_session_tokens(self._session, count)
+        return list(ids[:count.value]) if ids else None
+
+    def forget(self) -> None:
+        library.cody_session_forget(self._session)
 
     def run_sealed(self, inputs: Path, outputs: Mapping[str | None, Path]) -> None:
         texts = c_char_p * len(outputs)

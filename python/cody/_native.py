@@ -1,7 +1,7 @@
 """cody.h, as ctypes declarations. ctypes releases the GIL for each call."""
 import ctypes
 import os
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
 from enum import IntEnum
 
 
@@ -14,6 +14,7 @@ class Option(IntEnum):
     OUTPUT = 17
     FIX = 18
     PRECISION = 19
+    CONTEXT = 20
     FRESH = 32
     CLOUD_TIMEOUT = 33
     WEIGHTS = 48
@@ -30,6 +31,14 @@ class Option(IntEnum):
     RESUME = 81
     EPOCH = 82
     BROKER = 83
+    RAW = 128
+    SYSTEM = 129
+    TOKENS = 130
+    TEMPERATURE = 131
+    TOP_K = 132
+    TOP_P = 133
+    SEED = 134
+    STOP = 135
 
 
 class Failure(ctypes.Structure):
@@ -40,6 +49,10 @@ class TensorInfo(ctypes.Structure):
     _fields_ = [("name", c_char_p), ("dtype", c_int), ("rank", c_int),
                 ("dims", POINTER(ctypes.c_int64)), ("symbols", POINTER(c_char_p)),
                 ("count", c_size_t), ("size", c_size_t), ("padded", c_bool), ("data", c_void_p)]
+
+
+class TokenInfo(ctypes.Structure):
+    _fields_ = [("end", c_int), ("id", c_uint32), ("text", c_void_p), ("size", c_size_t)]
 
 
 RUNTIMES = {"process": 0, "daemon": 1, "tee": 2, "daemon-tee": 3}
@@ -72,6 +85,10 @@ _PROTOTYPES = {
     "session_checkpoint": (c_bool, c_void_p, c_char_p, _FAILURE),
     "session_report": (c_bool, c_void_p, c_char_p, _FAILURE),
     "session_lease": (c_bool, c_void_p, POINTER(c_uint64), POINTER(c_uint64), _FAILURE),
+    "session_prompt": (c_bool, c_void_p, c_char_p, c_void_p, _FAILURE),
+    "session_next": (POINTER(TokenInfo), c_void_p, _FAILURE),
+    "session_tokens": (POINTER(c_uint32), c_void_p, POINTER(c_size_t)),
+    "session_forget": (None, c_void_p),
     "session_close": (None, c_void_p),
     "pack_open": (c_void_p, c_char_p, c_uint, c_void_p, _FAILURE),
     "pack_close": (None, c_void_p),

@@ -3,16 +3,17 @@ from __future__ import annotations
 
 import os
 from contextlib import contextmanager
-from typing import Any, Iterable, Iterator, List, Tuple, Union
+from typing import Any, Iterable, Iterator, List, Literal, Sequence, Tuple, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._errors import InvalidArgument
-from ._native import Option, encode, library
+from ._native import RUNTIMES, Option, encode, library
 
 Array = NDArray[Any]
 Path = Union[str, "os.PathLike[str]"]
+Runtime = Literal["process", "daemon", "tee", "daemon-tee"]
 Options = List[Tuple[Option, Union[bytes, int]]]
 
 
@@ -40,6 +41,23 @@ def number(option: Option, value: int | None) -> Options:
     if value is not None and not (0 <= value < 1 << 64 and value == int(value)):
         raise InvalidArgument(f"{option.name.lower()} is a whole number from 0, not {value!r}")
     return [] if value is None else [(option, int(value))]
+
+
+def placed(*, runtime: Runtime, socket: Path | None, gpu: str | None, cloud: str | None,
+           brokers: Sequence[str], weights: Path | None, fresh: bool, keep_gpu: bool,
+           allow_simulated: bool, max_memory: int | None, job_timeout: int | None,
+           cloud_timeout: int | None) -> Options:
+    """Where and how any kind of model is recorded and run."""
+    if runtime not in RUNTIMES:
+        raise InvalidArgument(f"runtime is one of {list(RUNTIMES)}, not {runtime!r}")
+    options = texts(Option.GPU, gpu) + texts(Option.CLOUD, cloud) + texts(Option.BROKER, *brokers)
+    options += paths(Option.SOCKET, socket) + paths(Option.WEIGHTS, weights)
+    for option, value in ((Option.RUNTIME, RUNTIMES[runtime]), (Option.MAX_MEMORY, max_memory),
+                          (Option.JOB_TIMEOUT, job_timeout), (Option.CLOUD_TIMEOUT, cloud_timeout),
+                          (Option.FRESH, fresh or None), (Option.KEEP_GPU, keep_gpu or None),
+                          (Option.ALLOW_SIMULATED, allow_simulated or None)):
+        options += number(option, value)
+    return options
 
 
 def listed(values: ArrayLike) -> str:

@@ -13,8 +13,8 @@ from ._binding import IOBinding, OrtValue
 from ._errors import Cancelled, Error, InvalidArgument
 from ._handle import Lease
 from ._metadata import ModelMetadata, read_metadata
-from ._native import RUNTIMES, Option
-from ._options import Array, Path, constant, listed, number, paths, texts
+from ._native import Option
+from ._options import Array, Path, Runtime, constant, listed, number, paths, placed, texts
 from ._settings import PROVIDER, RunOptions, SessionOptions
 from ._signature import NodeArg, Signature
 from ._source import Model, Source
@@ -55,7 +55,7 @@ class InferenceSession:
         self, path_or_bytes: Model, sess_options: SessionOptions | None = None,
         providers: Sequence[Any] | None = None, provider_options: Sequence[Any] | None = None, *,
         gpu: str | None = None, cloud: str | None = None, brokers: Sequence[str] = (),
-        runtime: Literal["process", "daemon", "tee", "daemon-tee"] = "process",
+        runtime: Runtime = "process",
         socket: Path | None = None, weights: Path | None = None, releases: Sequence[Path] = (),
         resume: Path | None = None, epoch: int | None = None, outputs: Sequence[str] = (),
         fix: Mapping[str, ArrayLike] | None = None, specialize: bool | None = None,
@@ -67,28 +67,21 @@ class InferenceSession:
         fit: Literal["stretch", "crop", "letterbox"] | None = None, bgr: bool = False,
         disabled_optimizers: object = None, enable_fallback: object = None,
     ) -> None:
-        if runtime not in RUNTIMES:
-            raise InvalidArgument(f"runtime is one of {list(RUNTIMES)}, not {runtime!r}")
         if max_open < 1:
             raise InvalidArgument(f"max_open is at least 1, not {max_open}")
         if any(isinstance(given, (str, os.PathLike)) for given in (outputs, releases, brokers)):
             raise InvalidArgument("brokers, outputs and releases are lists")
-        options = texts(Option.OUTPUT, *outputs) + texts(Option.BROKER, *brokers)
-        for option, text in ((Option.GPU, gpu), (Option.CLOUD, cloud), (Option.FIT, fit),
-                             (Option.PRECISION, precision),
+        options = placed(runtime=runtime, socket=socket, gpu=gpu, cloud=cloud, brokers=brokers,
+                         weights=weights, fresh=fresh, keep_gpu=keep_gpu, max_memory=max_memory,
+                         allow_simulated=allow_simulated, job_timeout=job_timeout,
+                         cloud_timeout=cloud_timeout) + texts(Option.OUTPUT, *outputs)
+        for option, text in ((Option.FIT, fit), (Option.PRECISION, precision),
                              (Option.MEAN, None if mean is None else listed(mean)),
                              (Option.STD, None if std is None else listed(std))):
             options += texts(option, text)
-        for option, file in ((Option.SOCKET, socket), (Option.WEIGHTS, weights),
-                             (Option.RESUME, resume)):
-            options += paths(option, file)
-        options += paths(Option.RELEASE, *releases)
-        for option, value in ((Option.RUNTIME, RUNTIMES[runtime]), (Option.EPOCH, epoch),
-                              (Option.MAX_MEMORY, max_memory), (Option.JOB_TIMEOUT, job_timeout),
-                              (Option.CLOUD_TIMEOUT, cloud_timeout), (Option.FRESH, fresh or None),
-                              (Option.KEEP_GPU, keep_gpu or None), (Option.BGR, bgr or None),
-                              (Option.REPLAY_ONLY, replay_only or None),
-                              (Option.ALLOW_SIMULATED, allow_simulated or None)):
+        options += paths(Option.RESUME, resume) + paths(Option.RELEASE, *releases)
+        for option, value in ((Option.EPOCH, epoch), (Option.BGR, bgr or None),
+                              (Option.REPLAY_ONLY, replay_only or None)):
             options += number(option, value)
         for name, fixed in (fix or {}).items():
             options += constant(name, fixed)

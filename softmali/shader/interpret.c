@@ -46,6 +46,21 @@ INLINE uint64_t lanes_that_branch(const struct softmali_wave *wave, const struct
     return wave->active & (op->code == OP_BRANCH_IF_ANY ? any : ~any);
 }
 
+static void count_fetch(struct softmali_worker *worker, const struct softmali_wave *wave,
+                        const struct softmali_op *op)
+{
+    const uint32_t *low = softmali_words(wave, op->a), *high = softmali_words(wave, op->b);
+    unsigned warp = worker->compute->environment.warp_size;
+    uint64_t repeats = 0;
+
+    for (unsigned lane = 1; lane < SOFTMALI_LANES; lane++)
+        repeats |= (uint64_t)((lane & (warp - 1)) && low[lane] == low[lane - 1] &&
+                              high[lane] == high[lane - 1])
+                   << lane;
+    worker->counts.bytes_fetched +=
+        (uint64_t)op->size * softmali_count_ones(wave->active & ~(repeats & wave->active << 1));
+}
+
 /*
  * Runs the active threads up to an operation that is not theirs alone to do: control, a fault, or
  * the place where parked threads wait. Returns that operation.
@@ -67,6 +82,8 @@ INLINE const struct softmali_op *run_straight(struct softmali_worker *worker,
         case OP_LOAD:
         case OP_LOAD_BUFFER:
             worker->budget -= LOAD_COST;
+            if (worker->compute->gpu->host.counted)
+                count_fetch(worker, wave, op);
             if (load_quickly(worker, wave, op, masks))
                 continue;
             break;

@@ -120,7 +120,8 @@ def random_blocks(rng, kind, shape, deviation):
 
 
 def write(path, architecture, entries, tensors=None, matrix_type="F32", matrix=None, rng=None):
-    """Holds one tensor at a time. `matrix` makes the data of each that has `matrix_type`."""
+    """Holds one tensor at a time. `matrix` makes the data of each that has `matrix_type`, which is
+    one name or one for each."""
     writer, tensors = gguf.GGUFWriter(path, architecture), tensors or {}
     adders = {bool: writer.add_bool, int: writer.add_uint32, float: writer.add_float32,
               str: writer.add_string, list: writer.add_array}
@@ -130,7 +131,8 @@ def write(path, architecture, entries, tensors=None, matrix_type="F32", matrix=N
     matrices = {name for name, (shape, _) in tensors.items()
                 if len(shape) == 2 and name != "position_embd.weight"}
     for name, (shape, _) in tensors.items():
-        kind = gguf.GGMLQuantizationType[matrix_type if name in matrices else "F32"]
+        own = matrix_type[name] if isinstance(matrix_type, dict) else matrix_type
+        kind = gguf.GGMLQuantizationType[own if name in matrices else "F32"]
         length, size = gguf.GGML_QUANT_SIZES[kind]
         assert shape[-1] % length == 0, f"{name} has no whole blocks of {kind.name}"
         writer.add_tensor_info(name, shape, np.dtype(np.float32),

@@ -24,6 +24,7 @@ static void assert_counts(const uint64_t *code, size_t size, uint32_t threads, u
     assert_int_equal(bench->counts.multiply_adds, expected.multiply_adds);
     assert_int_equal(bench->counts.bytes_read, expected.bytes_read);
     assert_int_equal(bench->counts.bytes_written, expected.bytes_written);
+    assert_int_equal(bench->counts.bytes_fetched, expected.bytes_fetched);
     bench_close(bench);
 }
 
@@ -38,10 +39,11 @@ TEST(each_thread_counts_each_instruction_whatever_it_is_simulated_as)
         ADDRESS_OF(0, ZERO),
         STORE(2, 0) | END,
     };
-    const uint64_t threads = 70 * 3;
+    const uint64_t threads = 70 * 3, warps = 5 * 3;
 
-    assert_counts(code, sizeof(code), 70, 3,
-                  (struct softmali_counts){7 * threads, threads, 16 * threads, 4 * threads});
+    assert_counts(
+        code, sizeof(code), 70, 3,
+        (struct softmali_counts){7 * threads, threads, 16 * threads, 4 * threads, 16 * warps});
 }
 
 /* Thread n goes round n times, so threads leave the loop one by one. */
@@ -54,14 +56,15 @@ TEST(threads_that_have_diverged_count_their_own_paths)
     const uint64_t threads = 100, rounds = threads * (threads - 1) / 2;
 
     assert_counts(code, sizeof(code), threads, 1,
-                  (struct softmali_counts){2 * threads + 4 * rounds, rounds, 0, 0});
+                  (struct softmali_counts){2 * threads + 4 * rounds, rounds, 0, 0, 0});
 }
 
 TEST(a_thread_that_skips_idle_instructions_does_not_count_them)
 {
     const uint64_t code[] = {BRANCH_IF_ZERO(ID, 2), NOP, NOP, LOAD_FOUR(4, ZERO) | END};
 
-    assert_counts(code, sizeof(code), 10, 1, (struct softmali_counts){2 * 10 + 2 * 9, 0, 160, 0});
+    assert_counts(code, sizeof(code), 10, 1,
+                  (struct softmali_counts){2 * 10 + 2 * 9, 0, 160, 0, 16});
 }
 
 int main(void)

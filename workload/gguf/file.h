@@ -1,4 +1,4 @@
-/* Reads a GGUF file's metadata and its list of tensors, in place (ggml's docs/gguf.md). */
+/* Reads a GGUF file's metadata and its list of tensors, in place. */
 #ifndef CODY_WORKLOAD_GGUF_FILE_H
 #define CODY_WORKLOAD_GGUF_FILE_H
 
@@ -70,6 +70,12 @@ void gguf_close(struct gguf_file *file);
 /* Each gives NULL if there is none. */
 const struct gguf_entry *gguf_find(const struct gguf_file *file, const char *key);
 const struct gguf_tensor *gguf_find_tensor(const struct gguf_file *file, const char *name);
+
+/* Whether it is one row of F32 or F16. */
+static inline bool gguf_is_plain_vector(const struct gguf_tensor *tensor)
+{
+    return tensor->type_number <= 1 && tensor->dims[1] * tensor->dims[2] * tensor->dims[3] == 1;
+}
 
 /* Each leaves the value alone if the key is absent, and fails if it holds something else. */
 bool gguf_number(const struct gguf_file *file, const char *key, double *value,

@@ -20,7 +20,7 @@ static uint8_t read_role(struct cody_json *json, json_object *node)
     };
     const char *name = cody_json_text(json, node, CODY_MAX_NAME);
 
-    for (unsigned role = 1; name && role <= CODY_ROLE_LAST; role++)
+    for (unsigned role = 1; name && role < CODY_COUNT(names); role++)
         if (!strcasecmp(name, names[role]))
             return (uint8_t)role;
     cody_json_fail(json, node,

@@ -56,7 +56,7 @@ static bool clear_results(struct cody_runner *runner, const struct cody_plan *pl
         const struct cody_binding *binding = &plan->buffers[i].binding;
 
         if ((binding->role != CODY_ROLE_OUTPUT && binding->role != CODY_ROLE_SCRATCH &&
-             binding->role != CODY_ROLE_STATUS) ||
+             binding->role != CODY_ROLE_STATUS && binding->role != CODY_ROLE_CACHE) ||
             !cody_binding_size(binding))
             continue;
         void *data = cody_runner_map(runner, i, true, error);

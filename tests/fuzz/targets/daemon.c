@@ -44,6 +44,11 @@ size_t cody_service_call(struct cody_service *service, const struct cody_port *g
     return writer.used;
 }
 
+void cody_service_let_go(struct cody_service *service)
+{
+    (void)service;
+}
+
 struct cody_service_use cody_service_use(const struct cody_service *service)
 {
     (void)service;
