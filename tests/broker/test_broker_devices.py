@@ -12,9 +12,9 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from bench.node import Broker, Node
-from bench.postgres import free_port
-from harness import BUILD, CODY, Cody
+from bench.node import Node
+from harness import BUILD, CODY
+from parties import Parties
 
 X = np.arange(16, dtype=np.float32)
 SECRET = np.float32(1234.5678)
@@ -27,36 +27,10 @@ def save_model(path, weight):
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), str(path))
 
 
-class World:
-    """An owner, a cloud, a device and a data owner, each with a home in one folder."""
-
+class World(Parties):
     def __init__(self, folder):
-        self.folder = folder
-        self.owner, self.operator, self.device, self.user = (Cody(folder) for _ in range(4))
-        for name in "owner", "operator", "device", "user":
-            getattr(self, name).env["CODY_HOME"] = str(folder / name)
-        self.port = free_port()
-        self.tee = "--tee", "--daemon", "socket"
-        self.daemon = None
+        super().__init__(folder)
         np.save(folder / "x.npy", X)
-
-    def boot(self, program=BUILD / "bin/gpushimd"):
-        """Cuts the power first. Returns the identity."""
-        self.halt()
-        self.daemon = subprocess.Popen([program, "--socket", "socket"], cwd=self.folder,
-                                       env=self.device.env, stdout=subprocess.PIPE,
-                                       stderr=subprocess.DEVNULL)
-        assert self.daemon.stdout.readline()
-        return dict(line.split(" ", 1)
-                    for line in self.device("attest", "identity", *self.tee).splitlines())
-
-    def halt(self):
-        if self.daemon:
-            self.daemon.kill()
-            self.daemon.communicate()
-
-    def broker(self):
-        return Broker(CODY, self.folder / "owner", port=self.port)
 
     def publish(self, name, *options, weight=SECRET, simulated=("--allow-simulated",)):
         save_model(self.folder / "model.onnx", weight)
@@ -78,10 +52,6 @@ class World:
 
     def refusal(self, name, *options):
         return self.device.refusal(*self.running(name, *options))
-
-    def keys(self):
-        return {key["name"]: key for key in
-                json.loads(self.device("keys", "--json", *self.tee))["keys"]}
 
     def ledger(self, name):
         return json.loads(self.owner("broker", "list", name, "--json"))["leases"]

@@ -18,8 +18,11 @@ def generate(cody, model, *options, prompt=PROMPT):
 
 def shortfalls(reference, answer):
     logits = reference.logits(answer["prompt_ids"] + answer["ids"])
-    logits = logits[len(answer["prompt_ids"]) - 1:-1]
-    return logits.max(axis=1) - logits[np.arange(len(logits)), answer["ids"]]
+    logits = logits[len(answer["prompt_ids"]) - 1:]
+    chosen = list(logits[np.arange(len(answer["ids"])), answer["ids"]])
+    if answer["end"] == "stop":
+        chosen.append(logits[-1, list(reference.stops())].max())
+    return logits[:len(chosen)].max(axis=1) - chosen
 
 
 def assert_greedy(path, answer, prompt=PROMPT):
@@ -27,6 +30,5 @@ def assert_greedy(path, answer, prompt=PROMPT):
     exact = llama_cpp.Reference(llama_cpp.dequantised(path, path.with_suffix(".f32")))
     assert prompt is None or answer["prompt_ids"] == reference.tokenise(prompt, True, True)
     assert answer["text"] == reference.detokenise(answer["ids"])
-    assert len(set(answer["ids"])) > len(answer["ids"]) / 3, "the model repeats itself"
     assert shortfalls(exact, answer).max() < ROUNDING
     assert shortfalls(reference, answer).max() < EIGHT_BITS

@@ -155,7 +155,14 @@ def make(path, architecture, *, seed=0, dtype="F32", **options):
 
 
 def make_random_quantised(path, architecture, type="Q4_0", *, seed=0, **options):
-    """Its matrices are blocks of random bytes, so a billion parameters take seconds."""
-    rng, kind = np.random.default_rng(seed), gguf.GGMLQuantizationType[type]
-    return write(path, architecture, *describe(architecture, **options), type,
-                 lambda _, *tensor: random_blocks(rng, kind, *tensor), rng)
+    """Its matrices are blocks of random bytes, so a billion parameters take seconds.
+
+    `type` may be a function of a tensor's name.
+    """
+    rng, (entries, tensors) = np.random.default_rng(seed), describe(architecture, **options)
+    types = {name: type(name) if callable(type) else type for name in tensors}
+
+    def matrix(name, *tensor):
+        return random_blocks(rng, gguf.GGMLQuantizationType[types[name]], *tensor)
+
+    return write(path, architecture, entries, tensors, types, matrix, rng)

@@ -4,7 +4,7 @@ import pytest
 
 from harness import BIFROST
 from language import llama_cpp, models
-from language.greedy import assert_greedy, generate
+from language.greedy import PROMPT, assert_greedy, generate
 
 TOKENS = 40
 TYPES = "F32", "F16", "BF16", "Q8_0", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q4_K", "Q5_K", "Q6_K"
@@ -17,9 +17,9 @@ MIXTURES = {
                    rope={"scaling": "yarn", "factor": 4, "original_context": 32}),
               "Q4_0", dict(ffn_up="Q4_1", output="Q5_0")),
     "qwen3": (dict(width=96, heads=4, kv_heads=2, head_size=36, hidden=200),
-              "BF16", dict(attn_k="Q5_1", token_embd="Q5_1")),
+              "BF16", dict(attn_k="F16")),
     "gpt2": (dict(width=96, heads=3, hidden=384, tied=True),
-             "Q8_0", dict(ffn_up="F16", ffn_down="F32")),
+             "Q8_0", dict(ffn_up="Q5_1", ffn_down="F32")),
 }
 
 
@@ -37,9 +37,15 @@ def mixture(folder, architecture):
 
 
 def check(cody, path, *options):
-    answer = generate(cody, path, "--tokens", TOKENS, *options)
-    assert len(answer["prompt_ids"]) > 37 and len(answer["ids"]) > TOKENS / 2
-    assert_greedy(path, answer)
+    """A stop token ends an answer early, and then a longer prompt gives more."""
+    prompt, left = PROMPT, TOKENS
+    for _ in range(TOKENS):
+        answer = generate(cody, path, "--tokens", left, *options, prompt=prompt)
+        assert_greedy(path, answer, prompt)
+        prompt, left = f"{prompt} {left}", left - len(answer["ids"])
+        if not left:
+            break
+    assert not left and len(answer["prompt_ids"]) > 37
 
 
 def types_in(path):

@@ -13,11 +13,10 @@
 
 static const char *defines_of(struct ir_graph *graph, const struct lm_format *format)
 {
-    return ir_text(
-        graph,
-        "#define %s\n#define BLOCK %" PRId64 "\n#define WORDS %" PRId64 "\n#define HEAD %" PRId64
-        "\n#define GELU %d\n#define GATED %d\n#define SWIGLU %d\n",
-        format->name, format->block, format->words, format->head, LM_GELU, LM_GATED, LM_SWIGLU);
+    return ir_text(graph,
+                   "#define %s\n#define BLOCK %" PRId64 "\n#define WORDS %" PRId64
+                   "\n#define GELU %d\n#define GATED %d\n#define SWIGLU %d\n",
+                   format->name, format->block, format->words, LM_GELU, LM_GATED, LM_SWIGLU);
 }
 
 static int64_t row_size(const struct lm_matrix *matrix)

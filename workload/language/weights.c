@@ -9,12 +9,12 @@
 #define PANEL 16
 
 static const struct lm_format formats[] = {
-    {"F32", LM_GLSL_FLOATS, 8, 8, 0, 0, -1},     {"F16", LM_GLSL_FLOATS, 8, 4, 0, 0, -1},
-    {"BF16", LM_GLSL_FLOATS, 8, 4, 0, 0, -1},    {"Q8_0", LM_GLSL_Q8_0, 32, 8, 0, 1, 0},
-    {"Q4_0", LM_GLSL_NIBBLES, 32, 4, 0, 1, 0},   {"Q4_1", LM_GLSL_NIBBLES, 32, 5, 0, 0, -1},
-    {"Q5_0", LM_GLSL_NIBBLES, 32, 5, 0, 1, 0},   {"Q5_1", LM_GLSL_NIBBLES, 32, 6, 0, 0, -1},
-    {"Q4_K", LM_GLSL_Q4_K, 256, 36, 0, 0, -1},   {"Q5_K", LM_GLSL_Q4_K, 256, 44, 0, 0, -1},
-    {"Q6_K", LM_GLSL_Q6_K, 256, 52, 48, 0, 104},
+    {"F32", LM_GLSL_FLOATS, 8, 8, 0, -1},    {"F16", LM_GLSL_FLOATS, 8, 4, 0, -1},
+    {"BF16", LM_GLSL_FLOATS, 8, 4, 0, -1},   {"Q8_0", LM_GLSL_Q8_0, 32, 8, 1, 0},
+    {"Q4_0", LM_GLSL_NIBBLES, 32, 4, 1, 0},  {"Q4_1", LM_GLSL_NIBBLES, 32, 5, 0, -1},
+    {"Q5_0", LM_GLSL_NIBBLES, 32, 5, 1, 0},  {"Q5_1", LM_GLSL_NIBBLES, 32, 6, 0, -1},
+    {"Q4_K", LM_GLSL_Q4_K, 256, 36, 0, -1},  {"Q5_K", LM_GLSL_Q4_K, 256, 44, 0, -1},
+    {"Q6_K", LM_GLSL_Q6_K, 256, 52, 0, 104},
 };
 
 static struct lm_format format_of(const struct gguf_tensor *tensor)

@@ -24,7 +24,6 @@ struct lm_buffer {
 struct lm_format {
     const char *name, *glsl;
     int64_t block, words;
-    int64_t head;       /* the first of the words that hold its scales */
     int64_t first_half; /* of the words, in the file's block */
     int64_t scale_half; /* likewise, or -1 if no scale lies apart */
 };

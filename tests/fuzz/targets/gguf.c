@@ -1,6 +1,7 @@
-/* A GGUF file, through its reader and through the selection of its tokeniser's keys. */
+/* A GGUF file, through its reader, the selection of its keys, lowering and its recipe. */
 #include "tests/fuzz/fuzz.h"
-#include "workload/gguf/file.h"
+#include "workload/gguf/model.h"
+#include "workload/language/decoder.h"
 
 static void read_elements(const struct gguf_entry *entry)
 {
@@ -29,6 +30,27 @@ static void select_again(const struct gguf_file *file)
     cody_buffer_free(&twice);
 }
 
+static void lower(const uint8_t *data, size_t size)
+{
+    struct cody_error error = {""};
+    struct cody_model_file *model = cody_gguf_open(data, size, &error);
+    struct cody_workload workload = {0}, prompt = {0};
+
+    if (fuzz_explained(model && cody_language_compile(model, &(struct cody_workload_options){0},
+                                                      &workload, &error),
+                       &error)) {
+        struct cody_weights_request request = cody_workload_request(&workload);
+
+        assert(cody_workload_prompt(&workload, &prompt, &error));
+        assert(cody_weights_compute(model, &request, &error));
+        cody_buffer_free(&request.weights);
+    }
+    cody_workload_free(&prompt);
+    cody_workload_free(&workload);
+    if (model)
+        model->close(model);
+}
+
 bool fuzz_one(const uint8_t *data, size_t size)
 {
     struct cody_error error = {""};
@@ -45,5 +67,6 @@ bool fuzz_one(const uint8_t *data, size_t size)
     }
     select_again(&file);
     gguf_close(&file);
+    lower(data, size);
     return true;
 }

@@ -2,20 +2,21 @@
 #define RUNS 1
 #define PAIRS 1
 #define STEPS 1
-#define PLACE(run, pair, side) side
+#define PLACE(run, pair, side) (side)
+#define ONE_SCALE
+#define FACTOR(side) 1.
 
-mat4 quants(Block b, int run, int pair, int side, int j) {
-#ifdef F32
-    return mat4(uintBitsToFloat(WORD(4 * side)), uintBitsToFloat(WORD(4 * side + 1)),
-                uintBitsToFloat(WORD(4 * side + 2)), uintBitsToFloat(WORD(4 * side + 3)));
+void seek(inout Block b, int run, int pair) {}
+void load_head(inout Block b) {}
+
+vec4 quant(Block b, int run, int pair, int side, int j, int e) {
+#if defined(F32)
+    return uintBitsToFloat(WORD(4 * side + e));
+#elif defined(F16)
+    return half_of(WORD(2 * side + e / 2), e & 1);
 #else
-    uvec4 u = WORD(2 * side), v = WORD(2 * side + 1);
-#ifdef F16
-    return mat4(half_of(u, 0), half_of(u, 1), half_of(v, 0), half_of(v, 1));
-#else
-    return mat4(uintBitsToFloat(u << 16), uintBitsToFloat(u & 0xffff0000u),
-                uintBitsToFloat(v << 16), uintBitsToFloat(v & 0xffff0000u));
-#endif
+    uvec4 u = WORD(2 * side + e / 2);
+    return uintBitsToFloat((e & 1) == 0 ? u << 16 : u & 0xffff0000u);
 #endif
 }
 

@@ -13,27 +13,30 @@ void add_one(vec4 w, int k) {
     }
 }
 
-void add_four(mat4 w, vec4 scale, vec4 offset, int k) {
-    add_one(w[0] * scale + offset, k);
-    add_one(w[1] * scale + offset, k + 1);
-    add_one(w[2] * scale + offset, k + 2);
-    add_one(w[3] * scale + offset, k + 3);
-}
-
 #ifndef OFFSETS
 #define offset_of(b, run, pair, side) vec4(-0.)
 #endif
-#define ADD(side, scale, offset) add_four(quants(b, run, pair, side, j), scale, offset, k + 4 * (PLACE(run, pair, side) + j))
 
-void add_pair(int quad, int number) {
-    int index = number / (RUNS * PAIRS), run = number / PAIRS % RUNS, pair = number % PAIRS;
-    int k = (TOKEN * blocks + index) * BLOCK;
+void add_four(Block b, int run, int pair, int side, int j, vec4 scale, vec4 offset, int k) {
+    k += 4 * PLACE(0, 0, side);
+    add_one(quant(b, run, pair, side, j, 0) * scale + offset, k);
+    add_one(quant(b, run, pair, side, j, 1) * scale + offset, k + 1);
+    add_one(quant(b, run, pair, side, j, 2) * scale + offset, k + 2);
+    add_one(quant(b, run, pair, side, j, 3) * scale + offset, k + 3);
+}
+
+void add_pair(int quad, uint number) {
+    int index = int(number / uint(RUNS * PAIRS)), run = int(number / uint(PAIRS)) & RUNS - 1;
+    int pair = int(number) & PAIRS - 1, k = (TOKEN * blocks + index) * BLOCK + 4 * PLACE(run, pair, 0);
     Block b = block_at(quad, index);
-    vec4 scale0 = scale_of(b, run, pair, 0), offset0 = offset_of(b, run, pair, 0);
-    vec4 scale1 = scale_of(b, run, pair, 1), offset1 = offset_of(b, run, pair, 1);
-    for (int j = 0; j < STEPS; j++) {
-        ADD(0, scale0, offset0);
-        ADD(1, scale1, offset1);
+    load_head(b);
+    vec4 scale0 = scale_of(b, run, pair, 0), scale1 = scale_of(b, run, pair, 1);
+    vec4 offset0 = offset_of(b, run, pair, 0), offset1 = offset_of(b, run, pair, 1);
+    seek(b, run, pair);
+    // Mesa cannot tell that `blocks` adds nothing, and so does not unroll this.
+    for (int j = 0; j < STEPS + min(blocks, 0); j++) {
+        add_four(b, run, pair, 0, j, scale0, offset0, k + 4 * j);
+        add_four(b, run, pair, 1, j, scale1, offset1, k + 4 * j);
     }
 }
 
@@ -49,7 +52,7 @@ void main() {
     int i = int(gl_GlobalInvocationID.x);
     if (i >= quads || TOKEN * TILE >= TOKENS) return;
     for (int t = 0; t < TILE; t++) sum[t] = vec4(0);
-    for (int number = 0; number < blocks * RUNS * PAIRS; number++) add_pair(first + i, number);
+    for (int number = 0; number < blocks * RUNS * PAIRS; number++) add_pair(first + i, uint(number));
     // The sums pass by one place, so that the endings are compiled once and no index is a variable.
     for (int t = 0; t < TILE && TOKEN * TILE + t < TOKENS; t++) {
         put(t, i);

@@ -2,11 +2,15 @@
 #define RUNS 1
 #define PAIRS 1
 #define STEPS 4
-#define PLACE(run, pair, side) 4 * side
+#define PLACE(run, pair, side) (4 * side)
+#define ONE_SCALE
+#define FACTOR(side) 1.
 
-mat4 quants(Block b, int run, int pair, int side, int j) {
-    ivec4 u = ivec4(WORD(4 * side + j));
-    return mat4(vec4(u << 24 >> 24), vec4(u << 16 >> 24), vec4(u << 8 >> 24), vec4(u >> 24));
+void seek(inout Block b, int run, int pair) {}
+void load_head(inout Block b) {}
+
+vec4 quant(Block b, int run, int pair, int side, int j, int e) {
+    return signed_byte_of(WORD(4 * side + j), e);
 }
 
-vec4 scale_of(Block b, int run, int pair, int side) { return b.d; }
+vec4 scale_of(Block b, int run, int pair, int side) { return scales_of(b); }
