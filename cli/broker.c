@@ -10,7 +10,7 @@ static const struct cli_command broker = {
              "      trust a maker or a device, and a build of the trusted client, with every\n"
              "      model or with that one\n"
              "  publish MODEL --name NAME --broker HOST:PORT... --cloud-root FILE -o BUNDLE\n"
-             "      seal the model as its next version\n"
+             "      seal the model as its next version; a language model may have a --context\n"
              "      --broker HOST:PORT  where devices reach this broker\n"
              "      --cloud-root FILE   what `cody fleet root` prints\n"
              "      --runs N            a lease ends after so many runs\n"
