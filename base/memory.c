@@ -137,11 +137,15 @@ void cody_buffer_free(struct cody_buffer *buffer)
     *buffer = (struct cody_buffer){0};
 }
 
+void cody_wipe(void *data, size_t size)
+{
+    memset(data, 0, size);
+    __asm__ volatile("" : : "r"(data) : "memory");
+}
+
 void cody_buffer_wipe(struct cody_buffer *buffer)
 {
-    if (buffer->data) {
-        memset(buffer->data, 0, buffer->capacity);
-        __asm__ volatile("" : : "r"(buffer->data) : "memory"); /* although it is freed next */
-    }
+    if (buffer->data)
+        cody_wipe(buffer->data, buffer->capacity);
     cody_buffer_free(buffer);
 }

@@ -13,6 +13,9 @@ void *cody_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *cody_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *cody_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* explicit_bzero, which the trusted application lacks. */
+void cody_wipe(void *data, size_t size);
+
 /* Empty when zeroed. Once anything was added, a NUL follows the bytes. */
 struct cody_buffer {
     uint8_t *data;

@@ -34,7 +34,7 @@ missed: list[str] = []
 
 def show(name: str, figure: float, target: float | None = None) -> None:
     verdict = "" if target is None else f"  at most {target:g}" + ", MISSED" * (figure > target)
-    print(f"  {name:<50}{figure:8.3f}{verdict}", flush=True)
+    print(f"  {name:<58}{figure:8.3f}{verdict}", flush=True)
     missed.extend([name] * ("MISSED" in verdict))
 
 
@@ -100,9 +100,9 @@ def sealing(world: Any, real: Path) -> None:
                         kv_heads=1, hidden=32, context=256, seed=3)
     bundle = world.publish(small, "small", "--runs", 10 ** 6)
 
-    def plain(model: Path) -> Callable[[int], tuple[object, ...]]:
+    def plain(model: Path, *where: str) -> Callable[[int], tuple[object, ...]]:
         return lambda tokens: ("generate", model, "--raw", "--prompt", "Once upon a time",
-                               "--tokens", tokens, "--cloud", world.cloud.address)
+                               "--tokens", tokens, "--cloud", world.cloud.address, *where)
 
     def sealed(tokens: int) -> tuple[object, ...]:
         world.seal(bundle, "--prompt", "Once upon a time", "--tokens", tokens)
@@ -110,9 +110,10 @@ def sealing(world: Any, real: Path) -> None:
 
     tokens = len(json.loads(world.device(*plain(small)(201), "--json"))["ids"]) - 1
     world.device(*plain(real)(1))
-    added = token_seconds(sealed, world, tokens, 5) - token_seconds(plain(small), world, tokens, 5)
+    added = (token_seconds(sealed, world, tokens, 9) -
+             token_seconds(plain(small, *world.tee), world, tokens, 9))
     whole = token_seconds(plain(real), world, 8, 2)
-    print("Sealing: a data owner's, under a counted lease, through gpushimd")
+    print("Sealing: a data owner's, under a counted lease, over a plain model's in gpushimd's client")
     show(f"ms added to each of {tokens} tokens", 1000 * added)
     show("ms for SmolLM2's token, simulated", 1000 * whole)
     show("the one in per cent of the other", 100 * added / whole, 1)

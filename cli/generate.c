@@ -161,7 +161,7 @@ static bool generate(struct arguments *arguments, struct cody_error *error)
     struct cody_failure failure;
 
     if (!arguments->sealed && !prompt->text && !prompt->path && !isatty(STDIN_FILENO))
-        prompt->path = "/dev/stdin";
+        prompt->path = "-";
     if (!cli_prompt_read(prompt, error) || !cody_output_claim(arguments->output, 0, error))
         return false;
     struct cody_session *session =

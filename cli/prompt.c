@@ -1,8 +1,10 @@
 #include "cli/prompt.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <json-c/json.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -22,13 +24,29 @@ bool cli_prompt_option(struct cli_prompt *prompt, int option, const char *value,
     return true;
 }
 
+/* Not as /dev/stdin, which cannot be opened if it is a socket. */
+static bool read_standard_input(struct cody_buffer *text, struct cody_error *error)
+{
+    struct cody_buffer bytes = {0};
+
+    cody_buffer_extend(&bytes, MAX_FILE + 1);
+    bytes.size = fread(bytes.data, 1, bytes.size, stdin);
+    bool read = ferror(stdin)           ? cody_fail(error, "%s", strerror(errno))
+                : bytes.size > MAX_FILE ? cody_fail(error, "it is over the limit of 16 MiB")
+                                        : cody_text_decode(bytes.data, bytes.size, text, error);
+
+    cody_buffer_wipe(&bytes);
+    return read || cody_fail_within(error, "standard input");
+}
+
 bool cli_prompt_read(struct cli_prompt *prompt, struct cody_error *error)
 {
     struct cody_buffer *read = &prompt->read;
 
     if (!prompt->path)
         return true;
-    if (!cody_text_read(prompt->path, MAX_FILE, read, error))
+    if (!(strcmp(prompt->path, "-") ? cody_text_read(prompt->path, MAX_FILE, read, error)
+                                    : read_standard_input(read, error)))
         return false;
     if (read->size && read->data[read->size - 1] == '\n')
         read->data[--read->size] = 0;

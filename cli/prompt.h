@@ -45,7 +45,8 @@ static inline bool cli_is_prompt_option(int option)
 /* It keeps `value`. */
 bool cli_prompt_option(struct cli_prompt *prompt, int option, const char *value,
                        struct cody_error *error);
-/* Makes `text` that of the file, if there is a path. Its last line's end is no part of it. */
+/* Makes `text` that of the file, or for "-" of standard input. Its last line's end is no part of
+ * it. */
 bool cli_prompt_read(struct cli_prompt *prompt, struct cody_error *error);
 void cli_prompt_free(struct cli_prompt *prompt);
 

@@ -16,6 +16,18 @@ struct lib_conversation {
     struct cody_token_info token;
 };
 
+/* For any token's text, since what a call allocates is lost if it then runs out of memory. */
+static void make_room(struct lib_conversation *own)
+{
+    for (uint32_t id = 0; id < cody_tokeniser_size(own->tokeniser); id++) {
+        struct cody_detokeniser stream = {.tokeniser = own->tokeniser};
+
+        cody_detokenise(&stream, id, &own->text);
+        cody_buffer_extend(&own->text, 2 * sizeof(stream.held) * strlen("\ufffd"));
+        own->text.size = 0;
+    }
+}
+
 struct lib_conversation *lib_conversation_open(const struct cody_workload *workload,
                                                struct cody_error *error)
 {
@@ -31,6 +43,7 @@ struct lib_conversation *lib_conversation_open(const struct cody_workload *workl
         return NULL;
     }
     own->answer.ids = cody_alloc(own->answer.context + 1, sizeof(*own->answer.ids));
+    make_room(own);
     return own;
 }
 
@@ -75,34 +88,23 @@ bool lib_conversation_prompt(struct lib_conversation *own, const char *text,
     return made;
 }
 
-/* Runs the prompt's chunks, if any are left, and then one token. The answer takes none of that. */
-static bool run_to_token(struct cody_answer *answer, struct lib_runtime *runtime,
-                         struct cody_step *step, uint32_t *id, struct cody_error *error)
-{
-    for (;; cody_answer_take(answer, step, *id)) {
-        *step = cody_answer_step(answer);
-        if (!lib_not_cancelled(error) || !runtime->ops->step(runtime, step, id, error))
-            return false;
-        if (step->samples)
-            return true;
-    }
-}
-
-/* The conversation changes last, so that a lack of memory loses no token. */
 static bool add_token(struct lib_conversation *own, struct lib_runtime *runtime,
                       struct cody_error *error)
 {
-    struct cody_detokeniser stream = own->stream;
-    struct cody_step step;
-    uint32_t id;
+    struct cody_answer *answer = &own->answer;
 
-    if (!run_to_token(&own->answer, runtime, &step, &id, error))
-        return false;
-    cody_detokenise(&stream, id, &own->text);
-    if (!cody_answer_take(&own->answer, &step, id))
-        return true;
-    own->stream = stream;
-    own->token = (struct cody_token_info){.id = id};
+    while (!answer->end) {
+        struct cody_step step = cody_answer_step(answer);
+        uint32_t id;
+
+        if (!lib_not_cancelled(error) || !runtime->ops->step(runtime, &step, &id, error))
+            return false;
+        if (cody_answer_take(answer, &step, id)) {
+            cody_detokenise(&own->stream, id, &own->text);
+            own->token = (struct cody_token_info){.id = id};
+            break;
+        }
+    }
     return true;
 }
 
@@ -112,7 +114,6 @@ static bool end_answer(struct lib_conversation *own, struct lib_runtime *runtime
     if (!lib_number(runtime->settings->options, CODY_OPTION_KEEP_GPU) &&
         !runtime->ops->step(runtime, &(struct cody_step){0}, &(uint32_t){0}, error))
         return false;
-    own->text.size = 0;
     cody_detokenise_end(&own->stream, &own->text);
     own->token = (struct cody_token_info){.end = (enum cody_end)own->answer.end};
     return true;
@@ -129,8 +130,7 @@ const struct cody_token_info *lib_conversation_next(struct lib_conversation *own
         return NULL;
     }
     own->text.size = 0;
-    cody_buffer_add(&own->text, "", 0);
-    if ((!own->answer.end && !add_token(own, runtime, error)) ||
+    if (!add_token(own, runtime, error) ||
         (own->answer.count == before && !end_answer(own, runtime, error)))
         return NULL;
     own->text.data[own->text.size] = 0;

@@ -98,7 +98,7 @@ static enum cody_status bind_input(const struct cody_decoder *decoder, const str
         decoder->token, cody_replay_find(decoder->token, CODY_ROLE_INPUT, CODY_LANGUAGE_INPUT),
         &input, sizeof(input));
 
-    explicit_bzero(&input, sizeof(input));
+    cody_wipe(&input, sizeof(input));
     return status;
 }
 
@@ -113,7 +113,7 @@ static bool sample(struct cody_decoder *decoder, const struct cody_step *step, u
     bool sampled = cody_sample(logits, decoder->vocabulary, &step->sampling, step->position,
                                decoder->order, id);
 
-    explicit_bzero(decoder->order, decoder->vocabulary * sizeof(*decoder->order));
+    cody_wipe(decoder->order, decoder->vocabulary * sizeof(*decoder->order));
     return sampled;
 }
 

@@ -68,7 +68,7 @@ void cody_language_draw_frame(struct cody_call_context *call, struct cody_stream
 void cody_language_end(struct cody_language_state *language)
 {
     if (language->words)
-        explicit_bzero(language->words, room_of(language) * sizeof(*language->words));
+        cody_wipe(language->words, room_of(language) * sizeof(*language->words));
     free(language->words);
     cody_replay_close(language->prompt);
     cody_decoder_free(&language->decoder);

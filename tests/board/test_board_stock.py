@@ -1,5 +1,6 @@
 """`--gpu drm:` on the simulated board: Debian's unmodified drivers, an ordinary user, and a Mesa
 program that uses the GPU throughout."""
+import json
 import re
 import shutil
 from contextlib import ExitStack, contextmanager
@@ -11,6 +12,7 @@ import stock_models
 from bench.node import Node, wait_for
 from bench.simboard import CSF_PROFILE, DEFAULT_PROFILE, DEVICE, Board
 from harness import Cody
+from language import greedy, models
 from service_root import SYSTEMD, make_service_root
 
 pytestmark = pytest.mark.long
@@ -87,6 +89,16 @@ def test_a_user_gets_the_right_answers_beside_mesa(desk, name):
         desk.board(desk.user(f"cody run {model} --cloud {desk.cloud} --input {inputs} "
                              "--output-dir out"))
     desk.assert_right(expected)
+    desk.assert_no_complaints()
+
+
+def test_a_language_models_recordings_share_their_buffers_beside_mesa(desk):
+    model = models.make(desk.board.folder / "model.gguf", "llama", dtype="Q8_0", **greedy.SMALL)
+    (desk.board.folder / "prompt").write_text(greedy.PROMPT)
+    with desk.beside_mesa():
+        answer = desk.board(desk.user(f"cody generate model.gguf --cloud {desk.cloud} --json "
+                                      "--tokens 8 --prompt-file prompt"))
+    greedy.assert_greedy(model, json.loads(answer))
     desk.assert_no_complaints()
 
 

@@ -7,6 +7,7 @@ from language import llama_cpp
 
 # More than one chunk, and not whole tiles.
 PROMPT = "The café 今天 🙂 said:  def f(x):\n    return x + 12345  # it's\tfine, and so on"
+SMALL = dict(width=64, heads=2, kv_heads=1, hidden=128)
 # How far below the best logit a token's may be. Against the same weights as float32, that is the
 # float16 cache's rounding. On the file itself, llama.cpp also rounds activations to eight bits.
 ROUNDING, EIGHT_BITS = 0.02, 0.4

@@ -1,4 +1,6 @@
 """Each architecture and type through record and replay, against llama.cpp."""
+import json
+
 import numpy as np
 import pytest
 
@@ -84,3 +86,16 @@ def test_each_architecture_in_each_type(cody, architecture, kind):
 ], ids=["biases", "wide heads", "one wide layer"])
 def test_llamas_of_other_forms(cody, options):
     check(cody, models.make(cody.folder / "model.gguf", "llama", dtype="F16", **options))
+
+
+@pytest.mark.long
+def test_products_that_are_cut_for_a_stock_drivers_short_jobs(cody):
+    model = models.make_random_quantised(cody.folder / "model.gguf", "llama", width=2048, heads=16,
+                                         hidden=8192, biases=True, vocabulary_size=32003)
+    counts = []
+    for gpu in "sim:g57-mt8192", "drm:":
+        cody("pack", model, "--gpu", gpu, "-o", "plan")
+        counts.append(json.loads(cody("inspect", "plan", "--json"))["dispatch_count"])
+    assert counts[1] >= counts[0] + 4
+    answer = generate(cody, "plan", "--weights", model, "--tokens", 6, prompt="Hello there")
+    assert_greedy(model, answer, "Hello there")

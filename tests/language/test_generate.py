@@ -12,7 +12,7 @@ import pytest
 
 from harness import BUILD, CODY
 from language import llama_cpp, models
-from language.greedy import PROMPT, assert_greedy, generate
+from language.greedy import PROMPT, SMALL, assert_greedy, generate
 from language.world import BIND, LOAD, READ, RUN, STEP, TRUSTED, UPLOAD, World
 from varint import read_varint, varints
 
@@ -22,9 +22,9 @@ TEMPLATE = ("{% for message in messages %}{{ '<|im_start|>' + message.role + '\\
 SAMPLED = "--temperature", 1.5, "--top-k", 20, "--top-p", 0.9, "--seed", 7
 
 
-def make(path, seed=0, **options):
-    return models.make(path, "qwen2", seed=seed, dtype="Q8_0", width=64, heads=2, kv_heads=1,
-                       hidden=128, context=CONTEXT, **{"template": TEMPLATE, **options})
+def make(path, seed=0):
+    return models.make(path, "qwen2", seed=seed, dtype="Q8_0", context=CONTEXT, template=TEMPLATE,
+                       **SMALL)
 
 
 @pytest.fixture(scope="module")

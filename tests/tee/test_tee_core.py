@@ -1,4 +1,5 @@
 """OP-TEE's core with cody's pseudo TAs, on the simulated board: the GPU between the two worlds."""
+import json
 import os
 import shutil
 import sqlite3
@@ -10,9 +11,10 @@ import pytest
 
 from bench import networks
 from bench.cloud import CODY
-from bench.node import Node, wait_for
+from bench.node import Broker, Node, wait_for
 from bench.trustzone import Owners, TrustZone, build_application, output_of
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, Cody
+from language import greedy, models
 from plaintext import seen_in
 from tee_models import classifier, only_output
 from workload import reference
@@ -104,6 +106,36 @@ def provisioned(owners, model, *terms):
         output_of(device.cody("attest", "provision", "model.cody",
                               *owners.agree("model.cody", "own", "model")))
         yield device
+
+
+def test_a_bundle_of_a_language_model_answers_a_sealed_prompt(tmp_path):
+    owners = new_owners(tmp_path)
+    model = models.make(tmp_path / "model.gguf", "llama", dtype="Q8_0", **greedy.SMALL)
+    measurement = build_application()
+    with (Node(CODY, tmp_path / "home") as cloud, Broker(CODY, tmp_path / "owner") as broker,
+          Device(owners, "--forward", str(cloud.port), "--forward", str(broker.port)) as device):
+        party = Cody(tmp_path)
+        (tmp_path / "root.crt").write_text(party("fleet", "root"))
+        device(f"cody enroll --tee --cloud {cloud.address} --token {party('fleet', 'token')}")
+        trust = "--anchor", device.identity()["device"], "--measurement", measurement
+        party.env["CODY_HOME"] = str(tmp_path / "owner")
+        party("broker", "allow", *trust)
+        party("broker", "publish", model, "--name", "model", "--broker", broker.address,
+              "--cloud-root", "root.crt", "--allow-simulated", "-o", "share/model.bundle")
+        options = "--prompt", "~" * 40, "--tokens", "8"
+        plain = json.loads(output_of(device.cody("generate", "model.bundle", "--json", *options)))
+        greedy.assert_greedy(model, plain, "~" * 40)
+
+        options += "--temperature", "1.5", "--seed", "7"
+        device("cody attest report model.bundle --tee -o report")
+        party("seal", "inputs", "--manifest", "share/model.bundle", "--report", "share/report",
+              *trust, *options, "-o", "share/prompt.sealed")
+        device("cody generate model.bundle --input prompt.sealed -o answer.sealed")
+        sealed = json.loads(party("unseal", "share/answer.sealed", "--answers", "share/prompt.sealed",
+                                  "--manifest", "share/model.bundle", "--json"))
+        assert plain["ids"] != sealed["ids"] == json.loads(
+            party("generate", model, "--json", *options))["ids"]
+        device.assert_gpu_is_clean()
 
 
 def test_mobilenet_replays_on_sealed_weights_before_and_after_panfrost(tmp_path):

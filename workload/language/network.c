@@ -196,7 +196,8 @@ static void read_rotary(const struct reading *r, struct lm_rotary *rotary)
     double slow = fmin((double)rotary->size - 1, ceil(pair_that_turns(r, base, YARN_SLOW_TURNS)));
 
     rotary->is_adjacent = r->architecture->is_adjacent;
-    rotary->gain = number(r, "rope.scaling.attn_factor", 1) * (is_yarn ? 1 + 0.1 * log(factor) : 1);
+    rotary->gain =
+        number(r, "rope.scaling.attn_factor", 1) * (is_yarn ? 1 + 0.1 * log(fmax(factor, 1)) : 1);
     rotary->turns = ir_new(r->graph, rotary->size / 2, sizeof(float));
     for (int64_t i = 0; i < rotary->size / 2; i++) {
         double slowed =

@@ -50,7 +50,7 @@ void put(int t, int i) {
 
 void main() {
     int i = int(gl_GlobalInvocationID.x);
-    if (i >= quads || TOKEN * TILE >= TOKENS) return;
+    if (i >= min(quads, stride - into) || TOKEN * TILE >= TOKENS) return;
     for (int t = 0; t < TILE; t++) sum[t] = vec4(0);
     for (int number = 0; number < blocks * RUNS * PAIRS; number++) add_pair(first + i, uint(number));
     // The sums pass by one place, so that the endings are compiled once and no index is a variable.
