@@ -23,7 +23,7 @@ def world(tmp_path_factory):
 
 @pytest.mark.parametrize("name, kind, prompt", [
     (trained.SMOLLM2, "Q4_K_M", "What is the capital of France?"),
-    # In Q8_0 it meets two tokens that are within the rounding of llama.cpp's activations.
+    # Once it is quantised, llama.cpp's rounding of its large activations changes the text.
     (trained.GPT2, "F16", "The Industrial Revolution began in"),
 ])
 def test_it_writes_llama_cpps_text_plain_and_sealed(world, name, kind, prompt):
