@@ -50,16 +50,19 @@ def profile(world: Any, model: Path, tokens: int, *options: str) -> Any:
 
 
 def count(world: Any, name: str, model: Path) -> None:
-    token, prompt = profile(world, model, 1), profile(world, model, PROMPT_TOKENS, "--chunk")["total"]
+    token = profile(world, model, 1)
+    prompt = profile(world, model, PROMPT_TOKENS, "--chunk")["total"]
     total, tensors = token["total"], models.gguf.GGUFReader(model).tensors
     weights = sum(int(tensor.n_bytes) for tensor in tensors)
     in_use = total["cache_bytes"] * (POSITION + 1) / 2048
     # The prompt's plan shares the weights and the cache.
-    memory = total["gpu_bytes"] + prompt["gpu_bytes"] - prompt["weight_bytes"] - prompt["cache_bytes"]
+    shared = prompt["weight_bytes"] + prompt["cache_bytes"]
+    memory = total["gpu_bytes"] + prompt["gpu_bytes"] - shared
     print(name)
     for kind in "fetched", "read":
         key = f"bytes_{kind}"
-        show(f"a token's {key}, less the cache, of the weights", (total[key] - in_use) / weights, 1.15)
+        show(f"a token's {key}, less the cache, of the weights",
+             (total[key] - in_use) / weights, 1.15)
         show(f"a prompt's token, of that, in {key}", prompt[key] / PROMPT_TOKENS / total[key], 0.25)
     show("jobs in a layer", max(layer["jobs"] for layer in token["layers"]), 8)
     show("instructions for a weight",
@@ -123,9 +126,10 @@ def main() -> int:
     print(f"Simulated, on {machine()}")
     real = trained.gguf(trained.SMOLLM2, "Q4_K_M")
     with tempfile.TemporaryDirectory() as folder, worlds.World(Path(folder)).running() as world:
-        for name, kind in ("Q4_0", "Q4_0"), ("Q4_K", "Q4_K"), ("Q4_K_M", mixture), ("Q8_0", "Q8_0"):
-            count(world, name, models.make_random_quantised(world.folder / "model.gguf", "llama",
-                                                            kind, **QUARTER))
+        for name in "Q4_0", "Q4_K", "Q4_K_M", "Q8_0":
+            kind = mixture if name == "Q4_K_M" else name
+            count(world, name, models.make_random_quantised(world.folder / "model.gguf",
+                                                            "llama", kind, **QUARTER))
         count(world, "SmolLM2-135M in Q4_K_M", real)
         print("Recording both plans")
         few, many = (recording_seconds(world, layers) for layers in (3, 30))

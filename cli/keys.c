@@ -110,7 +110,7 @@ static bool carry_out(struct cody_tee *tee, const struct arguments *given, struc
     const struct cody_kept_key *keys = (const struct cody_kept_key *)all.data;
     size_t count = all.size / sizeof(*keys);
 
-    if (done && given->forget)
+    if (done && given->which)
         done = forget(tee, keys, count, given->which, error);
     else if (done && given->json)
         done = print_json(keys, count, error);

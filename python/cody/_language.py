@@ -115,7 +115,7 @@ class LanguageModel:
     @property
     def ids(self) -> list[int]:
         """The conversation's tokens so far."""
-        return self._while_open(Handle.tokens) or []
+        return self._while_open(lambda handle: handle.tokens() or [])
 
     def forget(self) -> None:
         """Starts a new conversation."""

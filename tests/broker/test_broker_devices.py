@@ -12,7 +12,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from bench.node import Node
+from bench.node import Broker, Node
 from harness import BUILD, CODY
 from parties import Parties
 

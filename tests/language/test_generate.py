@@ -17,8 +17,9 @@ from language.world import BIND, LOAD, READ, RUN, STEP, TRUSTED, UPLOAD, World
 from varint import read_varint, varints
 
 CONTEXT = 128
-TEMPLATE = ("{% for message in messages %}{{ '<|im_start|>' + message.role + '\\n' + message.content"
-            " + '<|im_end|>\\n' }}{% endfor %}{{ '<|im_start|>assistant\\n' }}")
+TEMPLATE = ("{% for message in messages %}{{ '<|im_start|>' + message.role + '\\n' + "
+            "message.content + '<|im_end|>\\n' }}{% endfor %}"
+            "{{ '<|im_start|>assistant\\n' }}")
 SAMPLED = "--temperature", 1.5, "--top-k", 20, "--top-p", 0.9, "--seed", 7
 
 
@@ -178,7 +179,8 @@ with cody.LanguageModel(sys.argv[1], **json.loads(sys.argv[2])) as model:
 def run_program(world, model, meanwhile=lambda: None, **options):
     """`meanwhile` is called between two tokens."""
     with subprocess.Popen([sys.executable, "-c", PROGRAM, model, json.dumps(options), PROMPT],
-                          cwd=world.folder, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          cwd=world.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True,
                           env={**world.device.env, "PYTHONPATH": BUILD / "python"}) as program:
         assert program.stdout.readline()
         meanwhile()
@@ -268,8 +270,8 @@ def test_no_weight_prompt_or_logit_crosses_the_boundary_or_the_wire(world):
     data, steps = crossing(lambda: world.ask("--daemon", "tap", "--tokens", 16, model=world.bundle))
     assert not leaks(weights, data) and leaks(prompt, data) > 3
     assert len(steps) > 16 and max(map(len, steps)) <= 5  # three bytes, and a token's id
-    data, steps = crossing(lambda: world.ask_sealed(world.bundle, "--prompt", PROMPT, "--tokens", 16,
-                                                    socket="tap"))
+    data, steps = crossing(lambda: world.ask_sealed(world.bundle, "--prompt", PROMPT,
+                                                    "--tokens", 16, socket="tap"))
     assert [step[3:] for step in steps] == [b"\1"] * 17 + [b"\0"]
     data += (world.folder / "prompt.sealed").read_bytes()
     data += (world.folder / "answer.sealed").read_bytes()
@@ -277,8 +279,8 @@ def test_no_weight_prompt_or_logit_crosses_the_boundary_or_the_wire(world):
 
     sent = []
     for seed, text in (0, PROMPT), (1, "~"):
-        world.spy()("generate", make(world.folder / "spied.gguf", seed), "--prompt", text, "--fresh",
-                    "--tokens", 1 + seed, "--cloud", world.cloud.address)
+        world.spy()("generate", make(world.folder / "spied.gguf", seed), "--prompt", text,
+                    "--fresh", "--tokens", 1 + seed, "--cloud", world.cloud.address)
         sent.append((world.folder / "sent").read_bytes())
         (world.folder / "sent").unlink()
     assert sent[0] == sent[1] and len(sent[0]) > 1000

@@ -31,7 +31,7 @@ def test_other_architectures_types_and_tensors_are_refused_by_name(cody):
     model = models.make(cody.folder / "model.gguf", "qwen3", layers=1)
     whole = model.read_bytes()
     for changed, words in ((whole.replace(b"qwen3", b"gemma"), "its architecture is 'gemma'"),
-                           (whole.replace(b"qwen3", b"qwen2"), "the tensor blk.0.attn_k_norm.weight"),
+                           (whole.replace(b"qwen3", b"qwen2"), "tensor blk.0.attn_k_norm.weight"),
                            (whole[:len(whole) - 100], "cut short"), (whole[:100], "cut short"),
                            (b"GGUF\0\0\0\3" + whole[8:], "big-endian"),
                            (b"GGUF\1" + whole[5:], "version 1")):

@@ -47,7 +47,8 @@ def test_a_billion_parameters_record_in_one_round_trip_each_and_give_a_token(wor
     assert sum(int(each.n_elements) for each in models.gguf.GGUFReader(model).tensors) > 1e9
     program = ("import logging, sys, cody; logging.basicConfig(level=logging.INFO); "
                "answer = cody.LanguageModel(sys.argv[1], cloud=sys.argv[2])"
-               ".generate('Hello', tokens=1); answer.read(); print([answer.prompt_ids, answer.ids])")
+               ".generate('Hello', tokens=1); answer.read(); "
+               "print([answer.prompt_ids, answer.ids])")
     done = subprocess.run([sys.executable, "-c", program, model, world.cloud.address], text=True,
                           env={**world.device.env, "PYTHONPATH": BUILD / "python"},
                           capture_output=True)

@@ -65,16 +65,21 @@ void script_unmap(struct script *script, uint64_t va, uint64_t size)
         flush(script);
 }
 
+void script_bind_tensor(struct script *script, uint64_t va, const struct cody_binding *binding)
+{
+    uint8_t bytes[CODY_MAX_NAME + 64];
+    struct cody_writer writer = {bytes, sizeof(bytes), 0};
+
+    cody_binding_encode(&writer, binding);
+    ACT(script, BIND, .va = va, .size = cody_binding_size(binding), .data = bytes,
+        .length = (uint32_t)writer.used);
+}
+
 void script_bind(struct script *script, uint64_t va, const char *name, unsigned role,
                  uint32_t words)
 {
-    const struct cody_binding binding = {name, (uint8_t)role, CODY_TYPE_UINT32, 1, {words}};
-    uint8_t bytes[CODY_MAX_NAME + 16];
-    struct cody_writer writer = {bytes, sizeof(bytes), 0};
-
-    cody_binding_encode(&writer, &binding);
-    ACT(script, BIND, .va = va, .size = 4ull * words, .data = bytes,
-        .length = (uint32_t)writer.used);
+    script_bind_tensor(script, va,
+                       &(struct cody_binding){name, (uint8_t)role, CODY_TYPE_UINT32, 1, {words}});
 }
 
 static void power_on(struct script *script, uint32_t on, uint32_t ready, unsigned present)

@@ -40,6 +40,7 @@ void script_read(struct script *script, uint32_t reg, uint32_t value);
 void script_poll(struct script *script, uint32_t reg, uint32_t mask, uint32_t value);
 void script_map(struct script *script, uint64_t va, uint64_t size);
 void script_unmap(struct script *script, uint64_t va, uint64_t size);
+void script_bind_tensor(struct script *script, uint64_t va, const struct cody_binding *binding);
 /* A vector of `words` uint32s. */
 void script_bind(struct script *script, uint64_t va, const char *name, unsigned role,
                  uint32_t words);

@@ -131,8 +131,9 @@ def test_a_bundle_of_a_language_model_answers_a_sealed_prompt(tmp_path):
         party("seal", "inputs", "--manifest", "share/model.bundle", "--report", "share/report",
               *trust, *options, "-o", "share/prompt.sealed")
         device("cody generate model.bundle --input prompt.sealed -o answer.sealed")
-        sealed = json.loads(party("unseal", "share/answer.sealed", "--answers", "share/prompt.sealed",
-                                  "--manifest", "share/model.bundle", "--json"))
+        sealed = json.loads(party("unseal", "share/answer.sealed", "--answers",
+                                  "share/prompt.sealed", "--manifest", "share/model.bundle",
+                                  "--json"))
         assert plain["ids"] != sealed["ids"] == json.loads(
             party("generate", model, "--json", *options))["ids"]
         device.assert_gpu_is_clean()

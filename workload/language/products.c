@@ -54,7 +54,8 @@ struct lm_parts lm_parts_of(const struct lm_program *program, const struct lm_ma
         block = ir_max(block, matrices[i].format.block);
         rows += matrices[i].rows;
     }
-    int64_t wanted = program->tokens > 1 ? 1 : ir_ceil_div(WANTED_INVOCATIONS * TOKEN_ROWS, rows);
+    int64_t wanted =
+        program->tokens > 1 ? 1 : ir_ceil_div(WANTED_INVOCATIONS * TOKEN_ROWS, ir_max(rows, 1));
     int64_t most = ir_max(1, depth / ir_max(MIN_SPAN, 2 * block));
     int64_t span = ir_round_up(ir_ceil_div(depth, ir_min(wanted, most)), block);
 

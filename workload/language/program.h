@@ -45,7 +45,7 @@ struct lm_buffer *lm_program_buffer(struct ir_graph *graph, struct cody_binding 
 void lm_program_layer(struct lm_program *program, const char *label, const char *name);
 /* For a scratch buffer of floats, which grows to the most that is asked of it. */
 struct lm_slice lm_program_written(struct lm_buffer *scratch, int64_t floats);
-void lm_program_add(struct lm_program *program, const struct lm_dispatch *dispatch);
+void lm_program_add(struct lm_program *program, const struct lm_dispatch *draft);
 /* The annex gets the layers' names. The caller frees the workload even after a refusal. */
 void lm_program_encode(struct lm_program *program, struct cody_annex annex,
                        struct cody_workload *workload);

@@ -9,6 +9,14 @@ static const struct cody_binding x = {"x", CODY_ROLE_INPUT, CODY_TYPE_UINT32, 1,
                                  w = {"w", CODY_ROLE_WEIGHT, CODY_TYPE_UINT32, 1, {SCRIPT_WORDS}},
                                  y = {"y", CODY_ROLE_OUTPUT, CODY_TYPE_UINT32, 1, {SCRIPT_WORDS}};
 static uint8_t tensor[4 * SCRIPT_WORDS];
+static const struct {
+    struct cody_answer_terms terms;
+    uint32_t ids[3];
+} prompt = {{{1, .9f, 4, {0}}, .tokens = 2}, {1, 2, 3}};
+static const struct cody_binding sealed_prompt = {
+    CODY_SEALED_PROMPT, CODY_ROLE_INPUT, CODY_TYPE_UINT32, 1, {sizeof(prompt) / 4}};
+/* While seeds are made for a language model, whose one recording serves as both. */
+static const struct cody_buffer *prompt_recording;
 
 bool fuzz_one(const uint8_t *data, size_t size)
 {
@@ -49,6 +57,40 @@ static void run_plainly(struct device *device, const struct cody_buffer *recordi
                 cody_tee_read(tee, RIG_OUTPUT, tensor, sizeof(tensor), &error));
 }
 
+static void step_plainly(struct device *device, const struct cody_buffer *recording)
+{
+    struct cody_step step = {.count = 2, .sampling = prompt.terms.sampling};
+    struct cody_tee *tee = &device->tee;
+    uint32_t id;
+
+    assert_done(cody_tee_load_language(tee, recording, recording, 0, 0, &error) &&
+                cody_tee_bind(tee, RIG_WEIGHT, tensor, sizeof(tensor), &error) &&
+                cody_tee_step(tee, &step, NULL, &id, &error));
+    step.count = step.samples = 1;
+    assert_done(cody_tee_step(tee, &step, NULL, &id, &error));
+}
+
+static void script_language(struct script *script)
+{
+    const struct cody_binding bindings[] = {
+        {CODY_LANGUAGE_INPUT,
+         CODY_ROLE_INPUT,
+         CODY_TYPE_UINT8,
+         1,
+         {sizeof(struct cody_language_input)}},
+        w,
+        {CODY_LANGUAGE_OUTPUT, CODY_ROLE_OUTPUT, CODY_TYPE_FLOAT32, 1, {SCRIPT_WORDS}},
+        {"cache", CODY_ROLE_CACHE, CODY_TYPE_FLOAT16, 4, {2, 1, 8, 4}},
+    };
+
+    script_probe(script);
+    for (unsigned i = 0; i < CODY_COUNT(bindings); i++) {
+        script_map(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, CODY_PAGE_SIZE);
+        script_bind_tensor(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, &bindings[i]);
+    }
+    script_store(script, SCRIPT_OUTPUT, 1);
+}
+
 static struct cody_buffer sealed(struct cody_stream_header header, const struct cody_id *key,
                                  const struct cody_binding *binding)
 {
@@ -57,7 +99,8 @@ static struct cody_buffer sealed(struct cody_stream_header header, const struct 
 
     header.runs = header.tensors = 1;
     cody_sealed_begin(&stream, key, &header, &file);
-    cody_sealed_add(&stream, binding, tensor, &file);
+    cody_sealed_add(&stream, binding, binding == &sealed_prompt ? (const void *)&prompt : tensor,
+                    &file);
     cody_stream_close(&stream);
     return file;
 }
@@ -78,6 +121,8 @@ static struct cody_buffer publish(struct device *device, const struct cody_party
                                      .receivers = {CODY_TO_SUPPLIER, CODY_TO_SUPPLIER}};
 
     memcpy(&manifest.plan, device->rig.script.plan_digest, sizeof(manifest.plan));
+    manifest.is_language = prompt_recording;
+    manifest.prompt_plan = manifest.plan;
     manifest.cloud_root = cody_digest_of("", 1); /* the root that device_open enrols with */
     cody_manifest_sign(&manifest, party, &bytes);
     return bytes;
@@ -96,11 +141,12 @@ static void run_sealed(struct device *device, const struct cody_buffer *recordin
     struct cody_challenge challenge = {.party = party.signer.id};
     struct cody_tee_receiver receiver = {.party = party.signer.id};
 
-    assert_done(cody_manifest_open(published.data, published.size, &manifest, &error) &&
-                cody_tee_load(tee, recording, CODY_LOAD_SEALED, 0, &error) &&
-                cody_tee_report(tee, &published,
-                                &(struct cody_buffer){(uint8_t *)&challenge, sizeof(challenge), 0},
-                                &evidence, &error));
+    assert_done(
+        cody_manifest_open(published.data, published.size, &manifest, &error) &&
+        cody_tee_load_language(tee, recording, prompt_recording, CODY_LOAD_SEALED, 0, &error) &&
+        cody_tee_report(tee, &published,
+                        &(struct cody_buffer){(uint8_t *)&challenge, sizeof(challenge), 0},
+                        &evidence, &error));
     assert_null(cody_report_open(&cody_primitives.checking, evidence.data, evidence.size, &report));
     struct cody_buffer weights =
         sealed((struct cody_stream_header){CODY_STREAM_WEIGHTS, .context = manifest.digest},
@@ -108,7 +154,7 @@ static void run_sealed(struct device *device, const struct cody_buffer *recordin
     struct cody_buffer inputs =
         sealed((struct cody_stream_header){CODY_STREAM_INPUTS, .party = party.signer.id,
                                            .context = report.digest},
-               &party.seed, &x);
+               &party.seed, prompt_recording ? &sealed_prompt : &x);
 
     assert_done(cody_release_make(&party, &manifest, &report,
                                   &(struct cody_expectation){.policy = manifest.policy}, &release,
@@ -150,15 +196,20 @@ static void sow_leased(void)
 void fuzz_seeds(void)
 {
     sow_leased();
-    for (unsigned is_sealed = 0; is_sealed < 2; is_sealed++) {
+    for (unsigned kind = 0; kind < 4; kind++) {
+        bool is_sealed = kind & 1, is_language = kind & 2;
         struct device *device = device_open();
         struct cody_buffer recording = {0};
 
         carry = device->tee.carry;
         device->tee.carry = overhear;
-        script_workload(&device->rig.script, 1);
+        prompt_recording = is_language ? &recording : NULL;
+        if (is_language)
+            script_language(&device->rig.script);
+        else
+            script_workload(&device->rig.script, 1);
         device_record(device, "model", &recording);
-        (is_sealed ? run_sealed : run_plainly)(device, &recording);
+        (is_sealed ? run_sealed : is_language ? step_plainly : run_plainly)(device, &recording);
         fuzz_seed(&overheard);
         cody_buffer_free(&recording);
         device_close(device);
