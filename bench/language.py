@@ -116,7 +116,7 @@ def sealing(world: Any, real: Path) -> None:
     added = (token_seconds(sealed, world, tokens, 9) -
              token_seconds(plain(small, *world.tee), world, tokens, 9))
     whole = token_seconds(plain(real), world, 8, 2)
-    print("Sealing: a data owner's, under a counted lease, over a plain model's in gpushimd's client")
+    print("Sealing: a data owner's, under a counted lease, over a plain model's, in gpushimd")
     show(f"ms added to each of {tokens} tokens", 1000 * added)
     show("ms for SmolLM2's token, simulated", 1000 * whole)
     show("the one in per cent of the other", 100 * added / whole, 1)
