@@ -18,7 +18,8 @@ from scripts.tidy import with_headers
 PARTS = {
     "Pseudo TAs, in the core": ("client/tee/pta/",),
     "Port to OP-TEE and mbedTLS": ("client/tee/ta/",),
-    "Calls and sessions": ("client/service/", "client/language/", "client/tee/"),
+    "Calls and sessions": ("client/service/", "client/language/", "client/host/decoder.",
+                           "client/tee/"),
     "Attestation and sealing": ("client/seal/", "proto/core/report."),
     "GPUShim": ("client/gpushim/", "proto/net/"),
     "Replayer and verifier": ("client/replay/",),

@@ -35,9 +35,9 @@ MAY_USE = {
     "client/replay/": ["proto/core/"],
     "client/gpushim/": ["base/", "proto/", "client/replay/"],
     "client/seal/": ["base/", "proto/"],
-    "client/language/": ["base/", "proto/core/", "client/replay/", "client/host/describe.h"],
+    "client/language/": ["proto/core/"],
     "client/service/": ["base/", "proto/", "client/replay/", "client/gpushim/", "client/seal/",
-                        "client/language/", "client/host/describe.h"],
+                        "client/language/", "client/host/decoder.h", "client/host/describe.h"],
     # Its ports.
     "client/host/": ["base/", "proto/", "client/replay/", "client/language/"],
     "client/gpu/": ["base/", "proto/core/", "client/replay/", "client/module/abi.h"],
@@ -63,7 +63,7 @@ MAY_USE = {
 FREE = ("bench/", "examples/", "tests/")
 # A family's folders are called after it, or after its driver.
 FAMILIES = {"jm": "panfrost", "csf": "panthor"}
-FREESTANDING = ("proto/core/", "client/replay/", "speculation/")
+FREESTANDING = ("proto/core/", "client/replay/", "client/language/", "speculation/")
 FREESTANDING_HEADERS = {"stdbool.h", "stddef.h", "stdint.h", "stdarg.h", "limits.h", "float.h"}
 # Each of these counts as one module, whose files may include each other.
 UNDIVIDED = [

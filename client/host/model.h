@@ -5,9 +5,9 @@
 #ifndef CODY_CLIENT_HOST_MODEL_H
 #define CODY_CLIENT_HOST_MODEL_H
 
+#include "client/host/decoder.h"
 #include "client/host/host.h"
 #include "client/host/weights_reader.h"
-#include "client/language/decoder.h"
 
 struct cody_layer {
     struct cody_replay *replay;

@@ -2,8 +2,8 @@
 #ifndef CODY_CLIENT_SERVICE_STATE_H
 #define CODY_CLIENT_SERVICE_STATE_H
 
+#include "client/host/decoder.h"
 #include "client/language/answer.h"
-#include "client/language/decoder.h"
 #include "client/seal/dice.h"
 #include "client/seal/release.h"
 #include "client/service/calls.h"

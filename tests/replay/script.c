@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "proto/core/language.h"
 #include "tests/replay/csf_script.h"
 
 #define VALID_FROM 1000u
@@ -198,6 +199,27 @@ void script_buffers(struct script *script)
         script_bind(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, names[i], CODY_ROLE_INPUT + i,
                     SCRIPT_WORDS);
     }
+}
+
+void script_language(struct script *script)
+{
+    const struct cody_binding bindings[] = {
+        {CODY_LANGUAGE_INPUT,
+         CODY_ROLE_INPUT,
+         CODY_TYPE_UINT8,
+         1,
+         {sizeof(struct cody_language_input)}},
+        {"w", CODY_ROLE_WEIGHT, CODY_TYPE_UINT32, 1, {SCRIPT_WORDS}},
+        {CODY_LANGUAGE_OUTPUT, CODY_ROLE_OUTPUT, CODY_TYPE_FLOAT32, 1, {SCRIPT_WORDS}},
+        {"cache", CODY_ROLE_CACHE, CODY_TYPE_FLOAT16, 4, {2, 1, 8, 4}},
+    };
+
+    script_probe(script);
+    for (unsigned i = 0; i < CODY_COUNT(bindings); i++) {
+        script_map(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, CODY_PAGE_SIZE);
+        script_bind_tensor(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, &bindings[i]);
+    }
+    script_store(script, SCRIPT_OUTPUT + 4 * SCRIPT_TOKEN, 0x3f800000 /* 1.0 */);
 }
 
 void script_workload(struct script *script, unsigned steps)

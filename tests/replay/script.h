@@ -19,6 +19,7 @@
 #define SCRIPT_STATE 0x2004000u
 #define SCRIPT_JOB 0x3fff000u
 #define SCRIPT_WORDS 16u
+#define SCRIPT_TOKEN 5u /* the likeliest, after any of script_language's */
 
 /* Every register action is placed in this file of the driver, at the line of its number. */
 #define SCRIPT_SOURCE "panfrost_job.c"
@@ -61,6 +62,8 @@ void script_store(struct script *script, uint64_t target, uint32_t value);
 void script_buffers(struct script *script);
 /* The same, and then for each i below `steps`, jobs that store 100 + i in y[i] and in t[i]. */
 void script_workload(struct script *script, unsigned steps);
+/* Serves as both of a language model's recordings, with the weight "w" and a context of 8. */
+void script_language(struct script *script);
 
 /* A cloud's keys follow from its number. */
 struct signing {

@@ -235,8 +235,7 @@ static const struct architecture *architecture_of(const struct reading *r)
 
     gguf_number(r->network->file, "split.count", &files, &(struct cody_error){""});
     ir_require(r->graph, !(files > 1),
-               "the model is split into %g files; join them with `llama-gguf-split --merge`",
-               files);
+               "the model is split into %g files; join them with llama-gguf-split", files);
     for (size_t i = 0; i < CODY_COUNT(architectures); i++)
         if (gguf_text_is(name, architectures[i].name))
             return &architectures[i];

@@ -71,7 +71,8 @@ add_custom_command(OUTPUT ${wire}/wire.pb-c.c ${wire}/wire.pb-c.h
 file(GLOB_RECURSE shared CONFIGURE_DEPENDS ${root}/proto/core/*.c ${root}/client/replay/*.c
   ${root}/client/gpushim/*.c ${root}/client/language/*.c ${root}/client/service/*.c)
 foreach(name base/error base/memory proto/net/canonical proto/net/frame proto/net/packed
-    client/host/describe client/seal/dice client/seal/hpke client/seal/keys client/seal/manifest
+    client/host/decoder client/host/describe
+    client/seal/dice client/seal/hpke client/seal/keys client/seal/manifest
     client/seal/release client/seal/stream client/seal/lease)
   list(APPEND shared ${root}/${name}.c)
 endforeach()

@@ -70,27 +70,6 @@ static void step_plainly(struct device *device, const struct cody_buffer *record
     assert_done(cody_tee_step(tee, &step, NULL, &id, &error));
 }
 
-static void script_language(struct script *script)
-{
-    const struct cody_binding bindings[] = {
-        {CODY_LANGUAGE_INPUT,
-         CODY_ROLE_INPUT,
-         CODY_TYPE_UINT8,
-         1,
-         {sizeof(struct cody_language_input)}},
-        w,
-        {CODY_LANGUAGE_OUTPUT, CODY_ROLE_OUTPUT, CODY_TYPE_FLOAT32, 1, {SCRIPT_WORDS}},
-        {"cache", CODY_ROLE_CACHE, CODY_TYPE_FLOAT16, 4, {2, 1, 8, 4}},
-    };
-
-    script_probe(script);
-    for (unsigned i = 0; i < CODY_COUNT(bindings); i++) {
-        script_map(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, CODY_PAGE_SIZE);
-        script_bind_tensor(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, &bindings[i]);
-    }
-    script_store(script, SCRIPT_OUTPUT, 1);
-}
-
 static struct cody_buffer sealed(struct cody_stream_header header, const struct cody_id *key,
                                  const struct cody_binding *binding)
 {

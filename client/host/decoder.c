@@ -1,4 +1,4 @@
-#include "client/language/decoder.h"
+#include "client/host/decoder.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
  * A step writes only its own positions of the caches, so one that has failed or was preempted can
  * simply be run again.
  */
-#ifndef CODY_CLIENT_LANGUAGE_DECODER_H
-#define CODY_CLIENT_LANGUAGE_DECODER_H
+#ifndef CODY_CLIENT_HOST_DECODER_H
+#define CODY_CLIENT_HOST_DECODER_H
 
 #include "base/error.h"
 #include "client/replay/replay.h"
