@@ -222,6 +222,7 @@ def test_the_log_and_the_tenants_metrics_say_whose_failure_it_was(cloud):
     assert cloud.metric('tenant_running{tenant="d"}') == 0
 
 
+@pytest.mark.long
 def test_a_cache_that_cannot_be_written_to_costs_one_boot(tmp_path):
     (tmp_path / "file").touch()  # no permission stops root, but nobody makes a folder in a file
     with Cloud(tmp_path, XDG_CACHE_HOME=str(tmp_path / "file")) as cloud:

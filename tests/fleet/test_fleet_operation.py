@@ -150,7 +150,8 @@ def serve_crowd(cloud, devices):
     return most
 
 
-@pytest.mark.parametrize("count, waves", [(12, 2), pytest.param(100, 3, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count, waves", [(12, 2), (100, 3)])
+@pytest.mark.long
 def test_a_crowd_is_served_and_leaves_nothing_behind(tmp_path, count, waves):
     scratch = tmp_path / "scratch"
     scratch.mkdir()

@@ -52,6 +52,7 @@ def test_a_c_test_under_asan_and_ubsan(address, name):
                 "tests/fleet/test_fleet_store.py::"
                 "test_one_tenants_lies_change_nothing_for_another"]),
 ], ids=["address", "thread"])
+@pytest.mark.long
 def test_the_commands_under_a_sanitizer(kind, tests, tmp_path):
     build = sanitized_build(kind, "cody", "cody-cloud", "cody-runner", "gpushimd",
                             "test-tampering-cody")

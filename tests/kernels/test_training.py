@@ -62,6 +62,7 @@ def weights_in(cody, checkpoint, epoch):
     return (cody.folder / "weights").read_bytes()
 
 
+@pytest.mark.long
 def test_it_stops_at_the_target_loss_with_80_percent_right(train):
     printed = train("-l", 0.5, "step.cody", "key", "full")
     # Rounding differs from NumPy's, and 2,400 steps magnify that.

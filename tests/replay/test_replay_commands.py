@@ -112,6 +112,7 @@ def test_layers_give_the_monolithic_output_bit_for_bit(trusting, recorded):
     assert f"has {len(layers)} layers" in trusting.refusal(*arguments(recorded, "layers"))
 
 
+@pytest.mark.long
 def test_2000_disturbed_replays_give_no_wrong_output(recorded):
     """Some are preempted and resume from a checkpoint; all must match bit for bit."""
     counts = json.loads(subprocess.run(

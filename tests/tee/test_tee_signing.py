@@ -29,6 +29,7 @@ def build(folder, *options):
                           text=True, env={**os.environ, "CODY_BUILD": str(folder)})
 
 
+@pytest.mark.long
 def test_no_board_application_is_made_without_a_key():
     build_application()
     assert is_signed_by(kit() / "keys/default_ta.pem", BUILD / "tee/softmali.ta")

@@ -24,6 +24,7 @@ def newest(open_folder):
     return f"{loader} --library-path {loader.parent} {usr}/bin/qemu-system-aarch64"
 
 
+@pytest.mark.long
 def test_qemu_11_gives_the_same_recording_from_a_clone(cody, newest, open_folder, tmp_path):
     version = subprocess.check_output([*newest.split(), "-version"], text=True)
     assert int(re.search(r"version (\d+)", version)[1]) >= 11
