@@ -72,12 +72,14 @@ static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
     if (argc - optind != 1)
         return cli_usage(error, "give one GGUF file, plan or bundle, and any text with --prompt");
     arguments->model = argv[optind];
-    arguments->request.sealed.in_tee |= cody_path_is_bundle(arguments->model);
+    bool is_bundle = cody_path_is_bundle(arguments->model);
+
+    arguments->request.sealed.in_tee |= is_bundle;
     if (!arguments->sealed != !arguments->output)
         return cli_usage(error, "--input and -o go together, for a sealed prompt and its answer");
     if (arguments->sealed && (arguments->prompt.has_options || arguments->json))
         return cli_usage(error, "a sealed prompt has its own text and options");
-    if (arguments->sealed && !cody_path_is_bundle(arguments->model))
+    if (arguments->sealed && !is_bundle)
         return cli_usage(error, "a sealed prompt goes with a bundle");
     return cli_session_place(&arguments->request, error);
 }

@@ -11,7 +11,6 @@ struct lib_conversation {
     struct cody_tokeniser *tokeniser;
     struct cody_detokeniser stream;
     struct cody_answer answer;
-    bool is_prompted;
     struct cody_buffer text;
     struct cody_token_info token;
 };
@@ -54,7 +53,6 @@ void lib_conversation_forget(struct lib_conversation *conversation)
         explicit_bzero(conversation->answer.ids,
                        conversation->answer.count * sizeof(*conversation->answer.ids));
     conversation->answer.count = conversation->answer.cached = 0;
-    conversation->is_prompted = false;
 }
 
 void lib_conversation_close(struct lib_conversation *conversation)
@@ -84,7 +82,6 @@ bool lib_conversation_prompt(struct lib_conversation *conversation, const char *
         answer->terms = terms;
         cody_answer_begin(answer);
         conversation->stream = (struct cody_detokeniser){.tokeniser = conversation->tokeniser};
-        conversation->is_prompted = true;
     }
     cody_tokens_free(&tokens);
     return made;
@@ -127,7 +124,7 @@ const struct cody_token_info *lib_conversation_next(struct lib_conversation *con
 {
     uint32_t before = conversation->answer.count;
 
-    if (!conversation->is_prompted) {
+    if (!before) {
         cody_fail_as(error, CODY_CAUSE_ARGUMENT, "the conversation has no prompt yet");
         return NULL;
     }
