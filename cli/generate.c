@@ -98,8 +98,9 @@ static bool stream(struct cody_session *session, struct cli_answer *answer, bool
         cody_buffer_add(&answer->text, token->text, token->size);
         if (prints)
             cli_answer_print(token->text, token->size);
-        /* Whoever reads it has had enough. */
-        if (fflush(stdout))
+        if (!cli_answer_flush(error))
+            return false;
+        if (ferror(stdout)) /* whoever reads it has had enough */
             answer->end = CODY_ANSWER_AT_LIMIT;
     }
     return true;

@@ -102,13 +102,20 @@ static bool print_json(const struct cli_answer *answer, struct cody_error *error
     return true;
 }
 
+bool cli_answer_flush(struct cody_error *error)
+{
+    return (!fflush(stdout) && !ferror(stdout)) || errno == EPIPE ||
+           cody_fail(error, "cannot write to standard output: %s", strerror(errno));
+}
+
 bool cli_answer_end(const struct cli_answer *answer, bool as_json, struct cody_error *error)
 {
     if (!as_json)
         putchar('\n');
     else if (!print_json(answer, error))
         return false;
-    fflush(stdout);
+    if (!cli_answer_flush(error))
+        return false;
     if (answer->end == CODY_ANSWER_FILLS_CONTEXT)
         cli_notice("the context is full, so the answer ends here; a larger --context holds more");
     return true;

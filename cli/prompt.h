@@ -59,6 +59,8 @@ struct cli_answer {
 
 /* Prints a model's text. A terminal gets no control character but a tab and a line feed. */
 void cli_answer_print(const char *text, size_t size);
+/* A reader that has left is no failure. */
+bool cli_answer_flush(struct cody_error *error);
 /* Prints it as JSON, or else ends the line of a text that has been printed. */
 bool cli_answer_end(const struct cli_answer *answer, bool as_json, struct cody_error *error);
 

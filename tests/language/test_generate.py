@@ -103,6 +103,18 @@ def test_a_prompt_comes_from_a_pipe_or_a_file_as_people_save_it(world):
         assert printed.decode() == world.chat["text"] + "\n"
 
 
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_full_disk_is_a_failure_and_a_reader_that_has_left_is_none(world, form):
+    command = [CODY, "generate", world.model, "--prompt", PROMPT, "--tokens", "16", *form]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open("/dev/full", "w") as full, open(writer, "w") as unread:
+        lost, left = (subprocess.run(command, env=world.device.env, stdout=to, text=True,
+                                     stderr=subprocess.PIPE) for to in (full, unread))
+    assert lost.returncode == 1 and "cannot write to standard output" in lost.stderr
+    assert (left.returncode, left.stderr) == (0, "")
+
+
 def test_a_conversation_on_a_terminal_keeps_its_turns(world):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"Hello\n\n" + b"~" * CONTEXT + b"\nAnd then?\n\x04")
