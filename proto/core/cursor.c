@@ -80,9 +80,11 @@ void cody_write_varint(struct cody_writer *writer, uint64_t value)
 
 void cody_write_text(struct cody_writer *writer, const char *text)
 {
-    do
-        cody_write_bytes(writer, text, 1);
-    while (*text++);
+    const char *end = text;
+
+    while (*end)
+        end++;
+    cody_write_bytes(writer, text, (size_t)(end - text) + 1);
 }
 
 bool cody_text_equal(const char *one, const char *other)

@@ -13,12 +13,15 @@
 #define CODY_PLAN_MAX_BUFFERS 8192u
 #define CODY_PLAN_MAX_KERNELS 4096u
 #define CODY_PLAN_MAX_DISPATCHES 65536u
-#define CODY_PLAN_MAX_MEMORY (3ull << 30) /* all buffers; a GPU address space has under 4 GiB */
+#define CODY_PLAN_MAX_MEMORY (3ull << 30)    /* all buffers; a GPU address space has under 4 GiB */
+#define CODY_PLAN_MAX_MORE_SLICES (1u << 17) /* the `more_slices` of all dispatches */
 #define CODY_KERNEL_MAX_SOURCE (1u << 20)
 
 /* What Mesa offers on a Mali. */
 #define CODY_DISPATCH_MAX_SLICES 8u
 #define CODY_DISPATCH_MAX_GROUPS 65535u
+#define CODY_OPENCL_MAX_SLICES 64u
+#define CODY_OPENCL_MAX_THREADS 0xffffffffu /* in a dispatch, and past an axis's offset */
 #define CODY_DISPATCH_MAX_LOCAL 256u
 #define CODY_SLICE_MAX_SIZE (128u << 20)
 #define CODY_DISPATCH_MAX_ARGUMENTS 64u
@@ -42,10 +45,20 @@ enum cody_language {
 /* Starts a line of GLSL that goes on with "LINE FILE": where the next line was written. */
 #define CODY_GLSL_ORIGIN "//#line "
 
+/* The options of clBuildProgram that can travel. Their places here are stored. */
+#define CODY_BUILD_OPTIONS                                                                         \
+    "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-single-precision-constant", "-cl-denorms-are-zero",     \
+        "-cl-opt-disable", "-cl-mad-enable", "-cl-no-signed-zeros",                                \
+        "-cl-unsafe-math-optimizations", "-cl-finite-math-only", "-cl-fast-relaxed-math", "-w",    \
+        "-Werror"
+
+#define CODY_BUILD_OPTION_COUNT (sizeof((const char *[]){CODY_BUILD_OPTIONS}) / sizeof(char *))
+
 struct cody_kernel {
     uint8_t language;
     const char *name;
-    const char *source;
+    const char *source; /* OpenCL kernels with the same pointer share one copy in the plan */
+    uint32_t options;   /* a bit for each of CODY_BUILD_OPTIONS */
 };
 
 enum cody_slice_use {
@@ -89,7 +102,33 @@ struct cody_dispatch {
     uint32_t argument_count;
     uint32_t arguments_size;
     const uint8_t *arguments; /* encoded, for cody_argument_decode */
+    /* Only in OpenCL. */
+    struct cody_slice *more_slices; /* those past CODY_DISPATCH_MAX_SLICES */
+    uint32_t dimensions;            /* get_work_dim; 0 leaves out the last axes of one thread */
+    uint32_t offsets[3];            /* get_global_offset */
 };
+
+static inline const struct cody_slice *cody_dispatch_slice(const struct cody_dispatch *dispatch,
+                                                           uint32_t index)
+{
+    return index < CODY_DISPATCH_MAX_SLICES
+               ? &dispatch->slices[index]
+               : &dispatch->more_slices[index - CODY_DISPATCH_MAX_SLICES];
+}
+
+static inline struct cody_slice *cody_dispatch_edit_slice(struct cody_dispatch *dispatch,
+                                                          uint32_t index)
+{
+    return (struct cody_slice *)cody_dispatch_slice(dispatch, index);
+}
+
+/* The length of its `more_slices`. */
+static inline uint32_t cody_dispatch_more_slices(const struct cody_dispatch *dispatch)
+{
+    return dispatch->slice_count > CODY_DISPATCH_MAX_SLICES
+               ? dispatch->slice_count - CODY_DISPATCH_MAX_SLICES
+               : 0;
+}
 
 struct cody_plan {
     uint32_t buffer_count;
@@ -100,11 +139,30 @@ struct cody_plan {
     struct cody_dispatch *dispatches;
     uint32_t version;             /* to encode, 0 is the latest */
     const uint8_t *recipe_digest; /* or NULL; the recipe is in the annex */
+    /* One OpenCL source and nothing else, which a cloud answers with compiled.h and no dry run. */
+    bool compile_only;
 };
+
+/* The refusal of such a plan, by those who make or read recordings. */
+#define CODY_PLAN_ONLY_COMPILED "this plan is only a request to compile, and has nothing to run"
 
 enum cody_plan_field {
     CODY_PLAN_FIELD_RECIPE = 1,
-    CODY_PLAN_FIELDS = CODY_PLAN_FIELD_RECIPE,
+    CODY_PLAN_FIELD_COMPILE_ONLY,
+    CODY_PLAN_FIELD_MORE_SLICES,
+    CODY_PLAN_FIELDS = CODY_PLAN_FIELD_MORE_SLICES,
+};
+
+enum cody_kernel_field {
+    CODY_KERNEL_FIELD_OPTIONS = 1,
+    CODY_KERNEL_FIELD_SOURCE_OF,
+    CODY_KERNEL_FIELDS = CODY_KERNEL_FIELD_SOURCE_OF,
+};
+
+enum cody_dispatch_field {
+    CODY_DISPATCH_FIELD_DIMENSIONS = 1,
+    CODY_DISPATCH_FIELD_OFFSETS,
+    CODY_DISPATCH_FIELDS = CODY_DISPATCH_FIELD_OFFSETS,
 };
 
 /* Whether the bytes start as a plan of any version does. */
@@ -113,6 +171,8 @@ bool cody_is_plan(const void *data, size_t size);
 size_t cody_plan_extent(const void *file, size_t size);
 /* Decodes all but a plan's three arrays. Returns NULL, or what is wrong. */
 const char *cody_plan_peek(struct cody_plan *plan, const void *data, size_t size);
+/* Whether the bytes are a plan with a sound header that has `compile_only`. */
+bool cody_plan_is_compile_only(const void *data, size_t size);
 /* The bytes of memory that decoding needs: at most 16 MiB, whatever the data. */
 size_t cody_plan_memory(const void *data, size_t size);
 /*
@@ -121,6 +181,8 @@ size_t cody_plan_memory(const void *data, size_t size);
  */
 const char *cody_plan_decode(struct cody_plan *plan, const void *data, size_t size, void *memory);
 void cody_plan_encode(struct cody_writer *writer, const struct cody_plan *plan);
+/* The length of all its dispatches' `more_slices`. */
+uint32_t cody_plan_more_slices(const struct cody_plan *plan);
 
 void cody_argument_encode(struct cody_writer *writer, const struct cody_argument *argument);
 /* Cannot fail on the `argument_count` arguments of a decoded dispatch. */
