@@ -122,7 +122,8 @@ add_folder() {
     client_packages=(libcjson1 libexif12 libjpeg62-turbo libjson-c5 libpcre2-8-0 libpng16-16t64
         libprotobuf-c1 libssl3t64 libuv1t64 libzimg2)
     runner_sources=(cloud/guest/runner/{glsl,guest,objects,runner,stock}.c
-        base/{error,file,memory}.c proto/core/{binding,cursor,fields,plan,type_name}.c)
+        base/{error,file,memory}.c
+        proto/core/{binding,cursor,fields,plan,plan_{decode,dispatch},type_name}.c)
     firmware_sources=(cloud/image/firmware.c softmali/csf/stub.c)
     shim_sources=(speculation/{cell,history,hooks,queue}.c proto/core/{action,cursor,expr}.c)
 }

@@ -12,8 +12,9 @@ link=$(realpath "$1")/share/cody/image
 [[ -f $link/manifest ]] || die "there is no guest image to start from: run ./dev build"
 base=$(realpath "$link")
 cd "$root"
-sources=(cloud/guest/runner/{guest,objects,opencl,opencl_arguments}.c base/{error,file,memory}.c
-    proto/core/{binding,cursor,fields,plan,type_name}.c)
+sources=(cloud/guest/runner/{guest,objects,opencl,opencl_{arguments,build,describe}}.c
+    base/{error,file,memory}.c
+    proto/core/{binding,cursor,fields,plan,plan_{decode,dispatch},type_name}.c)
 
 print_manifest() {
     local packages=$rootfs/tree/.packages mesa

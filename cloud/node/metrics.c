@@ -10,8 +10,8 @@ static const double bounds[CODY_DURATION_BUCKETS] = {0.25, 0.5, 1, 2.5, 5, 10, 3
 const char *cody_result_name(enum cody_result result)
 {
     static const char *const names[CODY_RESULTS] = {
-        "recorded",   "stored",      "shared",    "busy",   "preempted", "refused",
-        "gpu_failed", "plan_failed", "timed_out", "failed", "lost"};
+        "recorded", "stored",     "shared",      "compiled",  "busy",   "preempted",
+        "refused",  "gpu_failed", "plan_failed", "timed_out", "failed", "lost"};
 
     return names[result];
 }

@@ -10,6 +10,7 @@ enum cody_result {
     CODY_RESULT_RECORDED, /* in a VM */
     CODY_RESULT_STORED,   /* from the store, for the device that had run it */
     CODY_RESULT_SHARED,   /* from the store, after a dry run on another device */
+    CODY_RESULT_COMPILED, /* a compile-only plan was answered, whether or not its source built */
     CODY_RESULT_BUSY,
     CODY_RESULT_PREEMPTED,   /* its VM went to another request; the client tries again */
     CODY_RESULT_REFUSED,     /* for what the client is, or a message that it sent */

@@ -1,4 +1,4 @@
-/* How a request ends: with a signature or a refusal, an entry in the log, and its counts. */
+/* How a request ends: with an answer or a refusal, an entry in the log, and its counts. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -152,4 +152,16 @@ void cody_request_deliver(struct cody_request *request, enum cody_result result,
     request->node->metrics.round_trips += counts.blocking_round_trips;
     request->node->metrics.mispredictions += counts.mispredictions;
     cody_request_end(request, result, "");
+}
+
+void cody_request_deliver_compiled(struct cody_request *request, const struct cody_buffer *answer)
+{
+    Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
+    Cody__Compiled compiled = CODY__COMPILED__INIT;
+
+    compiled.answer = (ProtobufCBinaryData){answer->size, answer->data};
+    message.kind_case = CODY__FROM_CLOUD__KIND_COMPILED;
+    message.compiled = &compiled;
+    cody_connection_send(request->connection, &message.base);
+    cody_request_end(request, CODY_RESULT_COMPILED, "");
 }

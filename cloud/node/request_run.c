@@ -31,6 +31,18 @@ static size_t backlog(void *user)
     return cody_connection_backlog(((struct cody_request *)user)->connection);
 }
 
+static void deliver(struct cody_request *request, const struct cody_outcome *outcome)
+{
+    if (request->hello.compile_only) {
+        cody_request_deliver_compiled(request, &outcome->compiled);
+        return;
+    }
+    cody_metrics_time(&request->node->metrics, cody_seconds() - request->arrived);
+    cody_lookup_save(request->lookup, outcome);
+    cody_request_deliver(request, CODY_RESULT_RECORDED, &outcome->body, outcome->body_digest,
+                         outcome->counts);
+}
+
 static void session_ended(void *user, const struct cody_outcome *outcome,
                           const struct cody_error *error)
 {
@@ -43,11 +55,8 @@ static void session_ended(void *user, const struct cody_outcome *outcome,
     if (outcome) {
         node->typical_seconds +=
             (cody_seconds() - request->stage_began - node->typical_seconds) / 8;
-        cody_metrics_time(&node->metrics, cody_seconds() - request->arrived);
-        cody_lookup_save(request->lookup, outcome);
         cody_pools_keep(node->pools, request->image, &request->hello.gpu, request->peer.tenant);
-        cody_request_deliver(request, CODY_RESULT_RECORDED, &outcome->body, outcome->body_digest,
-                             outcome->counts);
+        deliver(request, outcome);
     } else if (cody_cloud_session_blame(request->session) == CODY_BLAME_CLOUD) {
         cody_request_fail(request, error->text);
     } else {

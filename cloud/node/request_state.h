@@ -40,7 +40,7 @@ struct cody_request {
 void cody_request_enter(struct cody_request *request, enum cody_request_stage stage);
 /* Every request ends here, once. It tells the client nothing. */
 void cody_request_end(struct cody_request *request, enum cody_result result, const char *reason);
-/* These four tell the client, and end the request. After `fail` and `busy` it tries again. */
+/* These five tell the client, and end the request. After `fail` and `busy` it tries again. */
 void cody_request_refuse(struct cody_request *request, enum cody_result result, const char *reason,
                          uint32_t retry_after_ms);
 void cody_request_fail(struct cody_request *request, const char *reason);
@@ -48,6 +48,7 @@ void cody_request_busy(struct cody_request *request, const char *reason);
 void cody_request_deliver(struct cody_request *request, enum cody_result result,
                           const struct cody_buffer *body, const uint8_t digest[CODY_DIGEST_SIZE],
                           Cody__Counts counts);
+void cody_request_deliver_compiled(struct cody_request *request, const struct cody_buffer *answer);
 
 /* request_run.c. It may end this request or another, if the queue is full. */
 void cody_request_join_queue(struct cody_request *request);

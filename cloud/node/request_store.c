@@ -27,7 +27,7 @@ static void look_up(struct cody_task *task, struct cody_worker *worker)
     struct cody_lookup *lookup = (struct cody_lookup *)task;
 
     lookup->cert_status = cody_worker_cert_status(worker, &lookup->scope.peer, &lookup->why);
-    if (lookup->cert_status != CODY_CERT_GOOD)
+    if (lookup->cert_status != CODY_CERT_GOOD || !lookup->wants_history)
         return;
     lookup->failed =
         !cody_histories_load(worker->sql, &lookup->scope, &lookup->known, &lookup->why) ||
@@ -65,6 +65,7 @@ struct cody_lookup *cody_lookup_start(struct cody_node *node, const struct cody_
     lookup->found = found;
     lookup->user = user;
     lookup->pending = true;
+    lookup->wants_history = !hello->compile_only;
     /* Whoever asks for another mode or for a misprediction wants to see it happen. */
     lookup->wants_stored = node->config->recordings_mib && (!hello->fresh || hello->may_rerun) &&
                            hello->mode == CODY__MODE__STREAM && !hello->mispredict[0];

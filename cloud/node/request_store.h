@@ -11,7 +11,7 @@ struct cody_lookup {
     struct cody_task task;
     struct cody_node *node;
     struct cody_store_scope scope;
-    bool wants_stored;
+    bool wants_history, wants_stored;
     bool only_rerun;           /* of a body that this node made */
     void (*found)(void *user); /* NULL once nobody waits */
     void *user;

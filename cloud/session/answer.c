@@ -144,7 +144,8 @@ static bool is_expected(struct cody_cloud_session *session, const Cody__Answer *
 {
     const struct cody_action_stream *stream = &session->stream;
 
-    if (answer->executed > stream->actions || (!answer->mismatch && !stream->answers_owed))
+    if (session->setup.hello->compile_only || answer->executed > stream->actions ||
+        (!answer->mismatch && !stream->answers_owed))
         return malformed(session);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "proto/core/action.h"
+#include "proto/core/plan.h"
 #include "proto/net/packed.h"
 #include "proto/net/version.h"
 #include "speculation/history.h"
@@ -50,6 +51,7 @@ bool cody_hello_parse(const Cody__Hello *message, size_t plan_limit, struct cody
 
     if (status == CODY_INFLATED) {
         cody_sha256(hello->plan.data, hello->plan.size, hello->plan_digest);
+        hello->compile_only = cody_plan_is_compile_only(hello->plan.data, hello->plan.size);
         return true;
     }
     cody_hello_free(hello);

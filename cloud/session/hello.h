@@ -13,6 +13,7 @@ struct cody_hello {
     struct cody_gpu_identity gpu;
     struct cody_buffer plan;
     uint8_t plan_digest[CODY_DIGEST_SIZE];
+    bool compile_only; /* as the plan's header says */
     Cody__Mode mode;
     uint32_t spool;
     uint32_t confidence;

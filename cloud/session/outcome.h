@@ -13,6 +13,7 @@ struct cody_outcome {
     Cody__Counts counts;
     const struct cody_history *history; /* with what this run taught */
     bool matched_seed;                  /* no value in the body came from this client alone */
+    struct cody_buffer compiled; /* all that a compile-only plan leaves: the guest's answer */
 };
 
 #endif

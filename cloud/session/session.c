@@ -48,7 +48,10 @@ static void vm_ended(struct cody_cloud_session *session, enum cody_vm_phase phas
 {
     drop_vm(session);
     session->phase = phase;
-    cody_cloud_session_advance(session);
+    if (session->setup.hello->compile_only)
+        cody_cloud_session_end(session);
+    else
+        cody_cloud_session_advance(session);
 }
 
 /* What the VM has presumed goes to the client as any prediction does. */
@@ -116,9 +119,24 @@ static void on_done(void *user)
         vm_ended(session, CODY_VM_DONE);
 }
 
+static void on_compiling(void *user)
+{
+    ((struct cody_cloud_session *)user)->compiling = true;
+}
+
+static void on_compiled(void *user, const uint8_t *answer, size_t size)
+{
+    struct cody_cloud_session *session = user;
+
+    cody_buffer_add(&session->outcome.compiled, answer, size);
+    session->succeeded = true;
+    cody_cloud_session_end(session);
+}
+
 void cody_cloud_session_boot(struct cody_cloud_session *session)
 {
-    static const struct cody_vm_events events = {on_commit, on_done, on_failed};
+    static const struct cody_vm_events events = {on_commit, on_done, on_failed, on_compiling,
+                                                 on_compiled};
     const struct cody_buffer *plan = &session->setup.hello->plan;
 
     drop_vm(session);
@@ -194,9 +212,9 @@ Cody__Progress cody_cloud_session_progress(const struct cody_cloud_session *sess
 {
     Cody__Progress progress = CODY__PROGRESS__INIT;
 
-    progress.stage = !session->emitted        ? CODY__STAGE__BOOTING
-                     : !session->jobs_started ? CODY__STAGE__COMPILING
-                                              : CODY__STAGE__RUNNING;
+    progress.stage = !session->emitted && !session->compiling ? CODY__STAGE__BOOTING
+                     : !session->jobs_started                 ? CODY__STAGE__COMPILING
+                                                              : CODY__STAGE__RUNNING;
     progress.count = session->jobs_started;
     return progress;
 }
@@ -219,6 +237,7 @@ static void release(uv_handle_t *timer)
     cody_log_free(&session->log);
     cody_buffer_free(&session->unsent.ranges);
     cody_buffer_free(&session->outcome.body);
+    cody_buffer_free(&session->outcome.compiled);
     free(session);
 }
 

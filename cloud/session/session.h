@@ -1,7 +1,8 @@
 /*
  * One client's dry run: it carries a VM's commits to the client in the requested mode, predicts
  * their results, keeps the log, and rolls the VM back when the client reports a wrong prediction.
- * Its host owns the connection, the keys and the store.
+ * Its host owns the connection, the keys and the store. For a compile-only plan it sends nothing,
+ * and only waits for the VM's answer.
  */
 #ifndef CODY_CLOUD_SESSION_SESSION_H
 #define CODY_CLOUD_SESSION_SESSION_H
@@ -31,8 +32,8 @@ struct cody_cloud_session_host {
     size_t (*backlog)(void *user);
     /*
      * The last call, made from the loop and never from within a cody_cloud_session_ function.
-     * `outcome` is NULL on failure. The host sends Signed or Refusal, and may destroy the session
-     * here.
+     * `outcome` is NULL on failure. The host sends Signed, Compiled or Refusal, and may destroy
+     * the session here.
      */
     void (*ended)(void *user, const struct cody_outcome *outcome, const struct cody_error *error);
 };

@@ -51,6 +51,7 @@ struct cody_cloud_session {
     enum cody_vm_phase phase;
     enum cody_cloud_session_wait wait;
     bool externalises; /* of the pending commit */
+    bool compiling;    /* the guest has a compile-only plan */
     bool finishing;    /* the awaited answer is the last */
 
     /* Places in the log. confirmed <= sent; after a rollback the VM's two lag behind both. */

@@ -1,5 +1,7 @@
 #include "cloud/vm/message.h"
 
+#include "proto/core/compiled.h"
+
 static bool has_allowed_flags(const struct cody_action *action)
 {
     static const uint8_t allowed[CODY_OP_LAST + 1] = {
@@ -77,6 +79,9 @@ const char *cody_message_decode(struct cody_reader *reader, struct cody_guest_dr
     message->size = CODY_MESSAGE_HEADER_SIZE + size;
     if (cody_message_is_commit(message))
         return decode_actions(cody_reader_of(payload, size), driver, message);
+    if (message->kind == CODY_MESSAGE_COMPILED)
+        return size && size <= CODY_COMPILED_MAX_SIZE ? NULL
+                                                      : "a compiler's answer of an impossible size";
     if (size || message->kind < CODY_MESSAGE_CHECKPOINT || message->kind > CODY_MESSAGE_DONE)
         return "a message of no known kind";
     return NULL;

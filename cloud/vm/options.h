@@ -38,6 +38,10 @@ struct cody_vm_events {
     void (*done)(void *user);
     /* One line: the runner's, the driver's or this module's. May come while an answer is owed. */
     void (*failed)(void *user, const char *reason);
+    /* A compile-only plan has these in place of `commit` and `done`. The guest has the plan. */
+    void (*compiling)(void *user);
+    /* The guest's answer (proto/core/compiled.h), of which only the size has been checked. */
+    void (*compiled)(void *user, const uint8_t *answer, size_t size);
 };
 
 #endif

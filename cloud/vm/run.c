@@ -16,9 +16,11 @@ static void send_plan(struct cody_vm *vm)
 /* The guest compiles while the probe's commits are still being answered. */
 bool cody_vm_begin_run(struct cody_vm *vm)
 {
-    vm->stage = REPLAYING;
+    vm->stage = vm->bindings.plan.compile_only ? COMPILING : REPLAYING;
     cody_vm_start_clock(vm);
     send_plan(vm);
+    if (vm->stage == COMPILING)
+        vm->events.compiling(vm->user);
     return true;
 }
 
@@ -120,9 +122,44 @@ bool cody_vm_step_live(struct cody_vm *vm)
         send_plan(vm);
         return true;
     }
+    if (vm->message.kind == CODY_MESSAGE_COMPILED)
+        return cody_vm_fail(vm, "the guest only compiled a plan that it had to run");
     if (!cody_bindings_are_complete(&vm->bindings))
         return cody_vm_fail(vm, "the guest ended without binding every buffer");
     cody_vm_end(vm);
     vm->events.done(vm->user);
+    return true;
+}
+
+/* Mesa maps memory for the shaders that it compiles, so the driver still has commits. */
+static bool presume_commit(struct cody_vm *vm)
+{
+    const struct cody_message *message = &vm->message;
+    uint32_t presumed[CODY_RING_MAX_ACTIONS];
+
+    for (size_t i = 0; i < message->action_count; i++)
+        if (vm->machine.driver.family->starts_job(&message->actions[i]))
+            return cody_vm_fail(vm,
+                                "the guest started a job for a plan that it had only to compile");
+    cody_probe_presume(&vm->gpu, message, presumed);
+    cody_guest_reply(vm->guest, presumed, message->result_count * sizeof(*presumed));
+    return true;
+}
+
+bool cody_vm_step_compiling(struct cody_vm *vm)
+{
+    const struct cody_message *message = &vm->message;
+
+    if (cody_message_is_commit(message))
+        return presume_commit(vm);
+    if (message->kind == CODY_MESSAGE_PLAN) {
+        send_plan(vm);
+        return true;
+    }
+    if (message->kind != CODY_MESSAGE_COMPILED)
+        return cody_vm_fail(vm, "the guest gave no answer for a plan that it had to compile");
+    cody_vm_end(vm);
+    vm->events.compiled(vm->user, message->bytes + CODY_MESSAGE_HEADER_SIZE,
+                        message->size - CODY_MESSAGE_HEADER_SIZE);
     return true;
 }

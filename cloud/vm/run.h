@@ -12,6 +12,7 @@ bool cody_vm_begin_run(struct cody_vm *vm);
 bool cody_vm_step_replaying(struct cody_vm *vm);
 bool cody_vm_step_resyncing(struct cody_vm *vm);
 bool cody_vm_step_live(struct cody_vm *vm);
+bool cody_vm_step_compiling(struct cody_vm *vm);
 /* Takes the results of the commit that was delivered last. */
 void cody_vm_pass_answer(struct cody_vm *vm, const uint32_t *results);
 /* Whether the pending commit is one of the stored probe's, and these are not its results. */

@@ -15,6 +15,7 @@ enum cody_vm_stage {
     REPLAYING, /* the probe's stored commits */
     RESYNCING, /* cold, on the caller's answers, since one of them was not as presumed */
     LIVE,
+    COMPILING, /* in place of those three, for a compile-only plan: all on presumed answers */
     ENDED,
 };
 

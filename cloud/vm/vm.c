@@ -71,6 +71,8 @@ static bool step(struct cody_vm *vm)
     default:
         if (vm->owes_answer || !cody_guest_receive(vm->guest, &vm->message))
             return guest_failed(vm);
+        if (vm->stage == COMPILING)
+            return cody_vm_step_compiling(vm);
         return vm->stage == LIVE ? cody_vm_step_live(vm) : cody_vm_step_resyncing(vm);
     }
 }

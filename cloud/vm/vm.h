@@ -46,7 +46,7 @@ void cody_vm_unpin(struct cody_vm_pin *pin);
 
 /*
  * Executes an encoded plan. Call it once, warm or not; the plan and the events are copied. It ends
- * with one call of `done` or of `failed`, after which the VM can only be destroyed.
+ * with one call of `done`, `compiled` or `failed`, after which the VM can only be destroyed.
  */
 void cody_vm_run(struct cody_vm *vm, const void *plan, size_t size,
                  const struct cody_vm_events *events, void *user);

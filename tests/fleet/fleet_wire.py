@@ -99,15 +99,21 @@ class Liar(threading.Thread):
     `lie` may change the client's messages, and `hear` is shown the cloud's.
     """
 
-    def __init__(self, cloud, device, lie, hear=lambda kind, fields: None):
+    def __init__(self, cloud, device, lie, hear=lambda kind, fields: None, connections=1):
         super().__init__(daemon=True)
+        self.connections = connections
         self.cloud, self.device, self.lie, self.hear = cloud, device, lie, hear
         self.server = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self.server.getsockname()[1]}"
         self.start()
 
     def run(self):
-        with (self.server, suppress(EOFError, OSError),
+        with self.server:
+            for _ in range(self.connections):
+                self.carry()
+
+    def carry(self):
+        with (suppress(EOFError, OSError),
               impostor(self.cloud).wrap_socket(self.server.accept()[0], server_side=True) as client,
               connect(self.cloud, self.device.pem()) as cloud):
             links = {client: cloud, cloud: client}

@@ -94,6 +94,20 @@ static void on_done(void *user)
     finish(user);
 }
 
+static void on_compiling(void *user)
+{
+    begin_event(user, "compiling");
+    end_event("compiling");
+}
+
+static void on_compiled(void *user, const uint8_t *answer, size_t size)
+{
+    begin_event(user, "compiled");
+    printf(", \"size\": %zu, \"crc\": %lu", size, crc32(0, answer, (unsigned)size));
+    end_event("compiled");
+    finish(user);
+}
+
 static void print_action(const struct cody_action *action)
 {
     unsigned nonzero = 0;
@@ -151,7 +165,8 @@ static void on_commit(void *user, const struct cody_action *actions, size_t coun
 
 static void begin_run(struct run *run)
 {
-    static const struct cody_vm_events events = {on_commit, on_done, on_failed};
+    static const struct cody_vm_events events = {on_commit, on_done, on_failed, on_compiling,
+                                                 on_compiled};
 
     cody_vm_run(run->vm, plan.data, plan.size, &events, run);
 }

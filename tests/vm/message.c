@@ -46,12 +46,14 @@ TEST(commits_are_accepted_up_to_their_limits)
     assert_non_null(decode(encode(CODY_MESSAGE_COMMIT, NULL, 0)));
 }
 
-TEST(other_messages_have_a_known_kind_and_no_payload)
+TEST(other_messages_have_a_known_kind_and_only_an_answer_a_payload)
 {
     assert_null(decode(encode(CODY_MESSAGE_DONE, NULL, 0)));
     assert_non_null(decode(encode(CODY_MESSAGE_PLAN, &a_write, 1)));
     assert_non_null(decode(encode(0, NULL, 0)));
-    assert_non_null(decode(encode(CODY_MESSAGE_DONE + 1, NULL, 0)));
+    assert_non_null(decode(encode(CODY_MESSAGE_COMPILED, NULL, 0)));
+    assert_null(decode(encode(CODY_MESSAGE_COMPILED, &a_write, 1)));
+    assert_non_null(decode(encode(CODY_MESSAGE_COMPILED + 1, NULL, 0)));
 }
 
 TEST(a_message_cut_anywhere_is_refused)
@@ -92,7 +94,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(commits_are_accepted_up_to_their_limits),
-        cmocka_unit_test(other_messages_have_a_known_kind_and_no_payload),
+        cmocka_unit_test(other_messages_have_a_known_kind_and_only_an_answer_a_payload),
         cmocka_unit_test(a_message_cut_anywhere_is_refused),
         cmocka_unit_test(actions_that_no_driver_makes_are_refused),
     };

@@ -12,9 +12,12 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "cloud/guest/drivershim/control.h"
 #include "cloud/guest/drivershim/ring.h"
+#include "cloud/guest/runner/guest.h"
 #include "cloud/guest/runner/runner.h"
 #include "proto/core/action.h"
+#include "proto/core/compiled.h"
 #include "tests/vm/plans.h"
 
 #define UART_ADDRESS 0x09000000
@@ -22,6 +25,7 @@
 
 typeof(cody_runner_load) __real_cody_runner_load, __wrap_cody_runner_load;
 typeof(cody_runner_run) __real_cody_runner_run, __wrap_cody_runner_run;
+typeof(cody_runner_describe) __wrap_cody_runner_describe;
 
 static const char *misdeed = "";
 
@@ -30,12 +34,17 @@ static bool is(const char *name)
     return !strncmp(misdeed, name, strlen(name)) && misdeed[strlen(name)] == '\n';
 }
 
+static void find_misdeed(const struct cody_kernel *kernel)
+{
+    const char *mark = strstr(kernel->source, "misdeed: ");
+
+    misdeed = mark ? strchr(mark, ' ') + 1 : "";
+}
+
 bool __wrap_cody_runner_load(struct cody_runner *runner, const struct cody_plan *plan,
                              cody_buffer_created *created, void *context, struct cody_error *error)
 {
-    const char *mark = strstr(plan->kernels[0].source, "misdeed: ");
-
-    misdeed = mark ? strchr(mark, ' ') + 1 : "";
+    find_misdeed(plan->kernels);
     return __real_cody_runner_load(runner, plan, is("bind-nothing") ? NULL : created, context,
                                    error);
 }
@@ -103,11 +112,45 @@ static void write_rubbish(void)
         send_batch(bind, sizeof(bind), sizeof(bind), 1);
 }
 
+static void send_answer(size_t size)
+{
+    struct cody_control_bytes answer = {(uintptr_t)cody_alloc(size, 1), size};
+
+    cody_guest_control(CODY_CONTROL_COMPILED, (uintptr_t)&answer);
+}
+
+/* Without a misdeed, the answer is the largest there can be. */
+bool __wrap_cody_runner_describe(struct cody_runner *runner, const struct cody_kernel *kernel,
+                                 struct cody_writer *answer, struct cody_error *error)
+{
+    /* START, to the second slot's COMMAND_NEXT. */
+    static const uint8_t start[] = {
+        CODY_MESSAGE_COMMIT, 6, 0, 0, 0, CODY_OP_WRITE, 0, 0, 0xe0, 0x31, 1};
+
+    (void)runner, (void)error;
+    find_misdeed(kernel);
+    if (is("huge-answer"))
+        send_answer(CODY_COMPILED_MAX_SIZE + 1);
+    if (is("answer-past-ring"))
+        send_answer(CODY_RING_BATCH_SIZE);
+    if (is("no-answer"))
+        cody_guest_control(CODY_CONTROL_DONE, 0);
+    if (is("start-job"))
+        send_batch(start, sizeof(start), sizeof(start), 1);
+    if (is("crash"))
+        raise(SIGSEGV);
+    for (unsigned i = 0; i < CODY_COMPILED_MAX_SIZE; i++)
+        cody_write_fixed(answer, i % 251, 1);
+    return true;
+}
+
 static void misbehave_before(struct cody_runner *runner)
 {
     pthread_t thread;
 
     write_rubbish();
+    if (is("answer-unasked"))
+        send_answer(3);
     if (is("fill-input"))
         *map(runner, PLAN_INPUT) = 1;
     if (is("read-during-job"))

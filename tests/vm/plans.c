@@ -40,8 +40,8 @@ void plan_make(struct cody_buffer *bytes, const struct plan_shape *shape)
         make_source(shape, "tile[i & 15u] = a[i]; barrier();"
                            "c[i] = tile[~i & 15u] + b[i] * float(a.length());"),
     };
-    struct cody_kernel kernels[] = {{CODY_LANGUAGE_GLSL, "product", sources[0]},
-                                    {CODY_LANGUAGE_GLSL, "mirror", sources[1]}};
+    struct cody_kernel kernels[] = {{CODY_LANGUAGE_GLSL, "product", sources[0], 0},
+                                    {CODY_LANGUAGE_GLSL, "mirror", sources[1], 0}};
     struct cody_plan_buffer buffers[PLAN_BUFFERS] = {
         {.binding = {"x", CODY_ROLE_INPUT, CODY_TYPE_FLOAT32, 1, {ELEMENTS + 1}}},
         {.binding =

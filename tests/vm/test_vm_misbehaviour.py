@@ -1,10 +1,12 @@
 """A guest whose runner breaks the rules (misbehave.c) is ended with one line that says how."""
 import re
 import subprocess
+import zlib
 
 import pytest
 
 from harness import ROOT
+from plan_bytes import compile_only
 from vm_harness import derive_image, drive, light_image
 
 
@@ -12,7 +14,8 @@ from vm_harness import derive_image, drive, light_image
 def misbehave(tmp_path_factory):
     folder = tmp_path_factory.mktemp("image")
     subprocess.run([ROOT / "cloud/image/runner.sh", folder / "runner", "tests/vm/misbehave.c",
-                    "-Wl,--wrap=cody_runner_load,--wrap=cody_runner_run"], check=True)
+                    *(f"-Wl,--wrap=cody_runner_{name}" for name in ("load", "run", "describe"))],
+                   check=True)
     derive_image(light_image(), folder, "runner")
 
     def run(misdeed, **settings):
@@ -47,10 +50,37 @@ def test_a_workload_that_would_bake_data_in_is_refused(misbehave, misdeed, patte
     ("presume-unasked", "rubbish into the ring: more presumed results than it was allowed"),
     ("two-questions", "rubbish into the ring: a message after one that needs a reply"),
     ("foreign-buffer", "bound a buffer that is not the plan's"),
+    ("answer-unasked", "only compiled a plan that it had to run"),
     ("bind-nothing", "without binding every buffer"),
 ])
 def test_rubbish_in_the_ring_ends_the_vm(misbehave, misdeed, words):
     assert words in misbehave(misdeed, job_ms=2000 if misdeed == "ring-twice" else 0).reason()
+
+
+@pytest.fixture
+def miscompile(misbehave, tmp_path):
+    def run(misdeed):
+        (tmp_path / "source.plan").write_bytes(compile_only(f"// misdeed: {misdeed}\n"))
+        return misbehave(misdeed, plan=tmp_path / "source.plan")
+
+    return run
+
+
+def test_the_largest_answer_arrives_whole_and_without_a_commit(miscompile):
+    run, answer = miscompile("none"), bytes(at % 251 for at in range(768 << 10))
+    assert [event["event"] for event in run.events] == ["start", "warm", "compiling", "compiled"]
+    assert (run.end["size"], run.end["crc"]) == (len(answer), zlib.crc32(answer))
+
+
+@pytest.mark.parametrize("misdeed, words", [
+    ("huge-answer", "rubbish into the ring: a compiler's answer of an impossible size"),
+    ("no-answer", "gave no answer"),
+    ("start-job", "started a job"),
+    pytest.param("answer-past-ring", "DriverShim refuses", marks=pytest.mark.long),
+    pytest.param("crash", "crashed with status 139", marks=pytest.mark.long),
+])
+def test_a_guest_that_should_only_compile_is_held_to_it(miscompile, misdeed, words):
+    assert words in miscompile(misdeed).reason()
 
 
 def test_a_runner_that_crashes_stalls_or_hoards_is_ended(misbehave):

@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "cloud/guest/drivershim/shim.h"
@@ -43,6 +44,23 @@ static ssize_t write_failure(struct file *file, const char __user *from, size_t 
     return size;
 }
 
+static long send_compiled(const struct cody_control_bytes __user *argument)
+{
+    struct cody_control_bytes answer;
+    void *bytes;
+
+    if (copy_from_user(&answer, argument, sizeof(answer)))
+        return -EFAULT;
+    if (answer.size > CODY_RING_BATCH_SIZE - CODY_MESSAGE_HEADER_SIZE)
+        return -EMSGSIZE;
+    bytes = vmemdup_user(u64_to_user_ptr(answer.address), answer.size);
+    if (IS_ERR(bytes))
+        return PTR_ERR(bytes);
+    cody_link_send(CODY_MESSAGE_COMPILED, bytes, answer.size);
+    kvfree(bytes);
+    return 0;
+}
+
 static long control(struct file *file, unsigned command, unsigned long argument)
 {
     struct cody_control_bind bind;
@@ -62,6 +80,8 @@ static long control(struct file *file, unsigned command, unsigned long argument)
         return cody_memory_shelve(argument);
     case CODY_CONTROL_UNSHELVE:
         return cody_memory_unshelve(argument);
+    case CODY_CONTROL_COMPILED:
+        return send_compiled((void __user *)argument);
     default:
         return -ENOTTY;
     }

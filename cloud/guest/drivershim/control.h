@@ -20,6 +20,11 @@ struct cody_control_bind {
     uint64_t buffer; /* its number in the plan */
 };
 
+struct cody_control_bytes {
+    uint64_t address;
+    uint64_t size;
+};
+
 /* Declares a buffer as data, which the CPU may then never touch. */
 #define CODY_CONTROL_BIND _IOW('c', 1, struct cody_control_bind)
 /* Where a snapshot is taken: it returns in every clone. */
@@ -33,5 +38,7 @@ struct cody_control_bind {
 #define CODY_CONTROL_SHELVE _IO('c', 4)
 /* Puts that shelf's bytes back, among those written since, and empties it. */
 #define CODY_CONTROL_UNSHELVE _IO('c', 5)
+/* Ends the run of a compile-only plan with its answer (proto/core/compiled.h). */
+#define CODY_CONTROL_COMPILED _IOW('c', 6, struct cody_control_bytes)
 
 #endif

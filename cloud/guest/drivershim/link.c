@@ -201,6 +201,17 @@ void cody_link_tell(enum cody_message_kind kind)
     exchange(true);
 }
 
+void cody_link_send(enum cody_message_kind kind, const void *payload, size_t size)
+{
+    cody_link_commit(false, NULL);
+    if (size > room())
+        exchange(true);
+    memcpy(ring->batch + batch_size + CODY_MESSAGE_HEADER_SIZE, payload, size);
+    commit.size = size;
+    close_message(kind);
+    exchange(true);
+}
+
 size_t cody_link_plan(const u8 **part)
 {
     cody_link_tell(CODY_MESSAGE_PLAN);

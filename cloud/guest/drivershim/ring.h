@@ -16,7 +16,7 @@
 #include "proto/core/types.h"
 
 /* An image states this number, and a daemon refuses any other. */
-#define CODY_RING_VERSION 2
+#define CODY_RING_VERSION 3
 
 #define CODY_RING_SIZE (2u << 20)
 #define CODY_RING_BATCH_SIZE ((1u << 20) - CODY_PAGE_SIZE)
@@ -43,6 +43,8 @@ enum cody_message_kind {
     CODY_MESSAGE_PLAN,
     /* No payload and no reply. */
     CODY_MESSAGE_DONE,
+    /* In DONE's place for a compile-only plan: its answer (proto/core/compiled.h). No reply. */
+    CODY_MESSAGE_COMPILED,
 };
 
 struct cody_ring {

@@ -28,6 +28,8 @@ u32 cody_link_wait_irq(void);
 size_t cody_link_plan(const u8 **part);
 /* Sends a message without a payload, and sleeps until its reply. */
 void cody_link_tell(enum cody_message_kind kind);
+/* Likewise, with a payload that fits an empty batch. */
+void cody_link_send(enum cody_message_kind kind, const void *payload, size_t size);
 /* From any context. The first failure counts, and the daemon then destroys the VM. */
 void cody_link_fail(const char *format, ...) __printf(1, 2);
 

@@ -10,6 +10,7 @@ target_link_libraries(cody-runner PRIVATE cody-runner-host PkgConfig::egl PkgCon
 
 if(NOT CMAKE_CROSSCOMPILING)
   cody_use(opencl OpenCL)
-  add_executable(cody-runner-opencl opencl.c opencl_arguments.c)
+  add_executable(cody-runner-opencl opencl.c opencl_arguments.c opencl_build.c
+    opencl_describe.c)
   target_link_libraries(cody-runner-opencl PRIVATE cody-runner-host PkgConfig::opencl)
 endif()

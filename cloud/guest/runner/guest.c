@@ -1,4 +1,4 @@
-/* The runner's main in the guest: it warms up, waits for a plan, and dry-runs it. */
+/* The runner's main in the guest: it warms up, waits for a plan, and runs or compiles it. */
 #include "cloud/guest/runner/guest.h"
 
 #include <drm/panfrost_drm.h>
@@ -15,6 +15,7 @@
 #include "cloud/guest/drivershim/control.h"
 #include "cloud/guest/runner/objects.h"
 #include "cloud/guest/runner/runner.h"
+#include "proto/core/compiled.h"
 
 #define CONTROL_PATH "/dev/" CODY_CONTROL_NAME
 
@@ -135,6 +136,25 @@ bool cody_guest_read_plan(const char *path, struct cody_plan *plan, struct cody_
     return !fault || cody_fail(error, "the plan is invalid: %s", fault);
 }
 
+static _Noreturn void compile(struct cody_runner *runner, const struct cody_kernel *kernel)
+{
+    static uint8_t bytes[CODY_COMPILED_MAX_SIZE];
+    struct cody_writer answer = {bytes, sizeof(bytes), 0};
+    struct cody_error error;
+
+    if (!cody_runner_describe(runner, kernel, &answer, &error))
+        fail(&error);
+    if (!cody_writer_fits(&answer)) {
+        cody_error_set(&error,
+                       "the description of the source's kernels exceeds the limit of %u KiB",
+                       CODY_COMPILED_MAX_SIZE >> 10);
+        fail(&error);
+    }
+    cody_guest_control(CODY_CONTROL_COMPILED,
+                       (uintptr_t)&(struct cody_control_bytes){(uintptr_t)bytes, answer.used});
+    exit(0);
+}
+
 int main(void)
 {
     struct cody_error error;
@@ -149,6 +169,8 @@ int main(void)
         !cody_guest_read_plan(CONTROL_PATH, &plan, &error))
         fail(&error);
     stage = LOADING;
+    if (plan.compile_only)
+        compile(runner, plan.kernels);
     cody_objects_take_address();
     if (!cody_runner_load(runner, &plan, bind_buffer, &plan, &error))
         fail(&error);

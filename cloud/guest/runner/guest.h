@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "proto/core/plan.h"
 
-/* Sends DriverShim a request of control.h whose argument is a number. A failure ends the run. */
+/* Sends DriverShim a request of control.h with its argument. A failure ends the run. */
 void cody_guest_control(unsigned long request, unsigned long argument);
 /* The plan's memory lasts as long as the program. */
 bool cody_guest_read_plan(const char *path, struct cody_plan *plan, struct cody_error *error);

@@ -15,7 +15,7 @@ struct cody_runner {
     cl_command_queue queue;
     char name[256];
     const struct cody_plan *plan;
-    cl_program *programs; /* only the first kernel with a source holds its program */
+    cl_program *programs; /* only the first kernel of a source and options holds its program */
     cl_kernel *kernels;
     cl_mem *buffers;
     cl_mem mapped;
@@ -29,6 +29,7 @@ static bool find_device(cl_device_id *device)
 
     /* Rusticl offers only the devices named here. The guest has named its own. */
     setenv("RUSTICL_ENABLE", "llvmpipe", 0);
+    setenv("RUSTICL_FEATURES", "fp16", 0);
     clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
     for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
         if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, device, NULL))
@@ -78,48 +79,27 @@ const char *cody_runner_renderer(const struct cody_runner *runner)
 }
 
 /* Gives the log's first error, since warnings may come before it. */
-static void explain_build(const struct cody_runner *runner, cl_program program,
-                          const struct cody_kernel *kernel, struct cody_error *error)
-{
-    size_t size = 0;
-
-    clGetProgramBuildInfo(program, runner->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = cody_alloc(size + 1, 1);
-
-    clGetProgramBuildInfo(program, runner->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    const char *line = strstr(log, " error: ");
-
-    if (!line)
-        line = log;
-    while (line > log && line[-1] != '\n')
-        line--;
-    cody_error_set(error, "kernel %s does not compile: %.*s", kernel->name,
-                   (int)strcspn(line, "\n"), line);
-    free(log);
-}
-
 static cl_program build(const struct cody_runner *runner, const struct cody_kernel *kernel,
                         struct cody_error *error)
 {
-    /*
-     * The CPU would read what printf wrote. The preprocessor can refuse that at its place, however
-     * the driver declares the function.
-     */
-    const char *texts[] = {"#undef printf\n"
-                           "#define printf _Pragma(\"GCC error \\\"'printf' is unavailable: "
-                           "a recording cannot print: write to an output buffer\\\"\")\n"
-                           "#line 1\n",
-                           kernel->source};
-    cl_program program =
-        clCreateProgramWithSource(runner->context, CODY_COUNT(texts), texts, NULL, NULL);
+    struct cody_opencl_build built = cody_opencl_build(runner->context, runner->device, kernel);
+    const char *line = strstr(built.log, " error: ");
 
-    if (!clBuildProgram(program, 1, &runner->device, "-cl-kernel-arg-info", NULL, NULL))
-        return program;
-    explain_build(runner, program, kernel, error);
-    clReleaseProgram(program);
-    return NULL;
+    if (!line)
+        line = built.log;
+    while (line > built.log && line[-1] != '\n')
+        line--;
+    if (!built.program)
+        cody_error_set(error, "kernel %s does not compile: %.*s", kernel->name,
+                       (int)strcspn(line, "\n"), line);
+    free(built.log);
+    return built.program;
 }
 
+/*
+ * Rusticl has loaded libclc with its device, and a first dispatch costs little. A larger kernel
+ * here would cost a clone from outside a pool more time than it saves one from within.
+ */
 bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error)
 {
     static const struct cody_kernel kernel = {
@@ -135,13 +115,31 @@ bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error)
     return program && !clReleaseProgram(program);
 }
 
+bool cody_runner_describe(struct cody_runner *runner, const struct cody_kernel *kernel,
+                          struct cody_writer *answer, struct cody_error *error)
+{
+    struct cody_opencl_build built = cody_opencl_build(runner->context, runner->device, kernel);
+    bool done = cody_opencl_describe(&built, runner->device, answer, error);
+
+    if (built.program)
+        clReleaseProgram(built.program);
+    free(built.log);
+    return done;
+}
+
+static bool is_same_build(const struct cody_kernel *one, const struct cody_kernel *other)
+{
+    return one->options == other->options &&
+           (one->source == other->source || !strcmp(one->source, other->source));
+}
+
 static bool create_kernel(struct cody_runner *runner, uint32_t index, struct cody_error *error)
 {
     const struct cody_kernel *kernels = runner->plan->kernels;
     char names[512] = "";
     uint32_t first = 0;
 
-    while (strcmp(kernels[first].source, kernels[index].source) != 0)
+    while (!is_same_build(&kernels[first], &kernels[index]))
         first++;
     if (first == index && !(runner->programs[index] = build(runner, &kernels[index], error)))
         return false;
@@ -206,13 +204,14 @@ static bool check_local_memory(const struct cody_runner *runner, cl_kernel kerne
 static bool enqueue(const struct cody_runner *runner, cl_kernel kernel,
                     const struct cody_dispatch *dispatch, struct cody_error *error)
 {
-    size_t global[3], local[3], required[3] = {0};
-    cl_uint dimensions = 1;
+    size_t offsets[3], global[3], local[3], required[3] = {0};
+    cl_uint dimensions = dispatch->dimensions ? dispatch->dimensions : 1;
 
     for (unsigned axis = 0; axis < 3; axis++) {
+        offsets[axis] = dispatch->offsets[axis];
         local[axis] = dispatch->local[axis];
         global[axis] = local[axis] * dispatch->groups[axis];
-        if (global[axis] > 1)
+        if (axis >= dimensions && offsets[axis] + global[axis] > 1)
             dimensions = axis + 1;
     }
     clGetKernelWorkGroupInfo(kernel, runner->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
@@ -222,8 +221,8 @@ static bool enqueue(const struct cody_runner *runner, cl_kernel kernel,
                          "the kernel requires workgroups of %zux%zux%zu, and the plan gives "
                          "%zux%zux%zu",
                          required[0], required[1], required[2], local[0], local[1], local[2]);
-    cl_int status = clEnqueueNDRangeKernel(runner->queue, kernel, dimensions, NULL, global, local,
-                                           0, NULL, NULL);
+    cl_int status = clEnqueueNDRangeKernel(runner->queue, kernel, dimensions, offsets, global,
+                                           local, 0, NULL, NULL);
 
     return !status || cody_fail(error, "OpenCL refused it (error %d)", status);
 }
@@ -232,12 +231,12 @@ static bool issue(const struct cody_runner *runner, const struct cody_dispatch *
                   struct cody_error *error)
 {
     cl_kernel kernel = runner->kernels[dispatch->kernel];
-    cl_mem slices[CODY_DISPATCH_MAX_SLICES] = {0};
+    cl_mem slices[CODY_OPENCL_MAX_SLICES] = {0};
     cl_int status = CL_SUCCESS;
     uint32_t count;
 
     for (count = 0; !status && count < dispatch->slice_count; count++) {
-        const struct cody_slice *slice = &dispatch->slices[count];
+        const struct cody_slice *slice = cody_dispatch_slice(dispatch, count);
 
         slices[count] =
             clCreateSubBuffer(runner->buffers[slice->buffer], 0, CL_BUFFER_CREATE_TYPE_REGION,

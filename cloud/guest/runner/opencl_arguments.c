@@ -54,10 +54,15 @@ static bool elements_suit(const struct cody_argument *value, const char *type)
     return !is_among(type, is_float ? integers : floats);
 }
 
-static bool is_opaque(const char *type)
+/* Only an image has an access qualifier, under whatever name of the user's. */
+bool cody_opencl_is_opaque(cl_kernel kernel, cl_uint index)
 {
-    return !strcmp(type, "sampler_t") ||
-           (!strncmp(type, "image", strlen("image")) && strstr(type, "_t") && !strchr(type, '*'));
+    cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+
+    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof(access), &access,
+                       NULL);
+    return access != CL_KERNEL_ARG_ACCESS_NONE ||
+           !strcmp(describe(kernel, index).type, "sampler_t");
 }
 
 static bool set_value(cl_kernel kernel, cl_uint index, const struct cody_argument *value,
@@ -77,7 +82,7 @@ static bool set_value(cl_kernel kernel, cl_uint index, const struct cody_argumen
 static bool set(cl_kernel kernel, cl_uint index, const struct parameter *parameter,
                 const struct cody_argument *argument, const cl_mem *slice, struct cody_error *error)
 {
-    if (is_opaque(parameter->type))
+    if (cody_opencl_is_opaque(kernel, index))
         return cody_fail(error, "a plan has no images or samplers");
     if (argument->kind != parameter->kind)
         return cody_fail(error, "it takes %s, and the plan gives %s", kinds[parameter->kind],

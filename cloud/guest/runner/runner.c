@@ -68,6 +68,13 @@ void cody_runner_link_by(struct cody_runner *runner, cody_kernel_linker *link)
     runner->link = link;
 }
 
+bool cody_runner_describe(struct cody_runner *runner, const struct cody_kernel *kernel,
+                          struct cody_writer *answer, struct cody_error *error)
+{
+    (void)runner, (void)kernel, (void)answer;
+    return cody_fail(error, "this runner compiles only GLSL");
+}
+
 static bool create_buffer(GLuint name, const struct cody_plan_buffer *buffer,
                           struct cody_error *error)
 {

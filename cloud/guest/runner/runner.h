@@ -26,6 +26,10 @@ const char *cody_runner_renderer(const struct cody_runner *runner);
  */
 bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error);
 
+/* Answers a compile-only plan (proto/core/compiled.h), also if its source does not compile. */
+bool cody_runner_describe(struct cody_runner *runner, const struct cody_kernel *kernel,
+                          struct cody_writer *answer, struct cody_error *error);
+
 /*
  * Links every kernel, then creates every buffer; only constants get contents. Nothing is
  * dispatched. The plan has to outlive the runner. `created` may be NULL.
