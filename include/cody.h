@@ -22,7 +22,7 @@
  * may be shared. A child of fork() must not use its parent's handles.
  *
  * Growth. Later releases add functions and enumerators, and add fields to the end of
- * cody_tensor_info and cody_token_info, which only the library allocates.
+ * the structs whose names end in _info, which only the library allocates.
  */
 #ifndef CODY_H
 #define CODY_H
@@ -111,6 +111,9 @@ enum cody_option {
     CODY_OPTION_TOP_P = 133,       /* text: and among that share of the odds; by default 0.95 */
     CODY_OPTION_SEED = 134,        /* number: by default a random one for each answer */
     CODY_OPTION_STOP = 135, /* list of texts: tokens that end an answer, beside the model's */
+
+    /* A context (docs/opencl.md). */
+    CODY_OPTION_JOURNAL = 144, /* text: a new file for all its commands and data: `cody capture` */
 
     /* Measuring the recording protocol (docs/protocol.md). */
     CODY_OPTION_MODE = 96,        /* text: naive, m, md, mds or stream (the default) */
@@ -351,6 +354,139 @@ const struct cody_token_info *cody_session_next(struct cody_session *session,
 const uint32_t *cody_session_tokens(const struct cody_session *session, size_t *count);
 /* Starts a new conversation. */
 void cody_session_forget(struct cody_session *session);
+
+/* ---- Contexts: kernels in OpenCL C, on memory that stays with the GPU ---- */
+
+/*
+ * Commands take effect in their order, and wait in a batch until a result is needed. A batch is a
+ * plan: recorded on its first use, and kept. Source, build options, grids and the sizes of memory
+ * reach the cloud. The memory's contents and the values of arguments never do.
+ *
+ * Any command may run the batch, and so fail for an earlier command's sake. The batch is then
+ * dropped, and if it had begun on the GPU, what its memory holds is undefined. The context goes on.
+ * A context is one handle with its memory and its programs, and runs in this process.
+ */
+struct cody_context;
+struct cody_mem;
+struct cody_program;
+
+#define CODY_MEM_MAX_SIZE (128u << 20)
+#define CODY_MEM_ALIGNMENT 128u      /* of an argument's offset */
+#define CODY_LAUNCH_MAX_GROUP 256u   /* work-items */
+#define CODY_LAUNCH_MAX_LOCAL 32768u /* bytes of local memory */
+#define CODY_LAUNCH_MAX_POINTERS 63u
+#define CODY_LAUNCH_MAX_VALUES 4096u /* bytes */
+
+struct cody_context_info {
+    const char *gpu;   /* as in CODY_OPTION_GPU */
+    const char *model; /* such as "Mali-G57" */
+    unsigned cores;
+    bool simulated;
+    uint64_t batches;  /* that have ended so far, well or not */
+    uint64_t failures; /* of those, the ones that were dropped */
+    size_t waiting;    /* commands in the batch */
+    double seconds;    /* that the latest one took to replay, without any time to record it */
+};
+
+enum cody_parameter_kind {
+    CODY_PARAMETER_GLOBAL = 1,
+    CODY_PARAMETER_CONSTANT = 2,
+    CODY_PARAMETER_LOCAL = 3,
+    CODY_PARAMETER_VALUE = 4,
+    CODY_PARAMETER_OPAQUE = 5, /* an image or a sampler: such a kernel cannot be launched */
+};
+
+struct cody_parameter_info {
+    const char *name, *type;
+    enum cody_parameter_kind kind;
+    unsigned qualifiers; /* OpenCL's CL_KERNEL_ARG_TYPE_ bits */
+    size_t size;         /* of a value */
+};
+
+/* As the cloud's Mesa has compiled it for this GPU. */
+struct cody_kernel_info {
+    const char *name, *attributes;
+    size_t required_group[3]; /* zeros unless the source has reqd_work_group_size */
+    size_t max_group, group_multiple;
+    size_t local_size, private_size; /* bytes that the kernel itself declares */
+    size_t parameter_count;
+    const struct cody_parameter_info *const *parameters;
+};
+
+struct cody_program_info {
+    bool built;
+    const char *log;
+    /* These two build the same program again, with no file to include. */
+    const char *source, *options;
+    size_t kernel_count;
+    const struct cody_kernel_info *const *kernels;
+    bool non_uniform; /* -cl-arm-non-uniform-work-group-size: groups need not divide a grid */
+};
+
+/* A pointer is `mem`, which may be NULL, and `offset`. Local memory is a `size`. */
+struct cody_launch_argument {
+    struct cody_mem *mem;
+    size_t offset;
+    const void *value;
+    size_t size;
+};
+
+/* As for clEnqueueNDRangeKernel. Sizes past `dimensions` are ignored. */
+struct cody_launch {
+    struct cody_program *program;
+    size_t kernel;                                /* its index in the program's info */
+    const struct cody_launch_argument *arguments; /* one for each parameter */
+    unsigned dimensions;
+    size_t offset[3], global[3];
+    size_t local[3]; /* zeros leave it to the library */
+};
+
+/* Where rows of bytes lie. A pitch matters only if there are several rows, or slices. */
+struct cody_region {
+    struct cody_mem *mem;
+    size_t offset, row_pitch, slice_pitch;
+};
+
+struct cody_context *cody_context_open(const struct cody_options *options,
+                                       struct cody_failure *failure);
+/* It stays up to date. */
+const struct cody_context_info *cody_context_info(const struct cody_context *context);
+/* Names the commands that follow, in the journal. The text has to last until the next name. */
+void cody_context_label(struct cody_context *context, const char *name);
+bool cody_context_launch(struct cody_context *context, const struct cody_launch *launch,
+                         struct cody_failure *failure);
+/* Runs the batch. */
+bool cody_context_finish(struct cody_context *context, struct cody_failure *failure);
+/* Drops the batch, releases the GPU, and scrubs and frees all memory and programs. */
+void cody_context_close(struct cody_context *context);
+
+/*
+ * Takes clBuildProgram's options. The cloud compiles the source once, and its answer is kept. A
+ * source that does not compile still gives a program, with the log. A bad option fails with
+ * CODY_ERROR_ARGUMENT.
+ */
+struct cody_program *cody_program_build(struct cody_context *context, const char *source,
+                                        const char *options, struct cody_failure *failure);
+const struct cody_program_info *cody_program_info(const struct cody_program *program);
+/* This and cody_mem_free may come before the batch has run. */
+void cody_program_free(struct cody_program *program);
+
+/* Zeroed. */
+struct cody_mem *cody_mem_new(struct cody_context *context, size_t size,
+                              struct cody_failure *failure);
+/* Copies the data at once, and lets the batch wait. */
+bool cody_mem_write(struct cody_mem *mem, size_t offset, const void *data, size_t size,
+                    struct cody_failure *failure);
+/* Runs the batch first, if that uses this memory. */
+bool cody_mem_read(struct cody_mem *mem, size_t offset, void *data, size_t size,
+                   struct cody_failure *failure);
+/* `size` is bytes in a row, rows and slices. No byte may be in both. */
+bool cody_mem_copy(const struct cody_region *to, const struct cody_region *from,
+                   const size_t size[3], struct cody_failure *failure);
+/* The pattern's size is a power of two up to 128, and divides the offset and the size. */
+bool cody_mem_fill(struct cody_mem *mem, size_t offset, size_t size, const void *pattern,
+                   size_t pattern_size, struct cody_failure *failure);
+void cody_mem_free(struct cody_mem *mem);
 
 /* ---- Packs: plans, weights and recordings as files, to ship ---- */
 

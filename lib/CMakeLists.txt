@@ -1,5 +1,5 @@
 # cody.h's implementation: cody-lib is an archive, for the command; cody-shared is libcody.so.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/shared\\.c$")
 add_library(cody-lib STATIC ${sources})
 target_include_directories(cody-lib PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -49,6 +49,7 @@ const struct lib_option_kind lib_option_kinds[] = {
     {CODY_OPTION_TOP_P, "--top-p", TEXT, ANY, false},
     {CODY_OPTION_SEED, "--seed", UINT64_MAX, ANY, false},
     {CODY_OPTION_STOP, "--stop", TEXT, ANY, true},
+    {CODY_OPTION_JOURNAL, "--journal", TEXT, PROCESS, false},
     {CODY_OPTION_MODE, "--mode", TEXT, PROCESS | TRUSTED, false},
     {CODY_OPTION_LINK, "--link", TEXT, PROCESS | TRUSTED, false},
     {CODY_OPTION_TIMING, "--timing", 1, PROCESS, false},

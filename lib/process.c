@@ -17,12 +17,6 @@ struct process {
     struct cody_replay *stepped; /* last, of a language model's two */
 };
 
-static bool check(enum cody_status status, struct cody_error *error)
-{
-    return !status ||
-           cody_fail_as(error, cody_status_cause(status), "%s", cody_status_text(status));
-}
-
 /* The replay that may keep the GPU. Layers take turns, so none of them does. */
 static struct cody_replay *whole_replay(const struct process *process)
 {
@@ -31,16 +25,11 @@ static struct cody_replay *whole_replay(const struct process *process)
 
 static bool process_open(struct lib_runtime *runtime, struct cody_error *error)
 {
-    const struct cody_options *options = runtime->settings->options;
     struct process *process = (struct process *)runtime;
-    const char *named = lib_text(options, CODY_OPTION_GPU);
 
-    if (!(process->gpu = lib_gpu_open(named, lib_number(options, CODY_OPTION_TIMING), error)))
-        return lib_blame(named ? CODY_OPTION_GPU : CODY_OPTION_NONE);
-    runtime->gpu = cody_gpu_name(lib_gpu_device(process->gpu));
-    if (!named && !strcmp(runtime->gpu, CODY_GPU_DEFAULT))
-        lib_simulating(runtime->gpu);
-    return true;
+    if ((process->gpu = lib_gpu_open(runtime->settings->options, error)))
+        runtime->gpu = cody_gpu_name(lib_gpu_device(process->gpu));
+    return process->gpu;
 }
 
 static bool process_record(struct lib_runtime *runtime, const struct cody_record_options *options,
@@ -54,7 +43,7 @@ static bool process_record(struct lib_runtime *runtime, const struct cody_record
     here.gpu = lib_gpu_device(process->gpu);
     if (!lib_turn_begin(&turn, process->gpu, error))
         return false;
-    bool done = check(lib_turn_hand_over(&turn, NULL), error) &&
+    bool done = cody_status_check(lib_turn_hand_over(&turn, NULL), error) &&
                 cody_record(&here, recording, stats, error);
 
     lib_turn_end(&turn);
@@ -104,7 +93,7 @@ static bool find_tensors(struct process *process, struct cody_error *error)
     for (size_t i = 0; i < model->count && !status; i++)
         status = cody_replay_address(model->buffers[i].replay, model->buffers[i].index,
                                      &runtime->data[i]);
-    return check(status, error);
+    return cody_status_check(status, error);
 }
 
 static bool process_load(struct lib_runtime *runtime, const struct lib_files *recordings,
@@ -115,7 +104,7 @@ static bool process_load(struct lib_runtime *runtime, const struct lib_files *re
 
     if (!cody_roots_load(&process->roots, error) || !lib_turn_begin(&turn, process->gpu, error))
         return false;
-    bool loaded = check(lib_turn_hand_over(&turn, NULL), error) &&
+    bool loaded = cody_status_check(lib_turn_hand_over(&turn, NULL), error) &&
                   add_layers(process, recordings, error) && find_tensors(process, error);
 
     if (!loaded)
@@ -180,7 +169,7 @@ static bool process_run(struct lib_runtime *runtime, struct cody_error *error)
 
     if (!lib_turn_begin(&turn, process->gpu, error))
         return false;
-    bool done = check(lib_turn_hand_over(&turn, whole_replay(process)), error) &&
+    bool done = cody_status_check(lib_turn_hand_over(&turn, whole_replay(process)), error) &&
                 run_layers(process, error);
 
     lib_turn_end(&turn);
@@ -210,7 +199,7 @@ static bool process_step(struct lib_runtime *runtime, const struct cody_step *st
     if (!lib_turn_begin(&turn, process->gpu, error))
         return false;
     process->stepped = cody_decoder_replay(&process->model.decoder, step);
-    bool done = check(lib_turn_hand_over(&turn, process->stepped), error) &&
+    bool done = cody_status_check(lib_turn_hand_over(&turn, process->stepped), error) &&
                 take_step(process, step, id, error);
 
     lib_turn_end(&turn);
@@ -223,7 +212,7 @@ static bool process_release_gpu(struct lib_runtime *runtime, struct cody_error *
     struct lib_turn turn;
 
     lib_turn_begin(&turn, process->gpu, NULL);
-    bool released = check(lib_turn_give_up(&turn, whole_replay(process)), error);
+    bool released = cody_status_check(lib_turn_give_up(&turn, whole_replay(process)), error);
 
     lib_turn_end(&turn);
     return released;

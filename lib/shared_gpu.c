@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "lib/call.h"
+#include "lib/options.h"
 
 #define CANCEL_CHECK_NS 20000000L
 #define NS_PER_SECOND 1000000000L
@@ -88,7 +89,7 @@ static struct lib_gpu *add_to_last(const char *name, bool timing, struct cody_er
     return gpu;
 }
 
-struct lib_gpu *lib_gpu_open(const char *name, bool timing, struct cody_error *error)
+static struct lib_gpu *find_or_add(const char *name, bool timing, struct cody_error *error)
 {
     struct lib_gpu *gpu;
 
@@ -102,6 +103,27 @@ struct lib_gpu *lib_gpu_open(const char *name, bool timing, struct cody_error *e
     if (gpu || (gpu = add_to_last(name, timing, error)))
         gpu->users++;
     unlock_all();
+    return gpu;
+}
+
+static void undo_open(void *gpu)
+{
+    lib_gpu_close(gpu);
+}
+
+struct lib_gpu *lib_gpu_open(const struct cody_options *options, struct cody_error *error)
+{
+    const char *named = lib_text(options, CODY_OPTION_GPU);
+    struct lib_gpu *gpu = find_or_add(named, lib_number(options, CODY_OPTION_TIMING), error);
+
+    if (!gpu) {
+        lib_blame(named ? CODY_OPTION_GPU : CODY_OPTION_NONE);
+        return NULL;
+    }
+    CODY_UNDO(opened, undo_open, gpu);
+
+    if (!named && !strcmp(cody_gpu_name(gpu->device), CODY_GPU_DEFAULT))
+        lib_simulating(CODY_GPU_DEFAULT);
     return gpu;
 }
 

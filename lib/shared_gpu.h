@@ -10,6 +10,7 @@
 #include "base/unwind.h"
 #include "client/gpu/gpu.h"
 #include "client/replay/replay.h"
+#include "cody.h"
 
 struct lib_turn {
     struct lib_gpu *gpu;
@@ -17,8 +18,8 @@ struct lib_turn {
     struct cody_undo undo;
 };
 
-/* A NULL name is the default. Returns NULL on failure. */
-struct lib_gpu *lib_gpu_open(const char *name, bool timing, struct cody_error *error);
+/* The options' GPU, or NULL. The caller is told of a simulation that they did not name. */
+struct lib_gpu *lib_gpu_open(const struct cody_options *options, struct cody_error *error);
 void lib_gpu_close(struct lib_gpu *gpu);
 struct cody_gpu *lib_gpu_device(const struct lib_gpu *gpu);
 

@@ -71,7 +71,7 @@ void cody_unwind_track(uintptr_t old, void *block)
 {
     struct lib_scope *scope = current;
 
-    if (!scope || (old && !forget(scope, old)))
+    if (!scope || scope->keeps_all || (old && !forget(scope, old)))
         return;
     *find(scope, (uintptr_t)block) = block;
     scope->used++;

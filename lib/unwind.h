@@ -3,6 +3,7 @@
 #define CODY_LIB_UNWIND_H
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/unwind.h"
@@ -13,6 +14,7 @@ struct lib_scope {
     /* A hash set of the blocks that the call has allocated and not freed. */
     void **slots;
     size_t capacity, used, live;
+    bool keeps_all; /* its blocks may be in a handle by now, so a failure frees none */
     struct lib_scope *outer;
 };
 

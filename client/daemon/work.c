@@ -116,6 +116,8 @@ static bool record(struct cody_caller *caller, struct cody_error *error)
     if (wanted.plan_size > CODY_PLAN_MAX_SIZE ||
         plan.size - wanted.plan_size > CODY_ANNEX_MAX_SIZE || !cody_is_plan(plan.data, plan.size))
         return cody_fail(error, "what gpushimd was asked to record is not a plan");
+    if (cody_plan_is_compile_only(wanted.plan, wanted.plan_size))
+        return cody_fail(error, CODY_PLAN_ONLY_COMPILED);
     cody_sha256(wanted.plan, wanted.plan_size, digest);
     bool kept = !fresh && find_kept(caller, digest, &file);
 

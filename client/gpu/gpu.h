@@ -15,6 +15,8 @@
 #define CODY_GPU_BOARD "dev:/dev/cody-gpu0"
 /* The environment variable with a simulation's settings and faults, such as "seed=7,hang@3". */
 #define CODY_SIM_VARIABLE "CODY_SIM"
+/* The one that names a file, to which a simulation adds a line of counts for each job. */
+#define CODY_SIM_COUNTS_VARIABLE "CODY_SIM_COUNTS"
 
 struct cody_gpu;
 struct cody_port; /* client/replay/port.h */

@@ -1,5 +1,7 @@
 /* The "sim:" back end: softmali on a simulated board, behind the replayer's port. */
 #include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +28,7 @@ struct sim {
     struct cody_threads *threads;
     void (*counted)(void *user, const struct cody_gpu_counts *job);
     void *user;
+    FILE *counts;
 };
 
 static void *host_alloc(void *context, size_t size)
@@ -55,6 +58,17 @@ static void host_parallel(void *context, void (*work)(void *argument, unsigned i
     cody_threads_run(sim->threads, work, argument, count);
 }
 
+static void write_counts(FILE *file, const struct cody_gpu_counts *job)
+{
+    fprintf(file,
+            "{\"instructions\": %" PRIu64 ", \"multiply_adds\": %" PRIu64
+            ", \"bytes_read\": %" PRIu64 ", \"bytes_fetched\": %" PRIu64
+            ", \"bytes_written\": %" PRIu64 "}\n",
+            job->instructions, job->multiply_adds, job->bytes_read, job->bytes_fetched,
+            job->bytes_written);
+    fflush(file);
+}
+
 static void host_counted(void *context, const struct softmali_counts *counts)
 {
     const struct sim *sim = context;
@@ -65,7 +79,10 @@ static void host_counted(void *context, const struct softmali_counts *counts)
                                         counts->bytes_written,
                                         counts->bytes_fetched};
 
-    sim->counted(sim->user, &job);
+    if (sim->counts)
+        write_counts(sim->counts, &job);
+    if (sim->counted)
+        sim->counted(sim->user, &job);
 }
 
 static uint32_t port_read(void *context, uint32_t reg)
@@ -203,6 +220,8 @@ static void sim_close(struct cody_gpu *gpu)
 
     if (sim->model)
         softmali_destroy(sim->model);
+    if (sim->counts)
+        fclose(sim->counts);
     cody_threads_destroy(sim->threads);
     cody_dram_close(&sim->dram);
     free(sim);
@@ -223,6 +242,15 @@ static const struct softmali_profile *find_profile(const char *name, struct cody
     return profile;
 }
 
+static bool open_counts(struct sim *sim, struct cody_error *error)
+{
+    const char *path = secure_getenv(CODY_SIM_COUNTS_VARIABLE);
+
+    return !path || !*path || (sim->counts = fopen(path, "ae")) ||
+           cody_fail_as(error, CODY_CAUSE_FILE, "$" CODY_SIM_COUNTS_VARIABLE ": cannot open %s: %s",
+                        path, strerror(errno));
+}
+
 static bool start(struct sim *sim, const struct softmali_profile *profile,
                   const struct cody_gpu_options *options, struct cody_error *error)
 {
@@ -232,7 +260,7 @@ static bool start(struct sim *sim, const struct softmali_profile *profile,
                                        host_page,
                                        host_parallel,
                                        cody_processors(),
-                                       options->counted ? host_counted : NULL};
+                                       options->counted || sim->counts ? host_counted : NULL};
 
     sim->counted = options->counted;
     sim->user = options->user;
@@ -256,7 +284,7 @@ static struct cody_gpu *sim_open(const char *name, const struct cody_gpu_options
 
     sim->threads = cody_threads_create();
     if (cody_dram_open(&sim->dram, profile->mmu_features >> 8 & 0xff, error) &&
-        start(sim, profile, options, error))
+        open_counts(sim, error) && start(sim, profile, options, error))
         return &sim->gpu;
     sim_close(&sim->gpu);
     return NULL;

@@ -146,9 +146,17 @@ static bool is_mali(const char *device)
     return kind_of(device);
 }
 
+static bool is_named_mali(const char *device)
+{
+    return (strstr(device, "gpu") || strstr(device, "mali")) && is_mali(device);
+}
+
+/* A board has hundreds of devices, and reading about each would be much of a program's start. */
 char *cody_board_find_mali(void)
 {
-    return find_in(DEVICES, is_mali);
+    char *device = find_in(DEVICES, is_named_mali);
+
+    return device ? device : find_in(DEVICES, is_mali);
 }
 
 uint64_t cody_board_job_instructions(void)

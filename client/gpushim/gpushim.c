@@ -3,6 +3,7 @@
 
 #include "base/unwind.h"
 #include "client/gpushim/state.h"
+#include "proto/core/compiled.h"
 #include "proto/core/plan.h"
 #include "proto/net/packed.h"
 #include "proto/net/version.h"
@@ -58,6 +59,7 @@ struct cody_gpushim *cody_gpushim_open(const struct cody_gpushim_config *config)
     shim->config.exec.live = shim->config.exec.guard_idle = true;
     if (!request->spool)
         request->spool = CODY_GPUSHIM_DEFAULT_SPOOL;
+    shim->compile_only = cody_plan_is_compile_only(request->plan, request->plan_size);
     shim->shadow.all_pages = request->mode == CODY__MODE__NAIVE;
     cody__counts__init(&shim->result.counts);
     cody_spool_open(&shim->spool, request->spool);
@@ -141,6 +143,17 @@ static bool take_signed(struct cody_gpushim *shim, const Cody__Signed *message,
     return true;
 }
 
+static bool take_compiled(struct cody_gpushim *shim, const ProtobufCBinaryData *answer,
+                          struct cody_error *error)
+{
+    if (!shim->compile_only)
+        return cody_fail(error, "the cloud only compiled a plan that it had to record");
+    if (!answer->len || answer->len > CODY_COMPILED_MAX_SIZE)
+        return cody_fail(error, "the cloud's compiler gave an answer of an impossible size");
+    cody_buffer_add(&shim->result.compiled, answer->data, answer->len);
+    return true;
+}
+
 static enum cody_gpushim_state take_refusal(struct cody_gpushim *shim, const Cody__Refusal *refusal,
                                             struct cody_error *error)
 {
@@ -155,13 +168,23 @@ static enum cody_gpushim_state take_refusal(struct cody_gpushim *shim, const Cod
 static enum cody_gpushim_state dispatch(struct cody_gpushim *shim, const Cody__FromCloud *message,
                                         struct cody_error *error)
 {
-    switch (message ? message->kind_case : CODY__FROM_CLOUD__KIND__NOT_SET) {
+    Cody__FromCloud__KindCase kind = message ? message->kind_case : CODY__FROM_CLOUD__KIND__NOT_SET;
+
+    if (shim->compile_only &&
+        (kind == CODY__FROM_CLOUD__KIND_BATCH || kind == CODY__FROM_CLOUD__KIND_RESULT)) {
+        cody_error_set(error, "the cloud sent a dry run for a plan that it had only to compile");
+        return CODY_GPUSHIM_FAILED;
+    }
+    switch (kind) {
     case CODY__FROM_CLOUD__KIND_BATCH:
         return cody_gpushim_batch(shim, message->batch, error) ? CODY_GPUSHIM_RUNNING
                                                                : CODY_GPUSHIM_FAILED;
     case CODY__FROM_CLOUD__KIND_RESULT:
         return take_signed(shim, message->result, error) ? CODY_GPUSHIM_RECORDED
                                                          : CODY_GPUSHIM_FAILED;
+    case CODY__FROM_CLOUD__KIND_COMPILED:
+        return take_compiled(shim, &message->compiled->answer, error) ? CODY_GPUSHIM_COMPILED
+                                                                      : CODY_GPUSHIM_FAILED;
     case CODY__FROM_CLOUD__KIND_REFUSAL:
         return take_refusal(shim, message->refusal, error);
     case CODY__FROM_CLOUD__KIND_PROGRESS:
@@ -208,5 +231,6 @@ void cody_gpushim_close(struct cody_gpushim *shim)
     cody_buffer_free(&shim->written);
     cody_buffer_free(&shim->result.header);
     cody_buffer_free(&shim->result.body);
+    cody_buffer_free(&shim->result.compiled);
     free(shim);
 }

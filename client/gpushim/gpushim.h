@@ -51,6 +51,7 @@ struct cody_gpushim_config {
 enum cody_gpushim_state {
     CODY_GPUSHIM_RUNNING,
     CODY_GPUSHIM_RECORDED,
+    CODY_GPUSHIM_COMPILED, /* in place of that, for a compile-only plan */
     CODY_GPUSHIM_FAILED,
     CODY_GPUSHIM_TRY_AGAIN, /* a failure, after which the cloud invites a new connection */
 };
@@ -58,6 +59,7 @@ enum cody_gpushim_state {
 struct cody_gpushim_result {
     struct cody_buffer header; /* signed, and checked against the request and the body */
     struct cody_buffer body;
+    struct cody_buffer compiled; /* in place of those; only its size has been checked */
     Cody__Counts counts;
     uint32_t retry_after_ms; /* these four: see Refusal in wire.proto */
     bool busy, preempted;

@@ -18,6 +18,7 @@ struct cody_gpushim {
     uint64_t executed;
     struct cody_buffer results; /* uint32_t, for the next answer */
     struct cody_buffer written; /* UPLOADs, for the next answer */
+    bool compile_only;          /* the plan is, and so the GPU is never taken */
     bool started;               /* a batch has come */
     bool finished;              /* the whole log has run */
 

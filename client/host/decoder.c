@@ -9,11 +9,6 @@
 
 #define NO_PAIR "the recordings are not a language model's two"
 
-static bool fail_for(enum cody_status status, struct cody_error *error)
-{
-    return cody_fail_as(error, cody_status_cause(status), "%s", cody_status_text(status));
-}
-
 static const struct cody_binding *find(const struct cody_replay *replay, enum cody_role role,
                                        const char *name)
 {
@@ -68,7 +63,7 @@ bool cody_decoder_join(struct cody_decoder *decoder, struct cody_replay *token,
 
         if (status)
             return status == CODY_MISUSE ? cody_fail_as(error, CODY_CAUSE_FILE, NO_PAIR)
-                                         : fail_for(status, error);
+                                         : cody_status_check(status, error);
     }
     decoder->order = cody_alloc(decoder->vocabulary, sizeof(*decoder->order));
     decoder->gpu_bytes = bytes;
@@ -133,9 +128,7 @@ enum cody_status cody_decoder_step(struct cody_decoder *decoder, const struct co
         status = cody_decoder_release(decoder);
     else if (!(status = cody_replay_release(step->samples ? decoder->prompt : decoder->token)))
         status = bind_input(decoder, step);
-    if (status)
-        fail_for(status, error);
-    if (status || !step->count)
+    if (!cody_status_check(status, error) || !step->count)
         return status;
     if ((status = cody_replay_run(replay))) {
         cody_describe_failure(replay, "the language model", "", error);

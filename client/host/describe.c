@@ -278,6 +278,12 @@ enum cody_cause cody_status_cause(enum cody_status status)
     }
 }
 
+bool cody_status_check(enum cody_status status, struct cody_error *error)
+{
+    return !status ||
+           cody_fail_as(error, cody_status_cause(status), "%s", cody_status_text(status));
+}
+
 bool cody_describe_check(struct cody_reader checks, uint32_t number, struct cody_error *error)
 {
     const char *text = cody_annex_text(checks, number);

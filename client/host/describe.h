@@ -23,6 +23,8 @@ void cody_describe_action(struct cody_buffer *text, const struct cody_action *ac
                           const struct cody_recording_header *header);
 
 enum cody_cause cody_status_cause(enum cody_status status);
+/* True for CODY_OK, and otherwise fails with the status's text and cause. */
+bool cody_status_check(enum cody_status status, struct cody_error *error);
 /* Sets the line for a failed check, from an annex's `checks` if they have it, and returns false. */
 bool cody_describe_check(struct cody_reader checks, uint32_t number, struct cody_error *error);
 /*

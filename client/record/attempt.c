@@ -122,6 +122,9 @@ static void take_state(struct connection *connection, enum cody_gpushim_state st
                                 result->body.size, attempt->recording);
         attempt->stats->counts = result->counts;
         finish(connection, CODY_ATTEMPT_RECORDED);
+    } else if (state == CODY_GPUSHIM_COMPILED) {
+        cody_buffer_add(attempt->recording, result->compiled.data, result->compiled.size);
+        finish(connection, CODY_ATTEMPT_RECORDED);
     } else if (state == CODY_GPUSHIM_TRY_AGAIN) {
         attempt->retry_after_ms = result->retry_after_ms;
         attempt->options.request.fresh |= result->retry_fresh;

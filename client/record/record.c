@@ -6,6 +6,7 @@
 #include "base/unwind.h"
 #include "client/record/attempt.h"
 #include "client/record/private_cloud.h"
+#include "proto/core/plan.h"
 #include "proto/net/enroll.h"
 
 #define FIRST_RETRY_MS 250u
@@ -106,8 +107,11 @@ static bool record_at(struct cody_attempt *attempt, const struct cody_address *k
     cody_renew_if_due(known_as, &attempt->credentials);
     double started = cody_seconds(), cpu_before = cpu_seconds();
     struct cody_gpu_usage before = cody_gpu_usage(attempt->options.gpu);
+    const struct cody_record_request *request = &attempt->options.request;
 
-    report(&attempt->options, "Lending the GPU to the cloud");
+    report(&attempt->options, cody_plan_is_compile_only(request->plan, request->plan_size)
+                                  ? "Sending the source to the cloud"
+                                  : "Lending the GPU to the cloud");
     bool ok = record_under_roots(attempt, error) ||
               (cody_follow_root(known_as, &attempt->credentials, error) &&
                record_under_roots(attempt, error));

@@ -44,7 +44,8 @@ static void unref_backing(struct cody_replay *replay, struct cody_backing *stora
 {
     if (!storage || --storage->users)
         return;
-    cody_dma_drop(replay->config.port, &storage->dma, storage->stranded);
+    if (!storage->lent)
+        cody_dma_drop(replay->config.port, &storage->dma, storage->stranded);
     cody_replay_free(replay, storage);
 }
 
@@ -164,6 +165,21 @@ enum cody_status cody_replay_chain(struct cody_replay *replay, uint32_t buffer,
     replay->bound[buffer].storage = from->bound[from_buffer].storage;
     replay->checkpoint = 0;
     return CODY_OK;
+}
+
+enum cody_status cody_replay_lend(struct cody_replay *replay, uint32_t buffer,
+                                  const struct cody_dma *dma)
+{
+    if (!has_role(replay, buffer, ROLE(CACHE)) || (dma && dma->size != replay->bound[buffer].size))
+        return CODY_MISUSE;
+    struct cody_backing **storage = &replay->bound[buffer].storage;
+
+    unref_backing(replay, *storage);
+    *storage = dma ? cody_replay_alloc(replay, sizeof(**storage)) : NULL;
+    if (*storage)
+        **storage = (struct cody_backing){.dma = *dma, .users = 1, .lent = true};
+    replay->checkpoint = 0;
+    return dma && !*storage ? CODY_NO_MEMORY : CODY_OK;
 }
 
 void cody_replay_close(struct cody_replay *replay)

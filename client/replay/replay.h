@@ -115,6 +115,13 @@ enum cody_status cody_replay_commit(struct cody_replay *replay, uint32_t buffer)
  */
 enum cody_status cody_replay_chain(struct cody_replay *replay, uint32_t buffer,
                                    struct cody_replay *from, uint32_t from_buffer);
+/*
+ * Makes a cache the caller's own memory, from the same port and of exactly its mapping's size,
+ * until a call with NULL. The caller cleans and invalidates it, and frees it unless a run has been
+ * stuck.
+ */
+enum cody_status cody_replay_lend(struct cody_replay *replay, uint32_t buffer,
+                                  const struct cody_dma *dma);
 
 /*
  * Takes the GPU, runs the recording from its start, and resets and releases the GPU, unless it is

@@ -12,6 +12,7 @@ struct cody_backing {
     bool filled;     /* it holds the caller's data, or a finished run's output */
     bool by_address; /* the caller may have written to it at any time */
     bool stranded;   /* a GPU that would not reset may still reach it, so it is never freed */
+    bool lent;       /* it is the caller's */
 };
 
 struct cody_bound {

@@ -96,6 +96,8 @@ static bool check_plan(struct cody_call_context *call)
     free(memory);
     if (wrong)
         return cody_fail(call->error, "%s", wrong);
+    if (plan.compile_only)
+        return cody_fail(call->error, CODY_PLAN_ONLY_COMPILED);
     return cody_call_fits(call, "GPU", needed * CODY_PAGE_SIZE, platform->max_gpu_bytes);
 }
 

@@ -1,10 +1,11 @@
 # Callers of libcody.so and nothing else of cody's. test_api.py gives them their files and a cloud.
 cody_use(cmocka cmocka)
 find_package(Threads REQUIRED)
-foreach(name api allocations)
+foreach(name api allocations context)
   add_executable(lib-${name} ${name}.c place.c)
   target_link_libraries(lib-${name} PRIVATE cody::cody PkgConfig::cmocka Threads::Threads m)
   set_target_properties(lib-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 target_sources(lib-api PRIVATE files.c threads.c)
 target_sources(lib-allocations PRIVATE failing.c)
+target_sources(lib-context PRIVATE context_ragged.c context_transfers.c)

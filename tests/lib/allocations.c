@@ -124,6 +124,36 @@ TEST(quick_a_session_outlives_a_run_without_memory)
     cody_session_close(survivor);
 }
 
+static bool use_context(void)
+{
+    struct cody_options *options = place();
+    struct cody_context *context = cody_context_open(options, &failure);
+    struct cody_mem *mem = context ? cody_mem_new(context, sizeof(int), &failure) : NULL;
+    struct cody_program *program =
+        mem ? cody_program_build(context, "kernel void k(global int *y, int x) { *y += x + X; }",
+                                 "-D X=1", &failure)
+            : NULL;
+    int x = 20, y = 0;
+    const struct cody_launch_argument arguments[] = {{.mem = mem},
+                                                     {.value = &x, .size = sizeof(x)}};
+    const struct cody_launch launch = {
+        .program = program, .arguments = arguments, .dimensions = 1, .global = {1}};
+    bool done = program && cody_context_launch(context, &launch, &failure) &&
+                cody_mem_write(mem, 0, &x, sizeof(x), &failure) &&
+                cody_context_launch(context, &launch, &failure) &&
+                cody_mem_read(mem, 0, &y, sizeof(y), &failure);
+
+    cody_options_free(options);
+    cody_context_close(context);
+    assert_true(!done || y == 41);
+    return done;
+}
+
+TEST(context_from_a_source_to_an_answer)
+{
+    fail_each(use_context, NULL, 1);
+}
+
 static bool open_recording(void)
 {
     struct cody_options *options = place();
@@ -208,6 +238,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(quick_from_a_model_and_a_photo_to_an_answer),
         cmocka_unit_test(quick_a_session_outlives_a_run_without_memory),
         cmocka_unit_test(quick_a_recording_on_a_gpu_of_its_own),
+        cmocka_unit_test(context_from_a_source_to_an_answer),
         cmocka_unit_test(files_are_packed_and_surveyed),
         cmocka_unit_test(sampled_dry_run),
         cmocka_unit_test(whole_dry_run),

@@ -19,7 +19,8 @@ def run(device, runtime, sanitizer, program, *arguments):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("sanitizer", [None, "address", "thread"])
+@pytest.mark.parametrize("sanitizer", [None, "address",
+                                       pytest.param("thread", marks=pytest.mark.long)])
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_same_program_passes_and_the_library_prints_nothing(device, runtime, sanitizer):
     printed = run(device, runtime, sanitizer, "lib-api").splitlines()
@@ -77,6 +78,7 @@ def test_every_flag_in_the_librarys_lines_has_other_words():
     known = flags(ROOT / "lib/options.c") | flags(ROOT / "lib/wording.c")
     sources = [path for folder in ("base", "client", "lib", "proto", "workload")
                for path in (ROOT / folder).rglob("*.[ch]")
-               if path.name not in ("main.c", "publish.c")]  # which only commands call
+               # Only commands call these.
+               if path.name not in ("main.c", "publish.c") and path.parent.name != "capture"]
     assert "--shape" in flags(ROOT / "workload/graph/inputs.c")
     assert {path.name: flags(path) - known for path in sources if flags(path) - known} == {}

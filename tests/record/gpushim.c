@@ -6,8 +6,10 @@
 #include "client/gpushim/gpushim.h"
 #include "client/host/host.h"
 #include "cloud/session/stream.h"
+#include "proto/core/compiled.h"
 #include "proto/core/expr.h"
 #include "proto/core/jm/registers.h"
+#include "proto/core/plan.h"
 #include "tests/unit.h"
 
 static struct {
@@ -54,13 +56,13 @@ static void on_executed(void *user, const struct cody_action *action, uint32_t r
     rig.executed++;
 }
 
-static int set_up(void **state __attribute__((unused)))
+static int open_rig(const uint8_t *plan, size_t size)
 {
     memset(&rig, 0, sizeof(rig));
     rig.gpu = cody_gpu_open(NULL, &(struct cody_gpu_options){.timing = true}, &rig.error);
     assert_non_null(rig.gpu);
     rig.shim = cody_gpushim_open(&(struct cody_gpushim_config){
-        .request = {.plan = (const uint8_t *)"", .spool = 2 * CODY_ACTION_MAX_SIZE},
+        .request = {.plan = plan, .plan_size = size, .spool = 2 * CODY_ACTION_MAX_SIZE},
         .exec = {.port = cody_gpu_port(rig.gpu), .host = &cody_process_host},
         .gpu = cody_gpu_identity(rig.gpu),
         .send = to_cloud,
@@ -69,6 +71,22 @@ static int set_up(void **state __attribute__((unused)))
     });
     rig.stream = (struct cody_action_stream){.send = to_client, .spool = 1u << 30};
     return !cody_action_stream_open(&rig.stream, false);
+}
+
+static int set_up(void **state __attribute__((unused)))
+{
+    return open_rig((const uint8_t *)"", 0);
+}
+
+static int set_up_compiling(void **state __attribute__((unused)))
+{
+    static uint8_t bytes[64];
+    struct cody_writer writer = {bytes, sizeof(bytes), 0};
+    struct cody_kernel kernel = {.language = CODY_LANGUAGE_OPENCL, .source = ""};
+
+    cody_plan_encode(
+        &writer, &(struct cody_plan){.kernel_count = 1, .kernels = &kernel, .compile_only = true});
+    return open_rig(bytes, writer.used);
 }
 
 static int tear_down(void **state __attribute__((unused)))
@@ -150,6 +168,57 @@ TEST(a_signature_before_the_end_is_refused)
     assert_failed("signed before the dry run had ended");
 }
 
+static void send_compiled(size_t size)
+{
+    static uint8_t answer[CODY_COMPILED_MAX_SIZE + 1];
+    Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
+    Cody__Compiled compiled = CODY__COMPILED__INIT;
+
+    compiled.answer = (ProtobufCBinaryData){size, answer};
+    message.kind_case = CODY__FROM_CLOUD__KIND_COMPILED;
+    message.compiled = &compiled;
+    to_client(NULL, &message);
+}
+
+TEST(a_compilers_answer_is_no_recording)
+{
+    send_compiled(3);
+    assert_failed("only compiled a plan that it had to record");
+}
+
+TEST(a_compilers_answer_is_taken_up_to_its_limit)
+{
+    send_compiled(CODY_COMPILED_MAX_SIZE);
+    assert_int_equal(rig.state, CODY_GPUSHIM_COMPILED);
+    assert_int_equal(cody_gpushim_result(rig.shim)->compiled.size, CODY_COMPILED_MAX_SIZE);
+}
+
+TEST(a_larger_answer_is_refused)
+{
+    send_compiled(CODY_COMPILED_MAX_SIZE + 1);
+    assert_failed("impossible size");
+}
+
+TEST(no_action_runs_for_a_compile_only_plan)
+{
+    cody_action_stream_add(&rig.stream, &read_id);
+    cody_action_stream_flush(&rig.stream, CODY__DUE__ANSWER);
+    assert_failed("had only to compile");
+    assert_int_equal(rig.executed, 0);
+}
+
+TEST(no_stored_recording_is_taken_for_a_compile_only_plan)
+{
+    Cody__FromCloud message = CODY__FROM_CLOUD__INIT;
+    Cody__Signed stored = CODY__SIGNED__INIT;
+
+    message.kind_case = CODY__FROM_CLOUD__KIND_RESULT;
+    message.result = &stored;
+    to_client(NULL, &message);
+    assert_failed("had only to compile");
+}
+
+#define COMPILING(test) cmocka_unit_test_setup_teardown(test, set_up_compiling, tear_down)
 #define RIGGED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -160,6 +229,11 @@ int main(void)
         RIGGED(the_verifier_sees_the_value_of_an_expression),
         RIGGED(a_cloud_cannot_overfill_the_spool),
         RIGGED(a_signature_before_the_end_is_refused),
+        RIGGED(a_compilers_answer_is_no_recording),
+        COMPILING(a_compilers_answer_is_taken_up_to_its_limit),
+        COMPILING(a_larger_answer_is_refused),
+        COMPILING(no_action_runs_for_a_compile_only_plan),
+        COMPILING(no_stored_recording_is_taken_for_a_compile_only_plan),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,6 +20,7 @@ import pytest
 from bench import networks
 from bench.node import peak_mib, wait_for
 from harness import BUILD, CODY, ROOT
+from plan_bytes import compile_only
 from replay_plans import ENDLESS, one_kernel
 from varint import varints
 
@@ -135,6 +136,13 @@ def test_a_model_is_recorded_on_first_use_only(daemon, recorded):
     assert daemon.status()["recordings"] == "1"
     assert list(kept.parent.iterdir()) == [kept]
     daemon.stop()
+
+
+def test_a_compile_only_plan_is_not_recorded(cody):
+    with ExitStack() as stack:
+        caller = Daemon(cody, stack).start().connect()
+        line = caller.refusal(RECORD, b"\0" + sized(compile_only("")))
+    assert "only a request to compile" in line
 
 
 def test_two_callers_share_the_gpu_and_see_nothing_of_each_other(daemon, recorded):

@@ -222,24 +222,30 @@ void device_close(struct device *device)
     free(device);
 }
 
+bool device_start_plan(struct device *device, const struct cody_plan *plan, struct cody_error *why)
+{
+    uint8_t bytes[256];
+    struct cody_writer writer = {bytes, sizeof(bytes), 0};
+
+    cody_plan_encode(&writer, plan);
+    cody_primitives.checking.sha256(bytes, writer.used, device->rig.script.plan_digest);
+    assert_done(cody_tee_upload(&device->tee, bytes, writer.used, &error));
+    /* The host, a mode, a confidence, a timeout of 100 s, and not fresh. */
+    return cody_tee_send(&device->tee, CODY_CALL_RECORD, "cloud\0\0\0\144\0", 10, NULL, why);
+}
+
 bool device_start_recording(struct device *device, const char *name, uint32_t words,
                             struct cody_error *why)
 {
     struct cody_plan_buffer buffer = {{name, CODY_ROLE_OUTPUT, CODY_TYPE_UINT32, 1, {words}}, NULL};
-    struct cody_kernel kernel = {CODY_LANGUAGE_GLSL, "kernel", "void main() {}"};
+    struct cody_kernel kernel = {CODY_LANGUAGE_GLSL, "kernel", "void main() {}", 0};
     struct cody_dispatch dispatch = {.layer = "layer",
                                      .groups = {1, 1, 1},
                                      .slice_count = 1,
                                      .slices = {{.size = 16, .use = CODY_SLICE_WRITTEN}}};
-    uint8_t bytes[256];
-    struct cody_writer plan = {bytes, sizeof(bytes), 0};
+    struct cody_plan plan = {1, 1, 1, &buffer, &kernel, &dispatch, .version = CODY_PLAN_VERSION};
 
-    cody_plan_encode(&plan, &(struct cody_plan){1, 1, 1, &buffer, &kernel, &dispatch,
-                                                .version = CODY_PLAN_VERSION});
-    cody_primitives.checking.sha256(bytes, plan.used, device->rig.script.plan_digest);
-    assert_done(cody_tee_upload(&device->tee, bytes, plan.used, &error));
-    /* The host, a mode, a confidence, a timeout of 100 s, and not fresh. */
-    return cody_tee_send(&device->tee, CODY_CALL_RECORD, "cloud\0\0\0\144\0", 10, NULL, why);
+    return device_start_plan(device, &plan, why);
 }
 
 static bool say(struct device *device, const Cody__FromCloud *message, struct cody_error *why)

@@ -4,6 +4,7 @@
 
 #include "client/relay/client.h"
 #include "client/service/service.h"
+#include "proto/core/plan.h"
 #include "proto/net/wire.pb-c.h"
 #include "tests/replay/rig.h"
 
@@ -35,6 +36,7 @@ struct cody_buffer *device_stored(struct device *device, const char *name);
 /* Starts a dry run of a plan of this name with a buffer of `words`. */
 bool device_start_recording(struct device *device, const char *name, uint32_t words,
                             struct cody_error *error);
+bool device_start_plan(struct device *device, const struct cody_plan *plan, struct cody_error *why);
 /* Sends the script's actions. */
 void device_execute(struct device *device, Cody__Due due);
 /* Sends the script's signed header, with the body as a cloud's store would add it. */

@@ -446,6 +446,14 @@ TEST(a_model_too_large_is_refused_with_the_sizes_before_it_starts)
     assert_int_equal(device->rig.spy.peak_gpu_bytes, 0);
 }
 
+TEST(a_compile_only_plan_is_not_recorded)
+{
+    struct cody_kernel kernel = {.language = CODY_LANGUAGE_OPENCL, .source = ""};
+    struct cody_plan plan = {.kernel_count = 1, .kernels = &kernel, .compile_only = true};
+
+    assert_refused(device_start_plan(device, &plan, &error), "only a request to compile");
+}
+
 TEST(a_stalled_cloud_times_out_and_frees_the_gpu)
 {
     assert_done(device_start_recording(device, "model", 4, &error));
@@ -474,6 +482,7 @@ int main(void)
         CASE(a_kept_key_outlasts_a_reboot_for_its_own_plan_and_code),
         CASE(a_checkpoint_resumes_only_the_epoch_that_the_parties_agreed),
         CASE(a_model_too_large_is_refused_with_the_sizes_before_it_starts),
+        CASE(a_compile_only_plan_is_not_recorded),
         CASE(a_stalled_cloud_times_out_and_frees_the_gpu),
     };
 
