@@ -69,6 +69,7 @@ set(jpeg $<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,libjpeg.a,PkgConfig::jpeg>)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/stock/main.c$")
 add_library(cody-workload STATIC ${sources})
+target_include_directories(cody-workload PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(cody-workload PUBLIC cody-base cody-proto m
   PRIVATE cody-flat cody-onnx PkgConfig::json_c PkgConfig::png ${jpeg} PkgConfig::exif
   PkgConfig::zimg PkgConfig::pcre2)

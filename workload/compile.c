@@ -11,10 +11,15 @@ static const struct pass {
     void (*run)(struct ir_graph *graph);
     unsigned establishes; /* enum ir_property */
 } passes[] = {
-    {"translate", ir_prune, 0},       {"attention", ir_find_attention, 0},
-    {"absorb", ir_absorb, 0},         {"tile", ir_tile, IR_TILED},
-    {"hoist", ir_hoist, IR_HOISTED},  {"dequantise", ir_dequantise_on_gpu, 0},
-    {"narrow", ir_narrow, IR_NARROW}, {"store", ir_store_arrays, IR_STORED},
+    {"translate", ir_prune, 0},
+    {"attention", ir_find_attention, 0},
+    {"stencil", ir_unroll_stencils, 0},
+    {"absorb", ir_absorb, 0},
+    {"tile", ir_tile, IR_TILED},
+    {"hoist", ir_hoist, IR_HOISTED},
+    {"dequantise", ir_dequantise_on_gpu, 0},
+    {"narrow", ir_narrow, IR_NARROW},
+    {"store", ir_store_arrays, IR_STORED},
 };
 
 struct compilation {

@@ -27,6 +27,8 @@ struct split {
     uint32_t *kernel_place; /* for each kernel of the whole, 1 + its index in the layer, or 0 */
     bool *starts;           /* for each dispatch, whether a layer does */
     struct cody_plan part;
+    struct cody_slice *more_slices; /* for all layers' dispatches, which renumber their buffers */
+    uint32_t more_slices_used;
     struct cody_weights weights;
     struct cody_recipe *recipe; /* or NULL */
     const char **names, **checks;
@@ -55,12 +57,16 @@ static void take_dispatch(struct split *split, const struct cody_dispatch *dispa
     }
     part->dispatches[index] = *dispatch;
     part->dispatches[index].kernel = *place - 1;
+    part->dispatches[index].more_slices = split->more_slices + split->more_slices_used;
+    split->more_slices_used += cody_dispatch_more_slices(dispatch);
     for (uint32_t i = 0; i < dispatch->slice_count; i++) {
-        struct usage *usage = &split->usages[dispatch->slices[i].buffer];
+        const struct cody_slice *slice = cody_dispatch_slice(dispatch, i);
+        struct usage *usage = &split->usages[slice->buffer];
 
-        take(split, dispatch->slices[i].buffer, index);
-        usage->all |= dispatch->slices[i].use;
-        usage->first |= usage->first_dispatch == index ? dispatch->slices[i].use : 0;
+        *cody_dispatch_edit_slice(&part->dispatches[index], i) = *slice;
+        take(split, slice->buffer, index);
+        usage->all |= slice->use;
+        usage->first |= usage->first_dispatch == index ? slice->use : 0;
     }
 }
 
@@ -112,7 +118,7 @@ static bool place_buffers(struct split *split, struct cody_error *error)
     }
     for (uint32_t i = 0; i < part->dispatch_count; i++)
         for (uint32_t j = 0; j < part->dispatches[i].slice_count; j++) {
-            struct cody_slice *slice = &part->dispatches[i].slices[j];
+            struct cody_slice *slice = cody_dispatch_edit_slice(&part->dispatches[i], j);
 
             slice->buffer = split->usages[slice->buffer].index;
         }
@@ -229,7 +235,7 @@ static void find_starts(struct split *split)
 
     for (uint32_t i = plan->dispatch_count; i--;) {
         for (uint32_t j = 0; plan->version > 1 && j < plan->dispatches[i].slice_count; j++) {
-            const struct cody_slice *slice = &plan->dispatches[i].slices[j];
+            const struct cody_slice *slice = cody_dispatch_slice(&plan->dispatches[i], j);
 
             if (!(slice->use & CODY_SLICE_WRITTEN) ||
                 plan->buffers[slice->buffer].binding.role != CODY_ROLE_SCRATCH)
@@ -268,6 +274,7 @@ static void open_split(struct split *split, const struct cody_workload *whole)
         .taken = cody_alloc(plan->buffer_count, sizeof(*split->taken)),
         .kernel_place = cody_alloc(plan->kernel_count, sizeof(*split->kernel_place)),
         .starts = cody_alloc(plan->dispatch_count, sizeof(*split->starts)),
+        .more_slices = cody_alloc(cody_plan_more_slices(plan), sizeof(*split->more_slices)),
         .part.buffers = cody_alloc(plan->buffer_count, sizeof(*plan->buffers)),
         .part.kernels = cody_alloc(plan->kernel_count, sizeof(*plan->kernels)),
         .part.dispatches = cody_alloc(plan->dispatch_count, sizeof(*plan->dispatches)),
@@ -290,6 +297,7 @@ static void close_split(struct split *split)
     free(split->taken);
     free(split->starts);
     free(split->kernel_place);
+    free(split->more_slices);
     free(split->part.buffers);
     free(split->part.kernels);
     free(split->part.dispatches);

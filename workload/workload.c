@@ -107,7 +107,8 @@ bool cody_workload_read(struct cody_workload *workload, const uint8_t *file, siz
     cody_buffer_add(&workload->bytes, file, at_most(extent, CODY_PLAN_MAX_SIZE));
     cody_buffer_add(&workload->annex_bytes, file + extent,
                     at_most(size - extent, CODY_ANNEX_MAX_SIZE));
-    return decode(workload, error);
+    return decode(workload, error) &&
+           (!workload->plan.compile_only || cody_fail(error, CODY_PLAN_ONLY_COMPILED));
 }
 
 bool cody_workload_prompt(const struct cody_workload *workload, struct cody_workload *prompt,

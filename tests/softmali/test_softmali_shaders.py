@@ -7,8 +7,9 @@ from harness import Cody
 from shader_plan import Kernel, U, record, replay, replay_arguments
 from shader_programs import PROGRAMS
 
-GPUS = ["sim:g57-mt8192", "sim:g52-rk3566", "sim:g72-mt8183",
-        pytest.param("sim:g31-s905x3", marks=pytest.mark.long)]
+GPUS = ["sim:g57-mt8192", "sim:g52-rk3566",
+        *(pytest.param(gpu, marks=pytest.mark.long)
+          for gpu in ("sim:g72-mt8183", "sim:g31-s905x3"))]
 KERNELS = expressions.KERNELS | {name: kernel for name, (kernel, _) in PROGRAMS.items()}
 
 

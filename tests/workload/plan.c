@@ -25,7 +25,7 @@ static struct sample valid(void)
                     {{"out", CODY_ROLE_OUTPUT, CODY_TYPE_INT32, 0, {0}}, NULL},
                     {{"table", CODY_ROLE_CONSTANT, CODY_TYPE_UINT8, 1, {3}},
                      (const uint8_t *)"abc"}},
-        .kernel = {CODY_LANGUAGE_GLSL, "name", "source"},
+        .kernel = {CODY_LANGUAGE_GLSL, "name", "source", 0},
         .dispatch = {.layer = "layer",
                      .groups = {65535, 2, 1},
                      .local = {16, 16, 1},

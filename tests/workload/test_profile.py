@@ -85,3 +85,12 @@ def test_refusals(cody):
     assert "one model" in cody.refusal("profile", status=2)
     assert "`cody gpus`" in cody.refusal("profile", "plan.json", "--gpu", "sim:g58")
     assert "absent.onnx" in cody.refusal("profile", "absent.onnx")
+
+
+def test_a_file_gets_the_counts_of_any_commands_jobs(cody):
+    write_plan(cody)
+    total = json.loads(cody("profile", "plan.json", "--json", CODY_SIM_COUNTS="counts"))["total"]
+    [job] = map(json.loads, (cody.folder / "counts").read_text().splitlines())
+    assert job == {key: total[key] for key in (*KEYS[1:], "bytes_fetched")}
+    done = cody.run("profile", "plan.json", CODY_SIM_COUNTS="missing/counts")
+    assert done.returncode == 1 and "$CODY_SIM_COUNTS: cannot open" in done.stderr

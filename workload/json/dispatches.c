@@ -69,14 +69,17 @@ static void read_slice(struct walk *walk, json_object *node, json_object *name, 
                        struct cody_dispatch *dispatch)
 {
     uint32_t buffer = find(walk, name, &walk->buffers);
+    uint32_t most = walk->is_opencl ? CODY_OPENCL_MAX_SLICES : CODY_DISPATCH_MAX_SLICES;
 
-    if (dispatch->slice_count == CODY_DISPATCH_MAX_SLICES)
-        cody_json_fail(walk->json, node, "over the limit of %u buffers in a dispatch",
-                       CODY_DISPATCH_MAX_SLICES);
+    if (dispatch->slice_count == most)
+        cody_json_fail(walk->json, node, "over the limit of %u buffers in a dispatch", most);
     if (walk->json->failed)
         return;
+    if (dispatch->slice_count == CODY_DISPATCH_MAX_SLICES)
+        dispatch->more_slices =
+            cody_alloc(most - CODY_DISPATCH_MAX_SLICES, sizeof(*dispatch->more_slices));
     const struct cody_binding *binding = &walk->reader->plan.buffers[buffer].binding;
-    struct cody_slice *slice = &dispatch->slices[dispatch->slice_count++];
+    struct cody_slice *slice = cody_dispatch_edit_slice(dispatch, dispatch->slice_count++);
 
     *slice = (struct cody_slice){.buffer = buffer, .use = (uint8_t)use};
     read_range(walk, node, binding, slice);
@@ -178,6 +181,7 @@ static void read_grid(struct walk *walk, json_object *node, struct cody_dispatch
     json_object *global = cody_json_optional(walk->json, node, "global");
     json_object *local = cody_json_optional(walk->json, node, "local");
     uint32_t *size = dispatch->local;
+    uint32_t most = walk->is_opencl ? INT32_MAX : CODY_DISPATCH_MAX_GROUPS;
 
     if (!groups == !global)
         cody_json_fail(walk->json, node, "give either \"groups\", or \"global\" and \"local\"");
@@ -188,14 +192,13 @@ static void read_grid(struct walk *walk, json_object *node, struct cody_dispatch
     if (size[0] * size[1] * size[2] > CODY_DISPATCH_MAX_LOCAL)
         cody_json_fail(walk->json, local, "a workgroup has at most %u invocations",
                        CODY_DISPATCH_MAX_LOCAL);
-    read_axes(walk, groups ? groups : global, groups ? CODY_DISPATCH_MAX_GROUPS : INT32_MAX,
-              dispatch->groups);
+    read_axes(walk, groups ? groups : global, groups ? most : INT32_MAX, dispatch->groups);
     for (unsigned axis = 0; global && local && axis < 3; axis++) {
         dispatch->groups[axis] = (dispatch->groups[axis] + size[axis] - 1) / size[axis];
-        if (dispatch->groups[axis] > CODY_DISPATCH_MAX_GROUPS)
+        if (dispatch->groups[axis] > most)
             cody_json_fail(walk->json, global,
                            "this makes %u workgroups on an axis, over the limit of %u",
-                           dispatch->groups[axis], CODY_DISPATCH_MAX_GROUPS);
+                           dispatch->groups[axis], most);
     }
 }
 

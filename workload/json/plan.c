@@ -126,8 +126,10 @@ static void release(struct cody_plan_reader *reader)
         free((void *)plan->buffers[i].bytes);
     for (uint32_t i = 0; i < plan->kernel_count; i++)
         free((void *)plan->kernels[i].source);
-    for (uint32_t i = 0; i < plan->dispatch_count; i++)
+    for (uint32_t i = 0; i < plan->dispatch_count; i++) {
         free((void *)plan->dispatches[i].arguments);
+        free(plan->dispatches[i].more_slices);
+    }
     free(reader->checks);
     free(plan->buffers);
     free(plan->kernels);

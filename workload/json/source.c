@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "workload/files/beside.h"
-#include "workload/json/expression.h"
+#include "workload/files/lines.h"
 
 #define BLANK " \t"
 #define MAX_DEPTH 16u
@@ -24,46 +24,12 @@ struct file {
     const char *name;
     unsigned depth;
     size_t line;
-    bool in_comment;
-    char last; /* the latest character of code */
+    struct cody_lines scan;
 };
 
-/* Says that the next line is that line of the file. */
 static void mark(struct expansion *expansion, const struct file *file, size_t line)
 {
-    bool is_glsl = expansion->is_glsl;
-
-    cody_buffer_printf(expansion->source, "%s%zu %s", is_glsl ? CODY_GLSL_ORIGIN : "#line ", line,
-                       is_glsl ? "" : "\"");
-    /* In C, two question marks may begin a trigraph. */
-    for (const char *at = file->name; *at; at++)
-        cody_buffer_add(expansion->source,
-                        (unsigned char)*at < ' ' || strchr("\"\\?", *at) ? "_" : at, 1);
-    cody_buffer_printf(expansion->source, "%s\n", is_glsl ? "" : "\"");
-}
-
-/* Moves over the line's comments, and returns its first code, or where code ends. */
-static const char *scan_line(struct file *file, const char *at)
-{
-    const char *code = NULL;
-
-    for (; *at && (file->in_comment || strncmp(at, "//", 2) != 0); at++) {
-        if (!strncmp(at, file->in_comment ? "*/" : "/*", 2)) {
-            file->in_comment = !file->in_comment;
-            at++;
-        } else if (!file->in_comment && !strchr(BLANK, *at)) {
-            code = code ? code : at;
-            file->last = *at;
-            if (*at == '"' && strchr(at + 1, '"'))
-                at = strchr(at + 1, '"');
-        }
-    }
-    return code ? code : at;
-}
-
-static bool is_word(const char *at, const char *word)
-{
-    return cody_identifier_length(at) == strlen(word) && !strncmp(at, word, strlen(word));
+    cody_lines_mark(expansion->source, expansion->is_glsl, file->name, line);
 }
 
 static bool expand(struct expansion *expansion, const char *name, unsigned depth);
@@ -73,7 +39,7 @@ static bool include(struct expansion *expansion, const struct file *file, const 
     const char *end = *argument == '"' ? strchr(argument + 1, '"') : NULL;
     const char *slash = strrchr(file->name, '/');
 
-    if (!end || file->in_comment)
+    if (!end || file->scan.in_comment)
         return cody_fail(expansion->error, "%s:%zu: expected #include \"FILE\" alone on its line",
                          file->name, file->line);
     if (file->depth == MAX_DEPTH || ++expansion->includes > MAX_INCLUDES)
@@ -103,25 +69,22 @@ static void add_macros(struct expansion *expansion, const struct file *file, siz
 
 static bool add_line(struct expansion *expansion, struct file *file, const char *line)
 {
-    bool follows_layout = file->last == ')', was_in_comment = file->in_comment;
-    const char *code = scan_line(file, line);
-    const char *directive = *code == '#' ? code + 1 + strspn(code + 1, BLANK) : "";
-    bool is_open = file->in_comment;
+    bool follows_layout = file->scan.last == ')', was_in_comment = file->scan.in_comment;
+    const char *code = cody_lines_scan(&file->scan, line), *directive = cody_lines_directive(code);
+    bool is_open = file->scan.in_comment;
 
-    if (is_word(directive, "include") && !was_in_comment)
+    if (cody_lines_is_word(directive, "include") && !was_in_comment)
         return include(expansion, file, directive + 7 + strspn(directive + 7, BLANK));
-    if (expansion->is_glsl && is_word(code, "uniform") && !follows_layout)
+    if (expansion->is_glsl && cody_lines_is_word(code, "uniform") && !follows_layout)
         return cody_fail(expansion->error,
                          "%s:%zu: a uniform needs layout(location = N), where N counts the "
                          "dispatch's values from 0",
                          file->name, file->line);
     cody_buffer_printf(expansion->source, "%s\n", line);
-    if (expansion->macros && file->last && !is_open)
+    if (expansion->macros && file->scan.last && !is_open)
         add_macros(expansion, file, file->line + 1);
-    /* The compiler skips the #line that follows an include in a branch that it does not take. */
-    else if (!expansion->is_glsl && expansion->includes && !is_open && file->last != '\\' &&
-             (is_word(directive, "endif") || is_word(directive, "else") ||
-              is_word(directive, "elif")))
+    else if (!expansion->is_glsl && expansion->includes &&
+             cody_lines_ends_branch(&file->scan, directive))
         mark(expansion, file, file->line + 1);
     return true;
 }
@@ -134,7 +97,7 @@ static bool has_version(const char *text)
 
         text = end ? end + 2 : strchrnul(text, '\n');
     }
-    return *text == '#' && is_word(text + 1 + strspn(text + 1, BLANK), "version");
+    return *text == '#' && cody_lines_is_word(text + 1 + strspn(text + 1, BLANK), "version");
 }
 
 static bool read_text(const struct expansion *expansion, const char *name, struct cody_buffer *text)

@@ -97,7 +97,7 @@ static uint32_t add_kernel(struct lm_program *program, const struct lm_dispatch 
                        LM_TEAM, CODY_LANGUAGE_CHUNK, program->tile, uniforms, draft->defines,
                        LM_GLSL_STEP, draft->source);
     struct cody_kernel kernel = {CODY_LANGUAGE_GLSL, draft->name,
-                                 ir_intern(graph, (char *)text.data)};
+                                 ir_intern(graph, (char *)text.data), 0};
 
     cody_buffer_free(&text);
     return number_of(graph, &program->kernels, &program->kernel_numbers, kernel.source,

@@ -55,7 +55,7 @@ static uint32_t add_kernel(struct assembly *a, const struct lower_step *step)
                    "the model is over the limit of %u distinct kernels", CODY_PLAN_MAX_KERNELS);
         *slot = &a->plan.kernels[a->plan.kernel_count];
         a->plan.kernels[a->plan.kernel_count++] =
-            (struct cody_kernel){CODY_LANGUAGE_GLSL, step->name, step->source};
+            (struct cody_kernel){CODY_LANGUAGE_GLSL, step->name, step->source, 0};
     }
     return (uint32_t)((struct cody_kernel *)*slot - a->plan.kernels);
 }

@@ -9,6 +9,8 @@
 
 /* Makes one IR_ATTEND of two products with a softmax between them. */
 void ir_find_attention(struct ir_graph *graph);
+/* Makes a small window over a large image of few channels a function of shifted views. */
+void ir_unroll_stencils(struct ir_graph *graph);
 /* Makes what follows a layer part of it, where that is of a common kind: see struct ir_finish. */
 void ir_absorb(struct ir_graph *graph);
 /* Cuts work into what one kernel does well, and arranges filters as their kernels read them. */

@@ -110,7 +110,7 @@ static uint32_t add_kernel(struct assembly *assembly, const char *name, const ch
         if (!strcmp(plan->kernels[i].source, source))
             return i;
     v1_require(assembly->compiler, plan->kernel_count < CODY_PLAN_MAX_KERNELS);
-    plan->kernels[plan->kernel_count] = (struct cody_kernel){CODY_LANGUAGE_GLSL, name, source};
+    plan->kernels[plan->kernel_count] = (struct cody_kernel){CODY_LANGUAGE_GLSL, name, source, 0};
     return plan->kernel_count++;
 }
 
