@@ -24,8 +24,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-foreach(folder base proto speculation softmali workload client lib python cloud broker instrument
-    cli simboard examples bench)
+foreach(folder base proto speculation softmali workload client lib opencl python cloud broker
+    instrument cli simboard examples bench)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Library.cmake)

@@ -22,9 +22,15 @@ static void describe_dispatch(struct cody_buffer *text, const struct cody_plan *
 
     cody_buffer_printf(text, "%s in %ux%ux%u groups", plan->kernels[dispatch->kernel].name,
                        dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
-    for (uint32_t i = 0; i < dispatch->slice_count; i++)
-        cody_buffer_printf(text, "%s %s %s", i ? "," : ":", uses[dispatch->slices[i].use],
-                           plan->buffers[dispatch->slices[i].buffer].binding.name);
+    if (dispatch->offsets[0] || dispatch->offsets[1] || dispatch->offsets[2])
+        cody_buffer_printf(text, " from (%u, %u, %u)", dispatch->offsets[0], dispatch->offsets[1],
+                           dispatch->offsets[2]);
+    for (uint32_t i = 0; i < dispatch->slice_count; i++) {
+        const struct cody_slice *slice = cody_dispatch_slice(dispatch, i);
+
+        cody_buffer_printf(text, "%s %s %s", i ? "," : ":", uses[slice->use],
+                           plan->buffers[slice->buffer].binding.name);
+    }
 }
 
 static void print_text(const struct cody_workload *workload, bool with_dispatches)
@@ -69,13 +75,12 @@ static cJSON *layer_json(const struct cody_plan *plan, const struct cody_layer_w
 
     for (uint32_t i = layer->first; list && i < layer->end; i++) {
         const struct cody_dispatch *dispatch = &plan->dispatches[i];
-        const int groups[] = {(int)dispatch->groups[0], (int)dispatch->groups[1],
-                              (int)dispatch->groups[2]};
+        const double groups[] = {dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]};
         cJSON *item = cJSON_CreateObject();
         struct cody_buffer text = {0};
 
         cli_json_text(item, "kernel", plan->kernels[dispatch->kernel].name);
-        cJSON_AddItemToObject(item, "groups", cJSON_CreateIntArray(groups, 3));
+        cJSON_AddItemToObject(item, "groups", cJSON_CreateDoubleArray(groups, 3));
         describe_dispatch(&text, plan, dispatch);
         cli_json_buffer(item, "text", &text);
         cJSON_AddItemToArray(list, item);

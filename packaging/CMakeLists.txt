@@ -2,7 +2,7 @@
 # The programs find each other, and the guest image, by their places below the prefix.
 include(GNUInstallDirs)
 
-set(components client shared library python)
+set(components client shared opencl library python)
 install(TARGETS cody gpushimd DESTINATION bin COMPONENT client)
 install(FILES cody.bash DESTINATION share/bash-completion/completions RENAME cody COMPONENT client)
 install(FILES cody.bash DESTINATION share/bash-completion/completions RENAME gpushimd
@@ -22,6 +22,9 @@ add_custom_command(OUTPUT man1/cody.1.gz DEPENDS man.awk ${reference}
   COMMAND gzip -9nr man1 VERBATIM)
 add_custom_target(man-pages ALL DEPENDS man1/cody.1.gz)
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 DESTINATION share/man COMPONENT client)
+
+# Not in /etc/OpenCL/vendors, where programs that never asked for cody would send it their source.
+install(TARGETS cody-opencl LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT opencl)
 
 # Apart from the client, since GLES brings Mesa and its LLVM.
 if(TARGET cody-runner)

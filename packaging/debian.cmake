@@ -38,7 +38,8 @@ endif()
 
 debian_package(client cody "${client_libraries}"
   "The cody command and gpushimd: all that a device needs to record and replay.")
-set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS "cody-broker, cody-cloud, cody-gpu-dkms, cody-runner")
+set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS
+  "cody-broker, cody-cloud, cody-gpu-dkms, cody-opencl-icd, cody-runner")
 debian_package(shared libcody0 "${client_libraries}"
   "The shared library, which packs, records and runs models.")
 set(CPACK_DEBIAN_SHARED_PACKAGE_SECTION libs)
@@ -46,6 +47,11 @@ set(CPACK_DEBIAN_SHARED_PACKAGE_SUGGESTS cody-cloud)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(same_library "libcody0 (= ${PROJECT_VERSION})")
+debian_package(opencl cody-opencl-icd "${same_library}, ocl-icd-libopencl1 | libopencl1"
+  "The OpenCL driver, on which `cody exec` runs unmodified programs.")
+set(CPACK_DEBIAN_OPENCL_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_OPENCL_PACKAGE_SHLIBDEPS OFF)
+set(CPACK_DEBIAN_OPENCL_PACKAGE_SUGGESTS "cody, cody-cloud")
 debian_package(python python3-cody "${same_library}, python3 (>= 3.9), python3-numpy"
   "The Python package, with onnxruntime's interface.")
 set(CPACK_DEBIAN_PYTHON_PACKAGE_SECTION python)

@@ -10,7 +10,7 @@ mapfile -t packages < <(grep -v '^#' scripts/packages/arm64.txt)
 sysroot=${XDG_CACHE_HOME:-$HOME/.cache}/cody/sysroot/$(sha256sum <<<"${packages[*]}" | cut -c-16)
 # What linking takes: the packages and the libraries behind them, but not Mesa and its LLVM.
 only='c6|cjson|egl|exif|gcc-s|gles|glvnd|jpeg|json-c|pcre2|png|protobuf-c|ssl|stdc[+][+]|uv|zimg'
-only=".*-dev|lib($only)[-0-9]*(turbo)?|zlib1g"
+only=".*-dev|lib($only)[-0-9]*(turbo)?|zlib1g|libclblast1|ocl-icd-libopencl1|opencl-c-headers"
 
 make_sysroot() {
     local link

@@ -1,4 +1,5 @@
 """Fixtures for every test."""
+import os
 import shutil
 import signal
 import tempfile
@@ -11,6 +12,8 @@ from bench.postgres import Postgres, programs
 from harness import Cody
 
 pypi.use("reference")
+# `cody run --host` takes the loader's first platform, which would be PoCL.
+os.environ["OCL_ICD_VENDORS"] = "libRusticlOpenCL.so.1"
 
 # A shell starts its background jobs with SIGINT ignored, which every child would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -56,9 +56,11 @@ MAY_USE = {
     "softmali/": [],
     "simboard/": ["base/", "softmali/", "client/gpu/threads.h"],
     "workload/": ["base/", "proto/core/"],
+    "workload/opencl/": ["base/", "proto/core/", "workload/", "cody.h"],  # for its kernels' info
     "include/": [],
     "lib/": ["cody.h", "base/", "client/", "workload/", "proto/"],
     "cli/": ["cody.h", "base/", "client/", "workload/", "proto/"],
+    "opencl/": ["cody.h"],
 }
 FREE = ("bench/", "examples/", "tests/")
 # A family's folders are called after it, or after its driver.

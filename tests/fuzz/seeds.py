@@ -10,6 +10,7 @@ import numpy as np
 from onnx import helper, numpy_helper
 from PIL import Image
 
+import plan_bytes
 from harness import BUILD, ROOT, body_of
 from varint import read_varint
 
@@ -142,6 +143,13 @@ def bundle():
 
 def plan():
     yield from (path.read_bytes() for path in KEPT.glob("plan-*/*.plan"))
+    yield plan_bytes.compile_only("source", plan_bytes.FAST_MATH)
+    yield plan_bytes.plan(
+        [plan_bytes.buffer("y", plan_bytes.OUTPUT, plan_bytes.UINT32, 4)],
+        [plan_bytes.kernel("a", "source"), plan_bytes.kernel("b", 0, plan_bytes.CL1_1)],
+        [plan_bytes.dispatch(kernel, (70000, 1, 1), (2, 2, 1),
+                             [(0, 0, 16, plan_bytes.WRITTEN)] * 10, 2, (1, 2, 0))
+         for kernel in (0, 1)], more_slices=4)
 
 
 def recipe():

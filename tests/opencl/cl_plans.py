@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 
+import plan_bytes
 from harness import ROOT
 
 EXAMPLES = ROOT / "examples" / "opencl"
@@ -88,3 +89,57 @@ def write_every_argument(folder):
     x, at = np.arange(64, dtype=np.float32), np.arange(32)
     signed = x[:32] * np.array([1, -1, 2])[at % 3]
     return plan, {"x": x}, signed[::-1] + 2.5 + 100 * (1 + at % 2)
+
+
+def write_many_buffers(folder):
+    """Likewise, with 64 slices in a dispatch, and all of its output."""
+    parameters = "".join(f"global float *x{n}, " for n in range(63))
+    total = " + ".join(f"{n + 1} * x{n}[get_global_id(0)]" for n in range(63))
+    source = f"kernel void k({parameters}global float *y) {{ y[get_global_id(0)] = {total}; }}"
+    slices = [{"read": "x", "offset": 32 * n, "count": 32} for n in range(63)]
+    plan = write_plan(folder, source, [*slices, {"write": "y"}],
+                      {"x": {"role": "input", "shape": [63, 32]},
+                       "y": {"role": "output", "shape": [32]}})
+    x = np.random.default_rng(1).integers(-99, 99, (63, 32)).astype(np.float32)
+    return plan, {"x": x}, np.arange(1, 64) @ x
+
+
+def write_ranges(folder):
+    """Likewise, where the last work-item of each dispatch writes where it finds itself.
+
+    The kernels share a source, with two sets of options, and are wrappers that take `void *`.
+    """
+    source = """
+        kernel void report(global uint *y, constant uint *x) {
+            for (int axis = 0; axis < 3; axis++)
+                if (get_global_id(axis) + 1 != get_global_offset(axis) + get_global_size(axis))
+                    return;
+            for (int axis = 0; axis < 3; axis++) {
+                *y++ = get_global_id(axis);
+                *y++ = get_group_id(axis);
+                *y++ = get_num_groups(axis);
+            }
+            *y++ = get_work_dim();
+            *y++ += x[0] + __OPENCL_C_VERSION__;
+        }
+        kernel void k(global void *y, constant void *x) { report(y, x); }"""
+    cases = [  # kernel, groups, local, dimensions as given and as found, offsets
+        (0, (2, 1, 1), (4, 1, 1), 0, 1, (0, 0, 0)),
+        (1, (2, 1, 1), (4, 1, 1), 3, 3, (0, 0, 0)),
+        (0, (2, 3, 1), (4, 2, 1), 0, 3, (5, 7, 9)),
+        (0, (1, 1, 1), (8, 1, 1), 1, 1, (2 ** 32 - 9, 0, 0)),
+        (0, (70000, 1, 1), (2, 1, 1), 1, 1, (3, 0, 0)),
+        (0, (1, 65536, 2), (1, 1, 1), 0, 3, (0, 0, 0)),
+    ]
+    expected, dispatches = np.zeros((len(cases), 32), np.uint32), []
+    for row, (kernel, groups, local, given, found, offsets) in enumerate(cases):
+        slices = [(1, 128 * row, 128, plan_bytes.WRITTEN), (0, 0, 4, plan_bytes.READ)]
+        dispatches.append(plan_bytes.dispatch(kernel, groups, local, slices, given, offsets))
+        expected[row, :9] = np.ravel([(offset + count * size - 1, count - 1, count)
+                                      for offset, count, size in zip(offsets, groups, local)])
+        expected[row, 9:11] = found, 1000 + (120, 110)[kernel]
+    (folder / "ranges.plan").write_bytes(plan_bytes.plan(
+        [plan_bytes.buffer("x", plan_bytes.INPUT, plan_bytes.UINT32, 1),
+         plan_bytes.buffer("y", plan_bytes.OUTPUT, plan_bytes.UINT32, expected.size)],
+        [plan_bytes.kernel("k", source), plan_bytes.kernel("k", 0, plan_bytes.CL1_1)], dispatches))
+    return "ranges.plan", {"x": np.array([1000], np.uint32)}, expected.ravel()

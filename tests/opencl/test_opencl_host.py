@@ -2,7 +2,8 @@
 import numpy as np
 import pytest
 
-from cl_plans import CASES, EXAMPLES, check_example, execute, write_every_argument, write_plan
+from cl_plans import (CASES, EXAMPLES, check_example, execute, write_every_argument,
+                      write_many_buffers, write_plan, write_ranges)
 
 SCALE = "kernel void k(global float *y, float by) { y[get_global_id(0)] = by; }"
 Y = {"write": "y"}
@@ -17,6 +18,12 @@ def test_every_kind_of_argument_arrives(cody):
     plan, inputs, expected = write_every_argument(cody.folder)
     outputs = execute(cody, ["run", "--host", plan], inputs)
     np.testing.assert_array_equal(outputs["y"][32:], expected)
+
+
+@pytest.mark.parametrize("write", [write_ranges, write_many_buffers])
+def test_what_only_opencl_has_runs(cody, write):
+    plan, inputs, expected = write(cody.folder)
+    np.testing.assert_array_equal(execute(cody, ["run", "--host", plan], inputs)["y"], expected)
 
 
 @pytest.mark.parametrize("source, args, words", [

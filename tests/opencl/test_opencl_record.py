@@ -4,7 +4,8 @@ import json
 import numpy as np
 import pytest
 
-from cl_plans import CASES, EXAMPLES, check_example, execute, write_every_argument, write_plan
+from cl_plans import (CASES, EXAMPLES, check_example, execute, write_every_argument,
+                      write_many_buffers, write_plan, write_ranges)
 from harness import Cody
 
 pytestmark = pytest.mark.long
@@ -70,3 +71,30 @@ def test_a_bad_kernel_is_refused(cody, source, args, dispatch, words):
     plan = write_plan(cody.folder, source, args, **dispatch)
     assert words in cody.refusal("record", plan, "-o", "bad.cody", "--timeout", 1800)
     assert not (cody.folder / "bad.cody").exists()
+
+
+def test_halves_replay_bit_for_bit(cody):
+    source = """
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global const half2 *x, global half2 *y, half step)
+        {
+            int at = get_global_id(0);
+            y[at] = (half2)(x[at].x + step, (x[at] * x[31 - at]).y);
+        }"""
+    buffers = {name: {"role": role, "type": "float16", "shape": [64]}
+               for name, role in (("x", "input"), ("y", "output"))}
+    record(cody, write_plan(cody.folder, source, [{"read": "x"}, Y, {"half": 0.3}], buffers),
+           "half.cody")
+    x = np.random.default_rng(1).uniform(-9, 9, (32, 2)).astype(np.float16)
+    expected = np.stack([x[:, 0] + np.float16(0.3), x[:, 1] * x[::-1, 1]], axis=1)
+    np.testing.assert_array_equal(execute(cody, ["replay", "half.cody"], {"x": x.ravel()})["y"],
+                                  expected.ravel())
+
+
+@pytest.mark.parametrize("gpu", ["sim:g57-mt8192", "sim:g52-rk3566"])
+@pytest.mark.parametrize("write", [write_ranges, write_many_buffers])
+def test_what_only_opencl_has_replays(cody, write, gpu):
+    plan, inputs, expected = write(cody.folder)
+    record(cody, plan, "only.cody", "--gpu", gpu)
+    np.testing.assert_array_equal(
+        execute(cody, ["replay", "only.cody", "--gpu", gpu], inputs)["y"], expected)

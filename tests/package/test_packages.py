@@ -87,8 +87,8 @@ def test_the_service_does_not_start_without_that_user(service, name, capabilitie
 
 
 def test_apt_can_install_them(packages):
-    assert sorted(packages.debs) == ["cody", "cody-broker", "cody-cloud", "cody-runner",
-                                     "libcody-dev", "libcody0", "python3-cody"]
+    assert sorted(packages.debs) == ["cody", "cody-broker", "cody-cloud", "cody-opencl-icd",
+                                     "cody-runner", "libcody-dev", "libcody0", "python3-cody"]
     output_of("apt-get", "install", "--simulate", "--allow-downgrades", *packages.debs.values())
     assert {"cody", "qemu-system-arm", "libsqlite3-0"} <= depends(packages.debs["cody-cloud"])
 
@@ -105,6 +105,11 @@ def test_the_client_alone_says_what_recording_lacks(packages, user, tmp_path):
     done = subprocess.run([tmp_path / "usr/bin/cody", "record", user.home / "m.plan", "-o", "x"],
                           cwd=tmp_path, env={"HOME": tmp_path}, capture_output=True, text=True)
     assert done.returncode == 1 and "cody-cloud is missing: install its package" in done.stderr
+
+
+def test_exec_finds_the_opencl_driver_which_is_not_registered(packages, user):
+    assert "Mali-G57" in user("cody", "exec", "--gpu", "sim:g57-mt8192", "--", "clinfo", "--list")
+    assert "/etc/" not in output_of("dpkg-deb", "--contents", packages.debs["cody-opencl-icd"])
 
 
 def test_the_services_start_programs_that_are_there(packages):
@@ -128,7 +133,8 @@ def test_a_clone_installs_and_is_then_not_needed(git_url, open_folder, tmp_path)
 def test_the_arm64_packages_name_each_library_that_their_programs_load(tmp_path):
     build = Path(output_of(ROOT / "scripts/arm64-build.sh").strip())
     debs = pack(build, tmp_path)
-    assert sorted(debs) == ["cody", "cody-runner", "libcody-dev", "libcody0", "python3-cody"]
+    assert sorted(debs) == ["cody", "cody-opencl-icd", "cody-runner", "libcody-dev", "libcody0",
+                            "python3-cody"]
     assert all(deb.name.endswith("_arm64.deb") for deb in debs.values())
     for program, package in (("bin/cody", "cody"), ("bin/gpushimd", "cody"),
                              ("bin/cody-runner", "cody-runner"), ("lib/libcody.so.0", "libcody0")):

@@ -22,9 +22,10 @@ def test_the_reference_is_up_to_date():
 
 
 def test_the_reference_has_every_variable_of_cody():
-    sources = "".join(path.read_text() for folder in ("base", "cli", "client", "cloud", "proto")
+    folders = "base", "cli", "client", "cloud", "opencl", "proto"
+    sources = "".join(path.read_text() for folder in folders
                       for path in (ROOT / folder).rglob("*.[ch]"))
-    read = set(re.findall(r'(?:getenv\(|_VARIABLE )"(CODY_\w+)"', sources))
+    read = set(re.findall(r'(?:getenv\(|variable\(|_VARIABLE |OPTION_\w+, )"(CODY_\w+)"', sources))
     assert read == set(re.findall(r"^\| `(CODY_\w+)`", (ROOT / "docs/commands.md").read_text(),
                                   re.M))
 

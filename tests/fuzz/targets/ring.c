@@ -68,7 +68,7 @@ void fuzz_seeds(void)
     for (size_t i = 0; i < CODY_COUNT(commits); i++) {
         add_message(&batch, CODY_MESSAGE_COMMIT, commits[i].actions, commits[i].count);
         add_message(&batch, CODY_MESSAGE_EXTERNALISING_COMMIT, &bind, 1);
-        add_message(&batch, CODY_MESSAGE_DONE, NULL, 0);
+        add_message(&batch, i % 2 ? CODY_MESSAGE_COMPILED : CODY_MESSAGE_DONE, &bind, i % 2);
         fuzz_seed(&batch);
     }
 }
