@@ -87,6 +87,14 @@ def print_table(columns: str, rows: list[list[str]]) -> None:
         print("\n".join(f"| {' | '.join(row)} |" for row in rows))
 
 
+def end_with(ratios: list[tuple[str, float, float]]) -> None:
+    """Prints each measure, its ratio and its target, and exits with 1 if one is missed."""
+    print_table("Measure | Ratio | At most | Met",
+                [[words, f"{ratio:.3f}", str(target), "yes" if ratio <= target else "NO"]
+                 for words, ratio, target in ratios])
+    sys.exit(any(ratio > target for _, ratio, target in ratios))
+
+
 def print_counts(nets: list[Network]) -> None:
     print_table("Network | Jobs | Kernels | Instructions (millions) | Multiply-adds "
                 "| Bytes moved (MB) | GPU memory (MB)",
@@ -149,11 +157,7 @@ def main() -> None:
             nets.append(measure(Path(folder), name, old_cody, options.gpu, not options.fp32))
     print(f"Counted by the simulation {options.gpu}. No board has timed these.")
     print_counts(nets)
-    ratios = list(targets(nets))
-    print_table("Measure | Ratio | At most | Met",
-                [[words, f"{ratio:.3f}", str(target), "yes" if ratio <= target else "NO"]
-                 for words, ratio, target in ratios])
-    sys.exit(any(ratio > target for _, ratio, target in ratios))
+    end_with(list(targets(nets)))
 
 
 if __name__ == "__main__":

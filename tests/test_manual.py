@@ -12,7 +12,7 @@ from harness import BUILD, ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FOLDERS = sorted(path.name for path in ROOT.iterdir() if path.is_dir()
                  and not path.name.startswith((".", "build")))
-PRODUCT = "base", "broker", "cli", "client", "cloud", "lib", "proto", "workload"
+PRODUCT = "base", "broker", "cli", "client", "cloud", "lib", "opencl", "proto", "workload"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 # Below an installation's prefix, where `lib/` is not the tree's.
 INSTALLED = "lib/pkgconfig", "lib/python3/dist-packages"
