@@ -42,8 +42,6 @@ bool cli_opencl_option(struct cli_opencl *opencl, int option, const char *value,
         opencl->job_timeout = value;
     else if (option == CLI_OPENCL_TIMEOUT)
         opencl->timeout = value;
-    else if (option == CLI_OPENCL_ALLOW_SIMULATED)
-        opencl->allow_simulated = true;
     else
         return false;
     return check_values(opencl, error);
@@ -96,7 +94,6 @@ bool cli_opencl_export(const struct cli_opencl *opencl, struct cody_error *error
     return check_values(opencl, error) && export("CODY_CLOUD", opencl->cloud, error) &&
            export("CODY_GPU", opencl->gpu, error) &&
            export("CODY_JOB_TIMEOUT", opencl->job_timeout, error) &&
-           export("CODY_CLOUD_TIMEOUT", opencl->timeout, error) &&
-           export("CODY_ALLOW_SIMULATED", opencl->allow_simulated ? "1" : NULL, error) &&
-           export_driver(error) && check_gpu(error);
+           export("CODY_CLOUD_TIMEOUT", opencl->timeout, error) && export_driver(error) &&
+           check_gpu(error);
 }

@@ -7,7 +7,6 @@
 /* What is not given stays as the environment has it. */
 struct cli_opencl {
     const char *cloud, *gpu, *job_timeout, *timeout;
-    bool allow_simulated;
 };
 
 /* Past every letter, which a command keeps for its own options. */
@@ -16,7 +15,6 @@ enum cli_opencl_flag {
     CLI_OPENCL_GPU,
     CLI_OPENCL_JOB_TIMEOUT,
     CLI_OPENCL_TIMEOUT,
-    CLI_OPENCL_ALLOW_SIMULATED,
 };
 
 /* clang-format off */
@@ -24,15 +22,13 @@ enum cli_opencl_flag {
     {"cloud", required_argument, NULL, CLI_OPENCL_CLOUD},                                          \
     {"gpu", required_argument, NULL, CLI_OPENCL_GPU},                                              \
     {"job-timeout", required_argument, NULL, CLI_OPENCL_JOB_TIMEOUT},                              \
-    {"timeout", required_argument, NULL, CLI_OPENCL_TIMEOUT},                                      \
-    {"allow-simulated", no_argument, NULL, CLI_OPENCL_ALLOW_SIMULATED}
+    {"timeout", required_argument, NULL, CLI_OPENCL_TIMEOUT}
 
 #define CLI_OPENCL_USAGE                                                                           \
     "  --cloud HOST:PORT    compiles and records there; by default in a private cloud\n"           \
     CLI_GPU_USAGE                                                                                  \
     CLI_JOB_TIMEOUT_USAGE                                                                          \
-    "  --timeout S          the seconds to wait for a silent or busy cloud; by default 300\n"      \
-    "  --allow-simulated    runs a simulation's recordings on a real GPU\n"
+    "  --timeout S          the seconds to wait for a silent or busy cloud; by default 300\n"
 /* clang-format on */
 
 /* Takes what cli_option returned. False is a usage error, as it is for that function's '?'. */

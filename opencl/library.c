@@ -55,8 +55,7 @@ static void take_journal(struct cody_options *options)
 static bool take_environment(struct cody_options *options, struct cody_failure *failure)
 {
     if (!take_number(options, CODY_OPTION_JOB_TIMEOUT, "CODY_JOB_TIMEOUT", failure) ||
-        !take_number(options, CODY_OPTION_CLOUD_TIMEOUT, "CODY_CLOUD_TIMEOUT", failure) ||
-        !take_number(options, CODY_OPTION_ALLOW_SIMULATED, "CODY_ALLOW_SIMULATED", failure))
+        !take_number(options, CODY_OPTION_CLOUD_TIMEOUT, "CODY_CLOUD_TIMEOUT", failure))
         return false;
     cody_options_set_text(options, CODY_OPTION_GPU, variable("CODY_GPU"));
     cody_options_set_text(options, CODY_OPTION_CLOUD, variable("CODY_CLOUD"));

@@ -59,13 +59,10 @@ static const char *variable(const char *name)
 static bool follow_environment(struct cody_options *options, struct cody_error *error)
 {
     const char *job = variable("CODY_JOB_TIMEOUT"), *cloud = variable("CODY_CLOUD_TIMEOUT");
-    const char *simulated = variable("CODY_ALLOW_SIMULATED");
 
     cli_options_place(options, NULL, false);
     cody_options_set_text(options, CODY_OPTION_GPU, variable("CODY_GPU"));
     cody_options_set_text(options, CODY_OPTION_CLOUD, variable("CODY_CLOUD"));
-    cody_options_set_number(options, CODY_OPTION_ALLOW_SIMULATED,
-                            simulated && !strcmp(simulated, "1"));
     return (!job || cli_options_job_timeout(options, job, error)) &&
            (!cloud || cli_options_number(options, CODY_OPTION_CLOUD_TIMEOUT, "--timeout", cloud, 1,
                                          24 * 60 * 60, 1, error));

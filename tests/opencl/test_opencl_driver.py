@@ -93,10 +93,9 @@ def test_a_process_writes_one_journal_although_it_forks(cody):
 
 
 def test_exec_passes_its_options_and_the_programs_status(cody):
-    done = cody.run("exec", *G57, "--job-timeout", 7, "--timeout", 8, "--allow-simulated", "--",
-                    "sh", "-c", "echo $CODY_GPU $CODY_JOB_TIMEOUT $CODY_CLOUD_TIMEOUT "
-                    "$CODY_ALLOW_SIMULATED $0; exit 42", "--help")
-    assert (done.returncode, done.stdout) == (42, f"{G57[1]} 7 8 1 --help\n")
+    done = cody.run("exec", *G57, "--job-timeout", 7, "--timeout", 8, "--", "sh", "-c",
+                    "echo $CODY_GPU $CODY_JOB_TIMEOUT $CODY_CLOUD_TIMEOUT $0; exit 42", "--help")
+    assert (done.returncode, done.stdout) == (42, f"{G57[1]} 7 8 --help\n")
 
 
 @pytest.mark.parametrize("number", [signal.SIGPIPE, signal.SIGXFSZ])
