@@ -9,6 +9,7 @@ import subprocess
 from ctypes import POINTER, c_bool, c_char_p, c_float, c_int32, c_size_t, c_void_p
 
 import numpy as np
+import pytest
 
 from harness import CACHE
 
@@ -74,7 +75,7 @@ def folder():
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / "done").exists():
             if not shutil.which("micromamba"):
-                raise RuntimeError("the tests get llama.cpp with micromamba, which is not in PATH")
+                pytest.skip("llama.cpp is fetched by micromamba, which is not on the PATH")
             shutil.rmtree(prefix, ignore_errors=True)
             subprocess.run(["micromamba", "create", "--quiet", "--yes", "--no-deps", "--prefix",
                             prefix, "--channel", "conda-forge", *PINS], check=True)
