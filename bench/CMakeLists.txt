@@ -15,7 +15,7 @@ if(CODY_TESTS)
   add_library(sim-switches OBJECT sim_switches.c)
   target_link_libraries(sim-switches PUBLIC cody-gpu)
   target_link_options(sim-switches INTERFACE
-    LINKER:--wrap=softmali_memory_write,--wrap=cody_dram_discard,--wrap=softmali_create)
+    LINKER:--wrap=softgpu_memory_write,--wrap=cody_dram_discard,--wrap=softgpu_create)
   add_executable(library-cost frame.c library_cost.c)
   target_link_libraries(library-cost PRIVATE sim-switches cody-lib)
   add_executable(gpushimd-switched $<TARGET_OBJECTS:gpushimd>)

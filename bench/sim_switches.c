@@ -8,11 +8,11 @@
 #include <stdlib.h>
 
 #include "client/gpu/dram.h"
-#include "softmali/softmali.h"
+#include "softgpu/softgpu.h"
 
-__typeof__(softmali_memory_write) __real_softmali_memory_write, __wrap_softmali_memory_write;
+__typeof__(softgpu_memory_write) __real_softgpu_memory_write, __wrap_softgpu_memory_write;
 __typeof__(cody_dram_discard) __real_cody_dram_discard, __wrap_cody_dram_discard;
-__typeof__(softmali_create) __real_softmali_create, __wrap_softmali_create;
+__typeof__(softgpu_create) __real_softgpu_create, __wrap_softgpu_create;
 
 static bool one_view;
 
@@ -21,10 +21,10 @@ __attribute__((constructor)) static void read_setting(void)
     one_view = getenv("BENCH_ONE_VIEW");
 }
 
-void __wrap_softmali_memory_write(struct softmali *gpu, uint8_t *to, const void *from, size_t size)
+void __wrap_softgpu_memory_write(struct softgpu *gpu, uint8_t *to, const void *from, size_t size)
 {
     if (!one_view)
-        __real_softmali_memory_write(gpu, to, from, size);
+        __real_softgpu_memory_write(gpu, to, from, size);
 }
 
 bool __wrap_cody_dram_discard(struct cody_dram *dram, size_t offset, size_t size)
@@ -32,9 +32,8 @@ bool __wrap_cody_dram_discard(struct cody_dram *dram, size_t offset, size_t size
     return !one_view && __real_cody_dram_discard(dram, offset, size);
 }
 
-struct softmali *__wrap_softmali_create(const struct softmali_profile *profile,
-                                        enum softmali_mode mode, const struct softmali_host *host)
+struct softgpu *__wrap_softgpu_create(const struct softgpu_profile *profile, enum softgpu_mode mode,
+                                      const struct softgpu_host *host)
 {
-    return __real_softmali_create(profile, getenv("BENCH_NO_SHADERS") ? SOFTMALI_TIMING : mode,
-                                  host);
+    return __real_softgpu_create(profile, getenv("BENCH_NO_SHADERS") ? SOFTGPU_TIMING : mode, host);
 }

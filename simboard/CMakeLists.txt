@@ -4,7 +4,7 @@ if(CMAKE_CROSSCOMPILING)
 elseif(CODY_TESTS)
   add_executable(softmali-device device/board.c device/main.c device/message.c device/pci.c
     device/power.c)
-  target_link_libraries(softmali-device PRIVATE cody-gpu softmali)
+  target_link_libraries(softmali-device PRIVATE cody-gpu softgpu-catalog)
 
   # clang-tidy's flags for the two kernel modules.
   file(GLOB modules CONFIGURE_DEPENDS soc/*.c ${PROJECT_SOURCE_DIR}/client/module/*.c)

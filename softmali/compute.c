@@ -13,7 +13,7 @@
 
 static softmali_interpreter *choose_interpreter(unsigned most_bits)
 {
-#ifdef SOFTMALI_X86_VECTORS
+#ifdef SOFTGPU_X86_VECTORS
     if (most_bits >= 512 && __builtin_cpu_supports("avx512dq"))
         return softmali_interpret_512;
     if (most_bits >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
@@ -26,7 +26,7 @@ static softmali_interpreter *choose_interpreter(unsigned most_bits)
 static bool measure(const struct softmali_job *job, const struct softmali_grid *grid,
                     uint64_t *threads, uint64_t *groups)
 {
-    uint32_t most = job->gpu->settings.max_workgroup;
+    uint32_t most = job->gpu->base.settings.max_workgroup;
 
     *threads = (uint64_t)grid->size[0] * grid->size[1] * grid->size[2];
     if (!*threads || *threads > most)
@@ -42,7 +42,7 @@ static bool measure(const struct softmali_job *job, const struct softmali_grid *
 static bool prepare(struct softmali_compute *compute, const struct softmali_job *job)
 {
     const struct softmali_architecture *architecture = softmali_architecture(job->gpu->profile);
-    struct softmali_builder builder = {.program = &compute->program, .host = &job->gpu->host};
+    struct softmali_builder builder = {.program = &compute->program, .host = &job->gpu->base.host};
 
     bool read = architecture->read_shader(job, &compute->environment, &builder);
 
@@ -52,7 +52,7 @@ static bool prepare(struct softmali_compute *compute, const struct softmali_job 
     }
     if (!softmali_build_finish(&builder, job->fault) || !read)
         return false;
-    compute->interpret = choose_interpreter(job->gpu->settings.vector_bits);
+    compute->interpret = choose_interpreter(job->gpu->base.settings.vector_bits);
     softmali_plan_workgroup_batches(compute);
     return softmali_create_workers(compute, job);
 }
@@ -67,11 +67,12 @@ bool softmali_compute_start(const struct softmali_job *job, uint64_t *ns)
         !measure(job, &grid, &threads, &groups))
         return false;
     groups -= groups && gpu->state.loses_group;
-    if (gpu->mode == SOFTMALI_TIMING || !groups) {
-        *ns += SOFTMALI_MIN(threads * groups * MODELLED_THREAD_NS, MODELLED_MAX_NS);
+    if (gpu->base.mode == SOFTGPU_TIMING || !groups) {
+        *ns += SOFTGPU_MIN(threads * groups * MODELLED_THREAD_NS, MODELLED_MAX_NS);
         return true;
     }
-    struct softmali_compute *compute = gpu->host.alloc(gpu->host.context, sizeof(*compute));
+    struct softmali_compute *compute =
+        gpu->base.host.alloc(gpu->base.host.context, sizeof(*compute));
 
     if (!compute)
         return softmali_fail(job->fault, EXCEPTION_OUT_OF_MEMORY,
@@ -93,10 +94,10 @@ bool softmali_compute_start(const struct softmali_job *job, uint64_t *ns)
 
 static void finish(struct softmali *gpu)
 {
-    struct softmali_counts sum = {0};
+    struct softgpu_counts sum = {0};
 
     for (unsigned i = 0; i < gpu->compute->worker_count; i++) {
-        const struct softmali_counts *counts = &gpu->compute->workers[i]->counts;
+        const struct softgpu_counts *counts = &gpu->compute->workers[i]->counts;
 
         sum.instructions += counts->instructions;
         sum.multiply_adds += counts->multiply_adds;
@@ -105,8 +106,8 @@ static void finish(struct softmali *gpu)
         sum.bytes_written += counts->bytes_written;
     }
     softmali_compute_stop(gpu);
-    if (gpu->host.counted)
-        gpu->host.counted(gpu->host.context, &sum);
+    if (gpu->base.host.counted)
+        gpu->base.host.counted(gpu->base.host.context, &sum);
 }
 
 bool softmali_compute_slice(struct softmali *gpu, uint64_t *ns, struct softmali_fault *fault)
@@ -120,7 +121,8 @@ bool softmali_compute_slice(struct softmali *gpu, uint64_t *ns, struct softmali_
         compute->workers[i]->fault.exception = EXCEPTION_NONE;
     }
     if (compute->worker_count > 1)
-        gpu->host.parallel(gpu->host.context, softmali_work, compute, compute->worker_count);
+        gpu->base.host.parallel(gpu->base.host.context, softmali_work, compute,
+                                compute->worker_count);
     else
         softmali_work(compute, 0);
     for (unsigned i = 0; i < compute->worker_count; i++) {
@@ -146,11 +148,11 @@ void softmali_compute_stop(struct softmali *gpu)
     if (!compute)
         return;
     for (unsigned i = 0; i < compute->worker_count; i++)
-        gpu->host.free(gpu->host.context, compute->workers[i]);
+        gpu->base.host.free(gpu->base.host.context, compute->workers[i]);
     if (compute->program.ops)
-        gpu->host.free(gpu->host.context, compute->program.ops);
+        gpu->base.host.free(gpu->base.host.context, compute->program.ops);
     if (compute->program.tallies)
-        gpu->host.free(gpu->host.context, compute->program.tallies);
-    gpu->host.free(gpu->host.context, compute);
+        gpu->base.host.free(gpu->base.host.context, compute->program.tallies);
+    gpu->base.host.free(gpu->base.host.context, compute);
     gpu->compute = NULL;
 }

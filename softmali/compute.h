@@ -17,7 +17,7 @@ struct softmali_job {
 static inline bool softmali_job_read(const struct softmali_job *job, uint64_t address, void *to,
                                      size_t size)
 {
-    return softmali_copy(job->gpu, job->space, address, to, size, SOFTMALI_READ, job->fault);
+    return softmali_copy(job->gpu, job->space, address, to, size, SOFTGPU_READ, job->fault);
 }
 
 struct softmali_grid {

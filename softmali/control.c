@@ -7,7 +7,8 @@ uint64_t softmali_cycles(const struct softmali *gpu)
 {
     const struct softmali_control *control = &gpu->state.control;
 
-    return control->cycles + (control->counting_since ? gpu->now - control->counting_since : 0);
+    return control->cycles +
+           (control->counting_since ? gpu->base.now - control->counting_since : 0);
 }
 
 static uint32_t read_feature(const struct softmali_profile *profile, uint32_t offset)
@@ -27,7 +28,7 @@ static uint32_t read_feature(const struct softmali_profile *profile, uint32_t of
     };
     uint32_t value = 0;
 
-    softmali_look_up(features, SOFTMALI_COUNT(features), offset, &value);
+    softgpu_look_up(features, SOFTGPU_COUNT(features), offset, &value);
     return value;
 }
 
@@ -53,23 +54,16 @@ uint32_t softmali_control_read(struct softmali *gpu, uint32_t offset)
     return setting ? *setting : read_feature(gpu->profile, offset);
 }
 
-void softmali_power_cycle(struct softmali *gpu)
-{
-    softmali_compute_stop(gpu);
-    softmali_forget_memory(gpu);
-    __builtin_memset(&gpu->state, 0, sizeof(gpu->state));
-}
-
 void softmali_start_reset(struct softmali *gpu)
 {
-    softmali_power_cycle(gpu);
-    gpu->state.control.reset_due = softmali_after(gpu, 15 * SOFTMALI_US, 40 * SOFTMALI_US);
+    softgpu_power_cycle(&gpu->base);
+    gpu->state.control.reset_due = softgpu_after(&gpu->base, 15 * SOFTGPU_US, 40 * SOFTGPU_US);
 }
 
 void softmali_start_clean(struct softmali *gpu, unsigned kind)
 {
     gpu->state.control.clean_kind |= kind;
-    gpu->state.control.clean_due = softmali_after(gpu, 3 * SOFTMALI_US, 6 * SOFTMALI_US);
+    gpu->state.control.clean_due = softgpu_after(&gpu->base, 3 * SOFTGPU_US, 6 * SOFTGPU_US);
 }
 
 void softmali_control_write(struct softmali *gpu, uint32_t offset, uint32_t value)
@@ -87,11 +81,11 @@ void softmali_control_step(struct softmali *gpu)
 {
     struct softmali_control *control = &gpu->state.control;
 
-    if (softmali_is_due(gpu, control->reset_due)) {
+    if (softgpu_is_due(&gpu->base, control->reset_due)) {
         control->reset_due = 0;
         gpu->state.gpu_line.raw |= GPU_IRQ_RESET_COMPLETED;
     }
-    if (softmali_is_due(gpu, control->clean_due)) {
+    if (softgpu_is_due(&gpu->base, control->clean_due)) {
         softmali_cache_flush(gpu, control->clean_kind);
         control->clean_due = control->clean_kind = 0;
         gpu->state.gpu_line.raw |= GPU_IRQ_CLEAN_COMPLETED;

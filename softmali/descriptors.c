@@ -13,13 +13,13 @@ bool softmali_read_storage(const struct softmali_job *job, uint64_t address,
 
     if (!softmali_job_read(job, address, words, sizeof(words)))
         return false;
-    unsigned instances = softmali_bits(words[1], 0, 5), scale = softmali_bits(words[1], 8, 5);
+    unsigned instances = softgpu_bits(words[1], 0, 5), scale = softgpu_bits(words[1], 8, 5);
 
-    environment->thread_bytes = 16ull << softmali_bits(words[0], 0, 5);
+    environment->thread_bytes = 16ull << softgpu_bits(words[0], 0, 5);
     environment->thread_storage = softmali_pair(&words[2]);
     if (instances == NO_WORKGROUP_STORAGE || !scale)
         return true;
-    if (softmali_bits(words[1], 5, 2))
+    if (softgpu_bits(words[1], 5, 2))
         return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
                              "a Local Storage descriptor with a size base is not simulated");
     environment->workgroup_instances = 1u << instances;
@@ -34,6 +34,6 @@ bool softmali_fetch(const struct softmali_job *job, uint64_t shader, uint64_t of
     if ((shader + offset) / SEGMENT_SIZE != shader / SEGMENT_SIZE)
         return softmali_fail(job->fault, EXCEPTION_INVALID_PC,
                              "the shader at 0x%lx crosses a 16 MB boundary", shader);
-    return softmali_copy(job->gpu, job->space, shader + offset, to, size, SOFTMALI_EXECUTE,
+    return softmali_copy(job->gpu, job->space, shader + offset, to, size, SOFTGPU_EXECUTE,
                          job->fault);
 }

@@ -52,7 +52,7 @@ uint32_t softmali_space_read(struct softmali *gpu, unsigned index, uint32_t offs
 /* LOCKADDR names an aligned power of two: its low bits are the logarithm, less one. */
 static void lock(struct softmali_space *space)
 {
-    unsigned bits = SOFTMALI_MAX(softmali_bits(space->lockaddr, 0, 6) + 1, LOCK_MIN_BITS);
+    unsigned bits = SOFTGPU_MAX(softgpu_bits(space->lockaddr, 0, 6) + 1, LOCK_MIN_BITS);
     uint64_t within = UINT64_MAX >> (64 - bits);
 
     space->lock_first = space->lockaddr & ~within;
@@ -65,16 +65,16 @@ static void start_command(struct softmali *gpu, unsigned index, uint32_t command
     struct softmali_space *space = &gpu->state.spaces[index];
 
     if (space->due) {
-        softmali_report(gpu, "address space %u dropped command %u: it was still busy", index,
-                        command);
+        softgpu_report(&gpu->base, "address space %u dropped command %u: it was still busy", index,
+                       command);
     } else if (command == COMMAND_LOCK) {
         lock(space);
     } else if (command == COMMAND_UPDATE || command == COMMAND_UNLOCK) {
         space->command = command;
-        space->due = softmali_after(gpu, SOFTMALI_US / 2, 2 * SOFTMALI_US);
+        space->due = softgpu_after(&gpu->base, SOFTGPU_US / 2, 2 * SOFTGPU_US);
     } else if (command == COMMAND_FLUSH_PT || command == COMMAND_FLUSH_MEM) {
         space->command = command;
-        space->due = softmali_after(gpu, 3 * SOFTMALI_US, 6 * SOFTMALI_US);
+        space->due = softgpu_after(&gpu->base, 3 * SOFTGPU_US, 6 * SOFTGPU_US);
     }
 }
 
@@ -102,7 +102,7 @@ static void complete_command(struct softmali *gpu, unsigned index)
         softmali_tlb_invalidate(gpu, index, 0, UINT64_MAX);
     } else {
         if (space->command != COMMAND_UNLOCK)
-            softmali_cache_flush(gpu, SOFTMALI_CLEAN_INVALIDATE);
+            softmali_cache_flush(gpu, SOFTGPU_CLEAN_INVALIDATE);
         if (space->locked)
             softmali_tlb_invalidate(gpu, index, space->lock_first, space->lock_last);
         space->locked = false;
@@ -115,7 +115,7 @@ static void complete_command(struct softmali *gpu, unsigned index)
 void softmali_spaces_step(struct softmali *gpu)
 {
     for (unsigned i = 0; i < SOFTMALI_SPACES; i++)
-        if (softmali_is_due(gpu, gpu->state.spaces[i].due))
+        if (softgpu_is_due(&gpu->base, gpu->state.spaces[i].due))
             complete_command(gpu, i);
 }
 

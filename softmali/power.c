@@ -39,14 +39,14 @@ static void want(struct softmali *gpu, unsigned domain, uint32_t wanted, uint64_
     static const unsigned least_us[] = {
         [SOFTMALI_CORES] = 10, [SOFTMALI_TILER] = 2, [SOFTMALI_L2] = 5};
     struct softmali_power *power = &gpu->state.power[domain];
-    uint64_t least = least_us[domain] * SOFTMALI_US;
+    uint64_t least = least_us[domain] * SOFTGPU_US;
 
     if (wanted == power->wanted)
         return;
-    uint64_t due = softmali_after(gpu, least, 3 * least);
+    uint64_t due = softgpu_after(&gpu->base, least, 3 * least);
 
     power->wanted = wanted;
-    power->due = SOFTMALI_MAX(due, not_before);
+    power->due = SOFTGPU_MAX(due, not_before);
 }
 
 void softmali_power_write(struct softmali *gpu, uint32_t offset, uint32_t value)
@@ -65,7 +65,7 @@ void softmali_power_write(struct softmali *gpu, uint32_t offset, uint32_t value)
     } else if (group == POWER_OFF) {
         want(gpu, SOFTMALI_CORES, 0, 0);
         want(gpu, SOFTMALI_TILER, 0, 0);
-        want(gpu, domain, 0, SOFTMALI_MAX(power[SOFTMALI_CORES].due, power[SOFTMALI_TILER].due));
+        want(gpu, domain, 0, SOFTGPU_MAX(power[SOFTMALI_CORES].due, power[SOFTMALI_TILER].due));
     }
 }
 
@@ -76,7 +76,7 @@ void softmali_power_step(struct softmali *gpu)
     for (unsigned domain = 0; domain < SOFTMALI_DOMAINS; domain++) {
         struct softmali_power *power = &gpu->state.power[domain];
 
-        if (softmali_is_due(gpu, power->due)) {
+        if (softgpu_is_due(&gpu->base, power->due)) {
             *power = (struct softmali_power){power->wanted, power->wanted, 0};
             changed = true;
             if (domain == SOFTMALI_L2 && !power->ready)

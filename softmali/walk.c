@@ -31,8 +31,8 @@ enum {
 
 static enum mode mode_of(const struct softmali_space *space)
 {
-    unsigned mode = softmali_bits(space->latched_transcfg, 0, 4);
-    unsigned legacy = softmali_bits(space->latched_transtab, 0, 2);
+    unsigned mode = softgpu_bits(space->latched_transcfg, 0, 4);
+    unsigned legacy = softgpu_bits(space->latched_transtab, 0, 2);
 
     if (mode == MODE_LEGACY && legacy != TRANSTAB_TABLE)
         return legacy == TRANSTAB_IDENTITY ? MODE_IDENTITY : MODE_UNMAPPED;
@@ -51,20 +51,20 @@ static unsigned rights_of(uint64_t entry, enum mode mode)
     bool read = mode == MODE_AARCH64 || entry & LEGACY_READ;
     bool write = mode == MODE_AARCH64 ? !(entry & AARCH64_READ_ONLY) : entry & LEGACY_WRITE;
 
-    return read << SOFTMALI_READ | write << SOFTMALI_WRITE | (read && write) << SOFTMALI_ATOMIC |
-           (read && !(entry & NEVER_EXECUTE)) << SOFTMALI_EXECUTE;
+    return read << SOFTGPU_READ | write << SOFTGPU_WRITE | (read && write) << SOFTGPU_ATOMIC |
+           (read && !(entry & NEVER_EXECUTE)) << SOFTGPU_EXECUTE;
 }
 
 /* An entry chooses one of MEMATTR's bytes, whose top two bits are the type of memory. */
 static bool is_uncached(const struct softmali_space *space, uint64_t entry)
 {
-    return softmali_bits(space->latched_memattr, 8 * softmali_bits(entry, 2, 3) + 6, 2) ==
+    return softgpu_bits(space->latched_memattr, 8 * softgpu_bits(entry, 2, 3) + 6, 2) ==
            MEMORY_TYPE_UNCACHED;
 }
 
 static bool is_leaf(uint64_t entry, unsigned level, enum mode mode)
 {
-    unsigned type = softmali_bits(entry, 0, 2);
+    unsigned type = softgpu_bits(entry, 0, 2);
 
     if (level == LAST_LEVEL && mode == MODE_AARCH64)
         return type == ENTRY_TABLE;
@@ -73,30 +73,30 @@ static bool is_leaf(uint64_t entry, unsigned level, enum mode mode)
 
 /* Points the extent at a physical page, or gives it the exception. */
 static bool reach(struct softmali *gpu, uint64_t physical, unsigned level,
-                  struct softmali_extent *page)
+                  struct softgpu_extent *page)
 {
     page->memory = NULL;
-    if (physical >> softmali_bits(gpu->profile->mmu_features, 8, 8))
+    if (physical >> softgpu_bits(gpu->profile->mmu_features, 8, 8))
         page->exception = EXCEPTION_ADDRESS_SIZE_0 + level;
-    else if (!(page->memory = gpu->host.page(gpu->host.context, physical)))
+    else if (!(page->memory = gpu->base.host.page(gpu->base.host.context, physical)))
         page->exception = EXCEPTION_TABLE_BUS_0 + level;
     return page->memory;
 }
 
-static struct softmali_extent refuse(struct softmali_extent page, unsigned exception)
+static struct softgpu_extent refuse(struct softgpu_extent page, unsigned exception)
 {
-    return (struct softmali_extent){page.start, page.end, .exception = exception};
+    return (struct softgpu_extent){page.start, page.end, .exception = exception};
 }
 
-struct softmali_extent softmali_walk(struct softmali *gpu, const struct softmali_space *space,
-                                     uint64_t address, uint64_t **leaf)
+struct softgpu_extent softmali_walk(struct softmali *gpu, const struct softmali_space *space,
+                                    uint64_t address, uint64_t **leaf)
 {
     uint64_t start = address & ADDRESS_MASK, table = space->latched_transtab & ADDRESS_MASK;
-    struct softmali_extent page = {start, start + SOFTMALI_PAGE_SIZE, .rights = ALL_RIGHTS};
+    struct softgpu_extent page = {start, start + SOFTGPU_PAGE_SIZE, .rights = ALL_RIGHTS};
     enum mode mode = mode_of(space);
 
     if (mode == MODE_UNMAPPED || (mode == MODE_LEGACY && gpu->profile->needs_aarch64_tables &&
-                                  !gpu->settings.allows_legacy_tables))
+                                  !gpu->base.settings.allows_legacy_tables))
         return refuse(page, EXCEPTION_TRANSLATION_0);
     if (mode == MODE_IDENTITY) {
         reach(gpu, start, 0, &page);
@@ -104,7 +104,7 @@ struct softmali_extent softmali_walk(struct softmali *gpu, const struct softmali
     }
     for (unsigned level = 0; reach(gpu, table, level, &page); level++) {
         unsigned shift = 12 + 9 * (LAST_LEVEL - level);
-        uint64_t *entry = (uint64_t *)page.memory + softmali_bits(start, shift, 9);
+        uint64_t *entry = (uint64_t *)page.memory + softgpu_bits(start, shift, 9);
         uint64_t value = *entry, within = (1ull << shift) - 1;
 
         if (is_leaf(value, level, mode)) {
@@ -113,11 +113,11 @@ struct softmali_extent softmali_walk(struct softmali *gpu, const struct softmali
             *leaf = entry;
             page.rights = rights_of(value, mode);
             if (softmali_has_csf(gpu->profile) && is_uncached(space, value))
-                page.rights |= SOFTMALI_UNCACHED;
+                page.rights |= SOFTGPU_UNCACHED;
             reach(gpu, (value & ADDRESS_MASK & ~within) | (start & within), level, &page);
             break;
         }
-        if (level == LAST_LEVEL || softmali_bits(value, 0, 2) != ENTRY_TABLE)
+        if (level == LAST_LEVEL || softgpu_bits(value, 0, 2) != ENTRY_TABLE)
             return refuse(page, EXCEPTION_TRANSLATION_0 + level);
         table = value & ADDRESS_MASK;
     }

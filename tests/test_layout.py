@@ -42,7 +42,7 @@ MAY_USE = {
     "client/host/": ["base/", "proto/", "client/replay/", "client/language/"],
     "client/gpu/": ["base/", "proto/core/", "client/replay/", "client/module/abi.h"],
     "client/gpu/sim.c": ["base/", "proto/core/", "client/gpu/", "client/replay/nano.h",
-                         "softmali/"],
+                         "softgpu/catalog/catalog.h"],
     "client/module/": ["proto/core/"],
     "client/tee/": ["base/", "proto/", "client/replay/", "client/service/"],
     "client/tee/pta/": ["proto/core/mali/", "proto/core/report.h", "client/tee/uuid.h"],
@@ -53,8 +53,11 @@ MAY_USE = {
     "client/relay/": ["base/", "proto/", "client/host/", "client/record/", "client/daemon/call.h",
                       "client/seal/file.h", "client/service/calls.h", "client/tee/uuid.h"],
     "client/daemon/": ["base/", "proto/", "client/host/", "client/record/", "client/service/"],
-    "softmali/": [],
-    "simboard/": ["base/", "softmali/", "client/gpu/threads.h"],
+    "softgpu/": [],
+    "softgpu/catalog/": ["softgpu/", "softmali/softmali.h", "softv3d/softv3d.h"],
+    "softmali/": ["softgpu/"],
+    "softv3d/": ["softgpu/"],
+    "simboard/": ["base/", "softgpu/softgpu.h", "softgpu/catalog/catalog.h", "client/gpu/threads.h"],
     "workload/": ["base/", "proto/core/"],
     "workload/opencl/": ["base/", "proto/core/", "workload/", "cody.h"],  # for its kernels' info
     "include/": [],
@@ -103,7 +106,8 @@ def module_of(name):
 
 
 def folder_of(name):
-    return "softmali" if name.startswith("softmali/") else posixpath.dirname(module_of(name))
+    simulator = re.match(r"(softmali|softv3d)/", name)
+    return simulator[1] if simulator else posixpath.dirname(module_of(name))
 
 
 def cycle_in(graph):

@@ -1,4 +1,4 @@
-/* The "sim:" back end: softmali on a simulated board, behind the replayer's port. */
+/* The "sim:" back end: a simulated GPU and its memory, behind the replayer's port. */
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -11,19 +11,18 @@
 #include "client/gpu/dram.h"
 #include "client/gpu/threads.h"
 #include "client/replay/nano.h"
-#include "softmali/softmali.h"
+#include "softgpu/catalog/catalog.h"
 
 #define PREFIX "sim:"
 #define REGISTER_ACCESS_NS 200u
 #define NS_PER_US 1000ull
-#define ALL_LINES (SOFTMALI_IRQ_JOB | SOFTMALI_IRQ_MMU | SOFTMALI_IRQ_GPU)
 /* From this size on, a system call zeroes memory faster than the CPU does. */
 #define DISCARD_SIZE (16u * CODY_PAGE_SIZE)
 #define LEFTOVER_BYTE 0xa5
 
 struct sim {
     struct cody_gpu gpu;
-    struct softmali *model;
+    struct softgpu *model;
     struct cody_dram dram;
     struct cody_threads *threads;
     void (*counted)(void *user, const struct cody_gpu_counts *job);
@@ -69,7 +68,7 @@ static void write_counts(FILE *file, const struct cody_gpu_counts *job)
     fflush(file);
 }
 
-static void host_counted(void *context, const struct softmali_counts *counts)
+static void host_counted(void *context, const struct softgpu_counts *counts)
 {
     const struct sim *sim = context;
     const struct cody_gpu_counts job = {1,
@@ -89,37 +88,37 @@ static uint32_t port_read(void *context, uint32_t reg)
 {
     const struct sim *sim = context;
 
-    softmali_advance(sim->model, REGISTER_ACCESS_NS, 0);
-    return softmali_read(sim->model, reg);
+    softgpu_advance(sim->model, REGISTER_ACCESS_NS, 0);
+    return softgpu_read(sim->model, reg);
 }
 
 static void port_write(void *context, uint32_t reg, uint32_t value)
 {
     const struct sim *sim = context;
 
-    softmali_advance(sim->model, REGISTER_ACCESS_NS, 0);
-    softmali_write(sim->model, reg, value);
+    softgpu_advance(sim->model, REGISTER_ACCESS_NS, 0);
+    softgpu_write(sim->model, reg, value);
 }
 
 static uint64_t port_now_us(void *context)
 {
     const struct sim *sim = context;
 
-    return softmali_now(sim->model) / NS_PER_US;
+    return softgpu_now(sim->model) / NS_PER_US;
 }
 
 static void port_delay(void *context, uint32_t time_us)
 {
     const struct sim *sim = context;
 
-    softmali_advance(sim->model, time_us * NS_PER_US, 0);
+    softgpu_advance(sim->model, time_us * NS_PER_US, 0);
 }
 
 static void port_wait_irq(void *context, uint32_t time_us)
 {
     const struct sim *sim = context;
 
-    softmali_advance(sim->model, time_us * NS_PER_US, ALL_LINES);
+    softgpu_advance(sim->model, time_us * NS_PER_US, SOFTGPU_ALL_LINES);
 }
 
 static size_t offset_of(const struct sim *sim, const struct cody_dma *dma)
@@ -159,16 +158,16 @@ static void port_clean(void *context, const struct cody_dma *dma, size_t offset,
 {
     const struct sim *sim = context;
 
-    softmali_memory_write(sim->model, sim->dram.gpu_view + offset_of(sim, dma) + offset,
-                          dma->cpu + offset, size);
+    softgpu_memory_write(sim->model, sim->dram.gpu_view + offset_of(sim, dma) + offset,
+                         dma->cpu + offset, size);
 }
 
 static void port_invalidate(void *context, const struct cody_dma *dma, size_t offset, size_t size)
 {
     const struct sim *sim = context;
 
-    softmali_memory_read(sim->model, dma->cpu + offset,
-                         sim->dram.gpu_view + offset_of(sim, dma) + offset, size);
+    softgpu_memory_read(sim->model, dma->cpu + offset,
+                        sim->dram.gpu_view + offset_of(sim, dma) + offset, size);
 }
 
 static void port_wipe(void *context, const struct cody_dma *dma)
@@ -181,8 +180,10 @@ static void port_wipe(void *context, const struct cody_dma *dma)
     port_clean(sim, dma, 0, dma->size);
 }
 
-static void describe(struct sim *sim, const struct softmali_profile *profile)
+static void describe(struct sim *sim, const struct softgpu_profile *profile)
 {
+    const struct softgpu_traits traits = softgpu_traits(profile);
+
     sim->gpu.port = (struct cody_port){
         .context = sim,
         .soc = profile->soc,
@@ -198,14 +199,15 @@ static void describe(struct sim *sim, const struct softmali_profile *profile)
         .clean = port_clean,
         .invalidate = port_invalidate,
         .wipe = port_wipe,
+        .firmware = traits.firmware,
+        .firmware_size = traits.firmware_size,
     };
-    sim->gpu.port.firmware = softmali_firmware(profile, &sim->gpu.port.firmware_size);
     cody_nano_identify(&sim->gpu.port, &sim->gpu.identity);
 }
 
 static bool sim_configure(struct cody_gpu *gpu, const char *settings, struct cody_error *error)
 {
-    const char *bad = settings ? softmali_configure(((struct sim *)gpu)->model, settings) : NULL;
+    const char *bad = settings ? softgpu_configure(((struct sim *)gpu)->model, settings) : NULL;
 
     if (bad)
         return cody_fail(error,
@@ -219,7 +221,7 @@ static void sim_close(struct cody_gpu *gpu)
     struct sim *sim = (struct sim *)gpu;
 
     if (sim->model)
-        softmali_destroy(sim->model);
+        softgpu_destroy(sim->model);
     if (sim->counts)
         fclose(sim->counts);
     cody_threads_destroy(sim->threads);
@@ -227,13 +229,13 @@ static void sim_close(struct cody_gpu *gpu)
     free(sim);
 }
 
-static const struct softmali_profile *find_profile(const char *name, struct cody_error *error)
+static const struct softgpu_profile *find_profile(const char *name, struct cody_error *error)
 {
     char lower[32] = "";
 
     for (size_t i = 0; name[i] && i + 1 < sizeof(lower); i++)
         lower[i] = (char)tolower((unsigned char)name[i]);
-    const struct softmali_profile *profile = softmali_profile_find(lower);
+    const struct softgpu_profile *profile = softgpu_profile_find(lower);
 
     if (!profile) {
         cody_error_set(error, "unknown GPU " PREFIX "%s; `cody gpus` lists the names", name);
@@ -251,20 +253,20 @@ static bool open_counts(struct sim *sim, struct cody_error *error)
                         path, strerror(errno));
 }
 
-static bool start(struct sim *sim, const struct softmali_profile *profile,
+static bool start(struct sim *sim, const struct softgpu_profile *profile,
                   const struct cody_gpu_options *options, struct cody_error *error)
 {
-    const struct softmali_host host = {sim,
-                                       host_alloc,
-                                       host_free,
-                                       host_page,
-                                       host_parallel,
-                                       cody_processors(),
-                                       options->counted || sim->counts ? host_counted : NULL};
+    const struct softgpu_host host = {sim,
+                                      host_alloc,
+                                      host_free,
+                                      host_page,
+                                      host_parallel,
+                                      cody_processors(),
+                                      options->counted || sim->counts ? host_counted : NULL};
 
     sim->counted = options->counted;
     sim->user = options->user;
-    sim->model = softmali_create(profile, options->timing ? SOFTMALI_TIMING : SOFTMALI_FULL, &host);
+    sim->model = softgpu_create(profile, options->timing ? SOFTGPU_TIMING : SOFTGPU_FULL, &host);
     if (!sim->model)
         return cody_fail_as(error, CODY_CAUSE_MEMORY, "out of memory for the simulated GPU");
     describe(sim, profile);
@@ -276,14 +278,14 @@ static bool start(struct sim *sim, const struct softmali_profile *profile,
 static struct cody_gpu *sim_open(const char *name, const struct cody_gpu_options *options,
                                  struct cody_error *error)
 {
-    const struct softmali_profile *profile = find_profile(name, error);
+    const struct softgpu_profile *profile = find_profile(name, error);
 
     if (!profile)
         return NULL;
     struct sim *sim = cody_alloc(1, sizeof(*sim));
 
     sim->threads = cody_threads_create();
-    if (cody_dram_open(&sim->dram, profile->mmu_features >> 8 & 0xff, error) &&
+    if (cody_dram_open(&sim->dram, softgpu_traits(profile).address_bits, error) &&
         open_counts(sim, error) && start(sim, profile, options, error))
         return &sim->gpu;
     sim_close(&sim->gpu);
@@ -292,13 +294,13 @@ static struct cody_gpu *sim_open(const char *name, const struct cody_gpu_options
 
 static const char *sim_last_fault(const struct cody_gpu *gpu)
 {
-    return softmali_last_fault(((const struct sim *)gpu)->model);
+    return softgpu_last_fault(((const struct sim *)gpu)->model);
 }
 
 static struct cody_gpu_usage sim_usage(const struct cody_gpu *gpu)
 {
     const struct sim *sim = (const struct sim *)gpu;
-    const struct softmali_counters *counters = softmali_counters(sim->model);
+    const struct softgpu_counters *counters = softgpu_counters(sim->model);
 
     return (struct cody_gpu_usage){sim->dram.used, sim->dram.peak, counters->faults,
                                    counters->injected};
@@ -309,18 +311,18 @@ const struct cody_gpu_backend cody_sim_backend = {PREFIX,         sim_open,     
 
 bool cody_gpu_list(unsigned index, struct cody_gpu_listing *listing)
 {
-    const struct softmali_profile *profile = softmali_profile_at(index);
+    const struct softgpu_profile *profile = softgpu_profile_at(index);
 
     if (!profile)
         return false;
     struct cody_gpu_identity gpu = cody_gpu_in_soc(profile->soc, true);
 
-    gpu.features[CODY_FEATURE_GPU_ID] = profile->gpu_id;
+    gpu.features[CODY_FEATURE_GPU_ID] = softgpu_traits(profile).id;
     *listing = (struct cody_gpu_listing){
         .model = profile->model,
         .architecture = cody_gpu_architecture(&gpu).version,
         .generation = cody_gpu_architecture(&gpu).name,
-        .cores = __builtin_popcount(profile->shader_present),
+        .cores = softgpu_traits(profile).cores,
     };
     snprintf(listing->name, sizeof(listing->name), PREFIX "%s", profile->name);
     return true;

@@ -8,7 +8,6 @@
 #include "softmali/softmali.h"
 
 #define NS_PER_US 1000ull
-#define ALL_LINES (SOFTMALI_IRQ_JOB | SOFTMALI_IRQ_MMU | SOFTMALI_IRQ_GPU)
 
 static void *alloc_zeroed(void *context, size_t size)
 {
@@ -39,27 +38,27 @@ const struct cody_host baremetal_host = {
 /* On a board, these five are loads, stores, a timer and WFI. */
 static uint32_t read_register(void *gpu, uint32_t reg)
 {
-    return softmali_read(gpu, reg);
+    return softgpu_read(gpu, reg);
 }
 
 static void write_register(void *gpu, uint32_t reg, uint32_t value)
 {
-    softmali_write(gpu, reg, value);
+    softgpu_write(gpu, reg, value);
 }
 
 static uint64_t now_us(void *gpu)
 {
-    return softmali_now(gpu) / NS_PER_US;
+    return softgpu_now(gpu) / NS_PER_US;
 }
 
 static void delay(void *gpu, uint32_t time_us)
 {
-    softmali_advance(gpu, time_us * NS_PER_US, 0);
+    softgpu_advance(gpu, time_us * NS_PER_US, 0);
 }
 
 static void wait_irq(void *gpu, uint32_t time_us)
 {
-    softmali_advance(gpu, time_us * NS_PER_US, ALL_LINES);
+    softgpu_advance(gpu, time_us * NS_PER_US, SOFTGPU_ALL_LINES);
 }
 
 /* Memory is mapped one to one, so a pointer is a bus address. */
@@ -95,13 +94,13 @@ static void coherent(void *gpu, const struct cody_dma *dma, size_t offset, size_
 
 bool baremetal_port_open(struct cody_port *port, const char *name)
 {
-    const struct softmali_host host = {.alloc = alloc_zeroed, .free = release, .page = page_at};
-    const struct softmali_profile *profile = softmali_profile_find(name);
+    const struct softgpu_host host = {.alloc = alloc_zeroed, .free = release, .page = page_at};
+    const struct softgpu_profile *profile = softmali_profile_find(name);
 
     if (!profile)
         return false;
     *port = (struct cody_port){
-        .context = softmali_create(profile, SOFTMALI_FULL, &host),
+        .context = softgpu_create(profile, SOFTGPU_FULL, &host),
         .soc = profile->soc,
         .simulated = true,
         .read = read_register,

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* A softmali_observer, whose context is a FILE. Each line is a block's name and its bytes. */
+/* A softgpu_observer, whose context is a FILE. Each line is a block's name and its bytes. */
 static inline void print_block(void *file, const char *block, const void *bytes, size_t size)
 {
     fprintf(file, "%s ", block);

@@ -79,21 +79,21 @@ static void run_parallel(void *context, void (*work)(void *argument, unsigned in
 bool board_open(struct board *board, const char *profile, const char *settings,
                 struct cody_error *error)
 {
-    const struct softmali_profile *model = softmali_profile_find(profile);
-    const struct softmali_host host = {board,        model_alloc,       model_free, find_page,
-                                       run_parallel, cody_processors(), NULL};
+    const struct softgpu_profile *model = softgpu_profile_find(profile);
+    const struct softgpu_host host = {board,        model_alloc,       model_free, find_page,
+                                      run_parallel, cody_processors(), NULL};
 
     *board = (struct board){.threads = cody_threads_create(), .last_access = cody_seconds()};
     if (!model)
         return cody_fail(error, "unknown GPU %s; `cody gpus` lists the names", profile);
-    board->gpu = softmali_create(model, SOFTMALI_FULL, &host);
+    board->gpu = softgpu_create(model, SOFTGPU_FULL, &host);
     if (!board->gpu)
         return cody_fail(error, "out of memory for the simulated GPU");
     /* Linux 6.12's panfrost builds no other tables, and only the MT8188 is known to fault on them.
      */
     if (strcmp(model->soc, "mt8390") != 0)
-        softmali_configure(board->gpu, "legacy-tables");
-    const char *bad = settings ? softmali_configure(board->gpu, settings) : NULL;
+        softgpu_configure(board->gpu, "legacy-tables");
+    const char *bad = settings ? softgpu_configure(board->gpu, settings) : NULL;
 
     return !bad || cody_fail(error, "cannot use the simulator settings from %s on", bad);
 }
@@ -102,7 +102,7 @@ void board_close(struct board *board)
 {
     if (board->gpu) {
         board_unmap(board, 0, UINT64_MAX);
-        softmali_destroy(board->gpu);
+        softgpu_destroy(board->gpu);
     }
     cody_threads_destroy(board->threads);
     cody_buffer_free(&board->banks);
@@ -110,10 +110,10 @@ void board_close(struct board *board)
 
 static void advance(struct board *board, uint64_t ns)
 {
-    softmali_advance(board->gpu, ns, 0);
-    if (softmali_counters(board->gpu)->faults != board->faults_told)
-        fprintf(stderr, "softmali: %s\n", softmali_last_fault(board->gpu));
-    board->faults_told = softmali_counters(board->gpu)->faults;
+    softgpu_advance(board->gpu, ns, 0);
+    if (softgpu_counters(board->gpu)->faults != board->faults_told)
+        fprintf(stderr, "softmali: %s\n", softgpu_last_fault(board->gpu));
+    board->faults_told = softgpu_counters(board->gpu)->faults;
     board->last_access = cody_seconds();
 }
 
@@ -155,7 +155,7 @@ uint32_t board_read(struct board *board, uint32_t offset)
         return board->firewall;
     if (offset == SIMBOARD_RANDOM)
         return random_word();
-    return reach_gpu(board, offset) ? softmali_read(board->gpu, offset % SIMBOARD_SECURE_GPU) : 0;
+    return reach_gpu(board, offset) ? softgpu_read(board->gpu, offset % SIMBOARD_SECURE_GPU) : 0;
 }
 
 static void switch_power(struct board *board, uint32_t control)
@@ -169,9 +169,9 @@ static void switch_power(struct board *board, uint32_t control)
     board->control = control;
     if (!lost)
         return;
-    if (softmali_read(board->gpu, L2_READY))
+    if (softgpu_read(board->gpu, L2_READY))
         fputs("simboard: the GPU lost its power without being stopped or reset\n", stderr);
-    softmali_power_cycle(board->gpu);
+    softgpu_power_cycle(board->gpu);
 }
 
 static void switch_firewall(struct board *board, uint32_t firewall)
@@ -179,12 +179,12 @@ static void switch_firewall(struct board *board, uint32_t firewall)
     bool closes = board->firewall & ~firewall;
     bool opens_memory = firewall & ~board->firewall & SIMBOARD_FIREWALL_MEMORY;
 
-    if ((closes || opens_memory) && softmali_read(board->gpu, L2_READY))
+    if ((closes || opens_memory) && softgpu_read(board->gpu, L2_READY))
         fputs("simboard: the GPU changed worlds without being reset\n", stderr);
-    softmali_forget_memory(board->gpu);
+    softgpu_forget_memory(board->gpu);
     board->firewall = firewall;
     if (closes && !has_power(board))
-        softmali_power_cycle(board->gpu);
+        softgpu_power_cycle(board->gpu);
 }
 
 void board_write(struct board *board, uint32_t offset, uint32_t value)
@@ -198,22 +198,22 @@ void board_write(struct board *board, uint32_t offset, uint32_t value)
     else if (offset == SIMBOARD_PROTECTED_SIZE)
         board->protected_size = value;
     else if (reach_gpu(board, offset))
-        softmali_write(board->gpu, offset % SIMBOARD_SECURE_GPU, value);
+        softgpu_write(board->gpu, offset % SIMBOARD_SECURE_GPU, value);
 }
 
 bool board_interrupts(const struct board *board)
 {
-    return has_power(board) && softmali_irq_lines(board->gpu);
+    return has_power(board) && softgpu_irq_lines(board->gpu);
 }
 
 bool board_is_busy(const struct board *board)
 {
-    return softmali_next_event(board->gpu) != SOFTMALI_NEVER;
+    return softgpu_next_event(board->gpu) != SOFTGPU_NEVER;
 }
 
 void board_step(struct board *board)
 {
-    advance(board, softmali_next_event(board->gpu));
+    advance(board, softgpu_next_event(board->gpu));
 }
 
 bool board_map(struct board *board, uint64_t address, uint64_t size, int file, uint64_t offset)
@@ -234,7 +234,7 @@ void board_unmap(struct board *board, uint64_t address, uint64_t size)
     for (size_t i = bank_count(board); i-- > 0;) {
         if (banks[i].address - address >= size)
             continue;
-        softmali_forget_memory(board->gpu);
+        softgpu_forget_memory(board->gpu);
         munmap(banks[i].memory, banks[i].size);
         banks[i] = banks[bank_count(board) - 1];
         board->banks.size -= sizeof(*banks);

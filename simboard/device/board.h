@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "softmali/softmali.h"
+#include "softgpu/catalog/catalog.h"
 
 struct board {
-    struct softmali *gpu;
+    struct softgpu *gpu;
     struct cody_threads *threads;
     struct cody_buffer banks; /* the guest's memory */
     uint32_t control;         /* simboard/soc/control.h */

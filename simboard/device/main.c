@@ -46,7 +46,7 @@ static bool observe(struct board *board, const char *path, struct cody_error *er
     FILE *file = path ? fopen(path, "we") : NULL;
 
     if (file)
-        softmali_observe(board->gpu, print_block, file);
+        softgpu_observe(board->gpu, print_block, file);
     return file || !path || cody_fail(error, "cannot write %s: %s", path, strerror(errno));
 }
 

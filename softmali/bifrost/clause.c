@@ -57,8 +57,8 @@ struct parts {
 static uint32_t bits_at(const uint64_t *quadword, unsigned start, unsigned size)
 {
     if (start >= 64)
-        return softmali_bits(quadword[1], start - 64, size);
-    return softmali_bits(quadword[0] >> start | quadword[1] << 1 << (63 - start), 0, size);
+        return softgpu_bits(quadword[1], start - 64, size);
+    return softgpu_bits(quadword[0] >> start | quadword[1] << 1 << (63 - start), 0, size);
 }
 
 static void extend(struct part *part, uint32_t piece)
@@ -88,7 +88,7 @@ static void collect(const struct format *format, const uint64_t *quadword, struc
             extend(&parts->tuples[owner - '0'], piece);
         }
     }
-    for (unsigned i = 0; i < SOFTMALI_COUNT(top_places); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(top_places); i++)
         if (format->tops[i] != '.')
             parts->tuples[format->tops[i] - '0'].high |= bits_at(quadword, top_places[i], 3)
                                                          << PIECE_BITS;
@@ -101,7 +101,7 @@ static void collect(const struct format *format, const uint64_t *quadword, struc
 static bool collect_all(const uint64_t *code, struct bifrost_clause *clause, struct parts *parts)
 {
     for (bool ends = false; !ends; code += 2) {
-        const struct format *format = formats, *end = formats + SOFTMALI_COUNT(formats);
+        const struct format *format = formats, *end = formats + SOFTGPU_COUNT(formats);
 
         if (clause->quadwords++ == BIFROST_MAX_QUADWORDS)
             return false;
@@ -110,7 +110,7 @@ static bool collect_all(const uint64_t *code, struct bifrost_clause *clause, str
         if (format == end)
             return false;
         collect(format, code, parts);
-        ends = format->tag[1] == 'z' && softmali_bits(code[0], 6, 1);
+        ends = format->tag[1] == 'z' && softgpu_bits(code[0], 6, 1);
     }
     return parts->header.pieces == HEADER_PIECES;
 }
@@ -119,9 +119,9 @@ static bool collect_all(const uint64_t *code, struct bifrost_clause *clause, str
 static bool read_ports(uint64_t block, bool is_first, struct bifrost_tuple *tuple,
                        struct bifrost_tuple *before)
 {
-    const unsigned shared[] = {softmali_bits(block, 14, 6), softmali_bits(block, 8, 6)};
-    unsigned first = softmali_bits(block, 20, 5), second = softmali_bits(block, 25, 6);
-    unsigned mode = softmali_bits(block, 31, 4);
+    const unsigned shared[] = {softgpu_bits(block, 14, 6), softgpu_bits(block, 8, 6)};
+    unsigned first = softgpu_bits(block, 20, 5), second = softgpu_bits(block, 25, 6);
+    unsigned mode = softgpu_bits(block, 31, 4);
 
     if (!mode) {
         /* Port 1 is idle, and lends its bits. */
@@ -133,7 +133,7 @@ static bool read_ports(uint64_t block, bool is_first, struct bifrost_tuple *tupl
         tuple->reads[1] = first <= second ? second : 63 - second;
     }
     mode = is_first ? mode % 8 + mode / 8 * 16 : mode + (shared[0] == shared[1]) * 16;
-    for (unsigned i = 0; i < SOFTMALI_COUNT(shared); i++) {
+    for (unsigned i = 0; i < SOFTGPU_COUNT(shared); i++) {
         char use = port_modes[mode][i];
 
         if (use == 'r')
@@ -141,7 +141,7 @@ static bool read_ports(uint64_t block, bool is_first, struct bifrost_tuple *tupl
         else if (use == 'F' || use == 'A')
             before->writes[use == 'F' ? BIFROST_FMA : BIFROST_ADD] = shared[i];
     }
-    tuple->fast_access = softmali_bits(block, 0, 8);
+    tuple->fast_access = softgpu_bits(block, 0, 8);
     return port_modes[mode][0];
 }
 
@@ -156,8 +156,8 @@ static const char *read_tuples(const struct parts *parts, struct bifrost_clause 
         const struct part *part = &parts->tuples[i];
         struct bifrost_tuple *tuple = &clause->tuples[i];
 
-        tuple->words[BIFROST_FMA] = softmali_bits(part->low, 35, 23);
-        tuple->words[BIFROST_ADD] = part->high << 2 | softmali_bits(part->low, 58, 2);
+        tuple->words[BIFROST_FMA] = softgpu_bits(part->low, 35, 23);
+        tuple->words[BIFROST_ADD] = part->high << 2 | softgpu_bits(part->low, 58, 2);
         /* The last tuple's writes are in the first one's block. */
         if (!read_ports(part->low, !i, tuple, &clause->tuples[(i ? i : clause->tuple_count) - 1]))
             return "has a mode of its register ports that is not simulated";
@@ -174,12 +174,12 @@ const char *softmali_bifrost_unpack(const uint64_t *code, struct bifrost_clause 
         return malformed;
     uint64_t header = parts.header.low;
 
-    if (softmali_bits(header, 7, 2))
+    if (softgpu_bits(header, 7, 2))
         return "suppresses infinities or NaNs, which is not simulated";
-    clause->flush_floats = softmali_bits(header, 5, 2) >= 1;
-    clause->flush_halves = softmali_bits(header, 5, 2) >= 2;
-    clause->ends = !softmali_bits(header, 11, 3);
-    clause->staging = softmali_bits(header, 18, 6);
+    clause->flush_floats = softgpu_bits(header, 5, 2) >= 1;
+    clause->flush_halves = softgpu_bits(header, 5, 2) >= 2;
+    clause->ends = !softgpu_bits(header, 11, 3);
+    clause->staging = softgpu_bits(header, 18, 6);
     clause->constant_count = parts.constant_count;
     for (unsigned i = 0; i < parts.constant_count; i++) {
         unsigned mode = parts.modes[i];

@@ -137,7 +137,7 @@ static uint32_t target_of(struct decoder *decoder, const struct bifrost_instruct
         complain(decoder, "branches out of its shader");
         return SOFTMALI_END_LABEL;
     }
-    decoder->furthest = SOFTMALI_MAX(decoder->furthest, target);
+    decoder->furthest = SOFTGPU_MAX(decoder->furthest, target);
     return target;
 }
 

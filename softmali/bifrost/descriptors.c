@@ -30,11 +30,11 @@ static bool read_grid(const struct softmali_job *job, struct softmali_grid *grid
         return false;
     uint32_t shifts = invocation[1];
     const unsigned starts[] = {0,
-                               softmali_bits(shifts, 0, 5),
-                               softmali_bits(shifts, 5, 5),
-                               softmali_bits(shifts, 10, 6),
-                               softmali_bits(shifts, 16, 6),
-                               softmali_bits(shifts, 22, 6),
+                               softgpu_bits(shifts, 0, 5),
+                               softgpu_bits(shifts, 5, 5),
+                               softgpu_bits(shifts, 10, 6),
+                               softgpu_bits(shifts, 16, 6),
+                               softgpu_bits(shifts, 22, 6),
                                32};
 
     for (unsigned i = 0; i < 6; i++) {
@@ -43,7 +43,7 @@ static bool read_grid(const struct softmali_job *job, struct softmali_grid *grid
                                  "the Invocation descriptor's shifts 0x%x are out of order",
                                  shifts);
         (i < 3 ? grid->size : grid->count)[i % 3] =
-            softmali_bits(invocation[0], starts[i], starts[i + 1] - starts[i]) + 1;
+            softgpu_bits(invocation[0], starts[i], starts[i + 1] - starts[i]) + 1;
     }
     return true;
 }
@@ -62,9 +62,9 @@ static bool read_uniform_buffers(const struct softmali_job *job, uint64_t addres
         if (!softmali_job_read(job, address + i * sizeof(descriptor), &descriptor,
                                sizeof(descriptor)))
             return false;
-        program->buffers[program->buffer_count++] = (struct softmali_buffer){
-            i, (softmali_bits(descriptor, 0, 12) + 1) * UNIFORM_BUFFER_UNIT,
-            (descriptor >> 12) * UNIFORM_BUFFER_UNIT};
+        program->buffers[program->buffer_count++] =
+            (struct softmali_buffer){i, (softgpu_bits(descriptor, 0, 12) + 1) * UNIFORM_BUFFER_UNIT,
+                                     (descriptor >> 12) * UNIFORM_BUFFER_UNIT};
     }
     return true;
 }
@@ -81,17 +81,17 @@ static bool read_shader(const struct softmali_job *job, struct softmali_environm
     /* On v6, every thread has all its registers. */
     struct bifrost_shader shader = {
         .address = softmali_pair(&state[STATE_SHADER]),
-        .registers = is_v7 && softmali_bits(state[STATE_PROPERTIES], 12, 2)
+        .registers = is_v7 && softgpu_bits(state[STATE_PROPERTIES], 12, 2)
                          ? SOFTMALI_HALF_THE_REGISTERS
                          : UINT64_MAX,
     };
 
-    environment->preload = (uint64_t)softmali_bits(state[STATE_PRELOAD], 0, 15) << 48;
+    environment->preload = (uint64_t)softgpu_bits(state[STATE_PRELOAD], 0, 15) << 48;
     environment->warp_size = is_v7 ? 8 : 4;
     return softmali_job_read(job, softmali_pair(&payload[PAYLOAD_UNIFORMS]), shader.uniforms,
-                             softmali_bits(state[STATE_PRELOAD], 15, 7) * sizeof(uint64_t)) &&
+                             softgpu_bits(state[STATE_PRELOAD], 15, 7) * sizeof(uint64_t)) &&
            read_uniform_buffers(job, softmali_pair(&payload[PAYLOAD_UNIFORM_BUFFERS]),
-                                softmali_bits(state[STATE_PROPERTIES], 0, 8), builder->program) &&
+                                softgpu_bits(state[STATE_PROPERTIES], 0, 8), builder->program) &&
            softmali_read_storage(job, softmali_pair(&payload[PAYLOAD_STORAGE]), environment) &&
            softmali_bifrost_decode(job, &shader, builder);
 }

@@ -221,7 +221,7 @@ static const struct bifrost_opcode add_opcodes[] = {
 const struct bifrost_opcode *softmali_bifrost_opcode(enum bifrost_unit unit, uint32_t word)
 {
     const struct bifrost_opcode *opcodes = unit == BIFROST_FMA ? fma_opcodes : add_opcodes;
-    size_t count = unit == BIFROST_FMA ? SOFTMALI_COUNT(fma_opcodes) : SOFTMALI_COUNT(add_opcodes);
+    size_t count = unit == BIFROST_FMA ? SOFTGPU_COUNT(fma_opcodes) : SOFTGPU_COUNT(add_opcodes);
 
     for (size_t i = 0; i < count; i++)
         if (bifrost_matches(opcodes[i].pattern, word, bifrost_width(unit)))

@@ -47,7 +47,7 @@ static bool parse_source(const struct bifrost_fields *fields, unsigned index,
     };
     if (letter == 'r' || letter == 'i')
         source->type.kind = letter == 'i' ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
-    for (unsigned i = 0; i < SOFTMALI_COUNT(swizzles); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(swizzles); i++)
         if (swizzles[i].letter == letter)
             return softmali_swizzle(source,
                                     swizzles[i].choices[field[selectors[index]] | field['w']]);

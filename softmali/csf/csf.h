@@ -27,7 +27,7 @@ static inline void softmali_arm(struct softmali *gpu, uint64_t *due, unsigned le
                                 unsigned most_us)
 {
     if (!*due)
-        *due = softmali_after(gpu, least_us * SOFTMALI_US, most_us * SOFTMALI_US);
+        *due = softgpu_after(&gpu->base, least_us * SOFTGPU_US, most_us * SOFTGPU_US);
 }
 
 /* mcu.c: the microcontroller, and its view of memory. */
@@ -38,7 +38,7 @@ void softmali_mcu_halt(struct softmali *gpu);
 void softmali_mcu_crash(struct softmali *gpu, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void softmali_mcu_copy(struct softmali *gpu, uint64_t address, void *bytes, size_t size,
-                       enum softmali_access access);
+                       enum softgpu_access access);
 uint32_t softmali_mcu_load(struct softmali *gpu, uint64_t address);
 void softmali_mcu_store(struct softmali *gpu, uint64_t address, uint32_t value);
 /* Makes the `mask` bits of a word those of `value`. Returns the bits that changed. */
@@ -47,7 +47,7 @@ uint32_t softmali_mcu_echo(struct softmali *gpu, uint64_t address, uint32_t valu
 void softmali_mcu_post(struct softmali *gpu, uint64_t output, uint64_t input, uint32_t mask);
 /* Whether the host may give the firmware this range, to read or to write. */
 bool softmali_mcu_can_share(struct softmali *gpu, uint64_t address, uint64_t size,
-                            enum softmali_access access);
+                            enum softgpu_access access);
 void softmali_mcu_interrupt(struct softmali *gpu, unsigned bit);
 void softmali_mcu_show(struct softmali *gpu, const char *block, const void *bytes, size_t size);
 void softmali_mcu_show_space(struct softmali *gpu, unsigned space);

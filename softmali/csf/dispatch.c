@@ -24,7 +24,7 @@ void softmali_dispatch_start(struct softmali *gpu, struct softmali_stream *strea
     if (!dispatch->strikes.hangs)
         softmali_arm(gpu, &dispatch->due, 10, 20);
     else if (csf->progress_timer)
-        dispatch->due = gpu->now + csf->progress_timer * PROGRESS_TIMER_NS;
+        dispatch->due = gpu->base.now + csf->progress_timer * PROGRESS_TIMER_NS;
 }
 
 void softmali_dispatch_wake(struct softmali *gpu)
@@ -70,7 +70,7 @@ static bool advance(struct softmali_dispatch *dispatch, const struct softmali_jo
                               : softmali_compute_start(job, &ns)))
         return false;
     dispatch->has_begun = true;
-    dispatch->due = softmali_after(job->gpu, ns, ns + ns / 8);
+    dispatch->due = softgpu_after(&job->gpu->base, ns, ns + ns / 8);
     return true;
 }
 

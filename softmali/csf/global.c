@@ -20,7 +20,7 @@ static void serve_global(struct softmali *gpu)
 {
     struct csf_global_input input;
 
-    softmali_mcu_copy(gpu, CSF_GLOBAL_INPUT, &input, sizeof(input), SOFTMALI_READ);
+    softmali_mcu_copy(gpu, CSF_GLOBAL_INPUT, &input, sizeof(input), SOFTGPU_READ);
     configure(gpu, &input, input.request ^ softmali_mcu_load(gpu, CSF_GLOBAL_OUTPUT + CSF_ACK));
     if (softmali_mcu_echo(gpu, CSF_GLOBAL_OUTPUT + CSF_ACK, input.request, CSF_GLOBAL_REQUESTS) &
         input.irq_mask)
@@ -55,7 +55,7 @@ static void tell_all_idle(struct softmali *gpu)
     struct csf_global_input input;
 
     gpu->state.csf.has_worked = false;
-    softmali_mcu_copy(gpu, CSF_GLOBAL_INPUT, &input, sizeof(input), SOFTMALI_READ);
+    softmali_mcu_copy(gpu, CSF_GLOBAL_INPUT, &input, sizeof(input), SOFTGPU_READ);
     if (!(input.request & CSF_GLOBAL_IDLE_ENABLE))
         return;
     softmali_mcu_post(gpu, CSF_GLOBAL_OUTPUT + CSF_ACK, CSF_GLOBAL_INPUT, CSF_GLOBAL_IDLE);

@@ -47,7 +47,7 @@ bool softmali_group_is_idle(const struct softmali *gpu, unsigned index)
     return true;
 }
 
-static void copy_contexts(struct softmali *gpu, unsigned index, enum softmali_access access)
+static void copy_contexts(struct softmali *gpu, unsigned index, enum softgpu_access access)
 {
     const size_t size = sizeof(struct softmali_stream_context);
 
@@ -63,7 +63,7 @@ static void litter_contexts(struct softmali *gpu, unsigned index)
 
         *context = (struct softmali_stream_context){0};
         for (unsigned reg = 0; reg < CSF_REGISTERS; reg++)
-            context->registers[reg] = (uint32_t)softmali_random(gpu);
+            context->registers[reg] = (uint32_t)softgpu_random(&gpu->base);
     }
 }
 
@@ -73,9 +73,9 @@ static void start(struct softmali *gpu, unsigned index, const struct csf_group_i
         softmali_mcu_crash(gpu, "group %u cannot have address space %u", index, input->space);
         return;
     }
-    for (unsigned i = 0; i < SOFTMALI_COUNT(input->suspend_buffers); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(input->suspend_buffers); i++)
         if (!softmali_mcu_can_share(gpu, input->suspend_buffers[i], CSF_SUSPEND_SIZE,
-                                    SOFTMALI_WRITE))
+                                    SOFTGPU_WRITE))
             softmali_mcu_crash(gpu, "group %u has no suspend buffer at 0x%lx", index,
                                input->suspend_buffers[i]);
     gpu->state.csf.groups[index] = (struct softmali_group){
@@ -83,7 +83,7 @@ static void start(struct softmali *gpu, unsigned index, const struct csf_group_i
     softmali_mcu_show(gpu, "group", input, sizeof(*input));
     softmali_mcu_show_space(gpu, input->space);
     if ((input->request & CSF_STATE_MASK) == CSF_RESUME)
-        copy_contexts(gpu, index, SOFTMALI_READ);
+        copy_contexts(gpu, index, SOFTGPU_READ);
     else
         litter_contexts(gpu, index);
 }
@@ -106,7 +106,7 @@ void softmali_group_try_suspend(struct softmali *gpu, unsigned index)
         if (stream->depth || softmali_stream_busy_slots(gpu, stream))
             return;
     }
-    copy_contexts(gpu, index, SOFTMALI_WRITE);
+    copy_contexts(gpu, index, SOFTGPU_WRITE);
     stop(gpu, index, CSF_SUSPEND);
 }
 
@@ -115,7 +115,7 @@ static uint32_t choose_cores(const struct csf_group_input *input)
 {
     uint32_t left = (uint32_t)input->compute_cores;
 
-    for (unsigned i = 0; i < softmali_bits(input->endpoints, 0, 8); i++)
+    for (unsigned i = 0; i < softgpu_bits(input->endpoints, 0, 8); i++)
         left &= left - 1;
     return (uint32_t)input->compute_cores & ~left;
 }
@@ -148,7 +148,7 @@ void softmali_group_serve(struct softmali *gpu, unsigned index)
     uint32_t asked = request ^ softmali_mcu_load(gpu, CSF_GROUP_OUTPUT(index) + CSF_ACK);
     uint32_t state = request & CSF_STATE_MASK;
 
-    softmali_mcu_copy(gpu, CSF_GROUP_INPUT(index), &input, sizeof(input), SOFTMALI_READ);
+    softmali_mcu_copy(gpu, CSF_GROUP_INPUT(index), &input, sizeof(input), SOFTGPU_READ);
     input.request = request;
     if (state > CSF_RESUME)
         softmali_mcu_crash(gpu, "group %u cannot have state %u", index, state);

@@ -36,7 +36,7 @@ static uint64_t address_of(const struct instruction *in)
 }
 
 static bool copy(const struct instruction *in, uint64_t address, void *bytes, size_t size,
-                 enum softmali_access access)
+                 enum softgpu_access access)
 {
     return softmali_copy(in->gpu, softmali_group_of(in->gpu, in->stream)->space, address, bytes,
                          size, access, in->fault);
@@ -55,26 +55,26 @@ static enum softmali_progress do_nothing(const struct instruction *in)
 
 static enum softmali_progress move32(const struct instruction *in)
 {
-    in->registers[in->destination] = softmali_bits(in->word, 0, 32);
+    in->registers[in->destination] = softgpu_bits(in->word, 0, 32);
     return SOFTMALI_GO_ON;
 }
 
 static enum softmali_progress move48(const struct instruction *in)
 {
-    in->registers[in->destination + 1] = softmali_bits(in->word, 32, 16);
+    in->registers[in->destination + 1] = softgpu_bits(in->word, 32, 16);
     return move32(in);
 }
 
 static enum softmali_progress set_slots(const struct instruction *in)
 {
-    in->stream->context.dispatch_slot = softmali_bits(in->word, 0, 4);
-    in->stream->context.load_slot = softmali_bits(in->word, 4, 4);
+    in->stream->context.dispatch_slot = softgpu_bits(in->word, 0, 4);
+    in->stream->context.load_slot = softgpu_bits(in->word, 4, 4);
     return SOFTMALI_GO_ON;
 }
 
 static enum softmali_progress request_resources(const struct instruction *in)
 {
-    in->stream->context.resources = softmali_bits(in->word, 0, 4);
+    in->stream->context.resources = softgpu_bits(in->word, 0, 4);
     return SOFTMALI_GO_ON;
 }
 
@@ -89,7 +89,7 @@ static enum softmali_progress run_compute(const struct instruction *in)
     if (!(in->stream->context.resources & RESOURCE_COMPUTE))
         return unless(softmali_fail(in->fault, EXCEPTION_CS_CONFIG,
                                     "RUN_COMPUTE comes before REQ_RESOURCE has asked for it"));
-    if (!softmali_bits(in->word, 0, 14))
+    if (!softgpu_bits(in->word, 0, 14))
         return unless(softmali_fail(in->fault, EXCEPTION_CS_INVALID_INSTRUCTION,
                                     "RUN_COMPUTE has tasks of no workgroups"));
     if (in->gpu->state.csf.dispatch.stream)
@@ -116,10 +116,10 @@ static void land_load(struct softmali_stream *stream)
 }
 
 /* Copies the words that the instruction's mask names, between memory and `words`. */
-static bool copy_masked(const struct instruction *in, uint32_t *words, enum softmali_access access)
+static bool copy_masked(const struct instruction *in, uint32_t *words, enum softgpu_access access)
 {
-    uint32_t mask = softmali_bits(in->word, 16, SOFTMALI_LOAD_WORDS);
-    uint64_t address = address_of(in) + (int16_t)softmali_bits(in->word, 0, 16);
+    uint32_t mask = softgpu_bits(in->word, 16, SOFTMALI_LOAD_WORDS);
+    uint64_t address = address_of(in) + (int16_t)softgpu_bits(in->word, 0, 16);
 
     for (unsigned i = 0; mask >> i; i++) {
         if (in->destination + i >= CSF_REGISTERS)
@@ -138,28 +138,28 @@ static enum softmali_progress load(const struct instruction *in)
     struct softmali_stream *stream = in->stream;
 
     land_load(stream);
-    if (!copy_masked(in, stream->load.values, SOFTMALI_READ))
+    if (!copy_masked(in, stream->load.values, SOFTGPU_READ))
         return SOFTMALI_FAILED;
     stream->load.base = in->destination;
-    stream->load.mask = softmali_bits(in->word, 16, SOFTMALI_LOAD_WORDS);
+    stream->load.mask = softgpu_bits(in->word, 16, SOFTMALI_LOAD_WORDS);
     stream->load.slot = stream->context.load_slot % CSF_SCOREBOARD_SLOTS;
     return SOFTMALI_GO_ON;
 }
 
 static enum softmali_progress store(const struct instruction *in)
 {
-    return unless(copy_masked(in, &in->registers[in->destination], SOFTMALI_WRITE));
+    return unless(copy_masked(in, &in->registers[in->destination], SOFTGPU_WRITE));
 }
 
 static enum softmali_progress store_state(const struct instruction *in)
 {
-    uint64_t states[] = {[STATE_TIMESTAMP] = in->gpu->now,
-                         [STATE_CYCLES] = in->gpu->now,
+    uint64_t states[] = {[STATE_TIMESTAMP] = in->gpu->base.now,
+                         [STATE_CYCLES] = in->gpu->base.now,
                          [STATE_DISJOINT_COUNT] = 0,
                          [STATE_ERROR] = in->stream->context.error};
 
-    return unless(copy(in, address_of(in) + (int16_t)softmali_bits(in->word, 0, 16),
-                       &states[softmali_bits(in->word, 32, 2)], sizeof(states[0]), SOFTMALI_WRITE));
+    return unless(copy(in, address_of(in) + (int16_t)softgpu_bits(in->word, 0, 16),
+                       &states[softgpu_bits(in->word, 32, 2)], sizeof(states[0]), SOFTGPU_WRITE));
 }
 
 static enum softmali_progress call(const struct instruction *in)
@@ -188,8 +188,8 @@ static enum softmali_progress flush_caches(const struct instruction *in)
     if (softmali_flush_is_spared(gpu, in->registers[in->address]))
         return SOFTMALI_GO_ON;
     csf->flush.stream = in->stream;
-    csf->flush.slot = softmali_bits(in->word, 48, 3);
-    csf->flush.kind = softmali_bits(in->word, 0, 2) & softmali_bits(in->word, 4, 2);
+    csf->flush.slot = softgpu_bits(in->word, 48, 3);
+    csf->flush.kind = softgpu_bits(in->word, 0, 2) & softgpu_bits(in->word, 4, 2);
     softmali_arm(gpu, &csf->flush.due, 3, 6);
     return SOFTMALI_GO_ON;
 }
@@ -197,8 +197,8 @@ static enum softmali_progress flush_caches(const struct instruction *in)
 /* For a kernel that does nothing Mesa's stream has no dispatch. It counts as a job all the same. */
 static void end_job(struct softmali *gpu, struct softmali_stream *stream)
 {
-    if (!stream->has_dispatched && gpu->mode == SOFTMALI_FULL && gpu->host.counted)
-        gpu->host.counted(gpu->host.context, &(struct softmali_counts){0});
+    if (!stream->has_dispatched && gpu->base.mode == SOFTGPU_FULL && gpu->base.host.counted)
+        gpu->base.host.counted(gpu->base.host.context, &(struct softgpu_counts){0});
     gpu->state.csf.is_muted |= stream->loses_interrupt;
     stream->has_dispatched = stream->loses_interrupt = false;
 }
@@ -210,15 +210,15 @@ static enum softmali_progress sync_add(const struct instruction *in)
     uint32_t failed = 1;
     uint64_t count;
 
-    if (!copy(in, address_of(in), &count, sizeof(count), SOFTMALI_READ) ||
+    if (!copy(in, address_of(in), &count, sizeof(count), SOFTGPU_READ) ||
         (in->word & SYNC_PASSES_ERRORS && stream->context.error &&
-         !copy(in, address_of(in) + SYNC_STATUS_OFFSET, &failed, sizeof(failed), SOFTMALI_WRITE)))
+         !copy(in, address_of(in) + SYNC_STATUS_OFFSET, &failed, sizeof(failed), SOFTGPU_WRITE)))
         return SOFTMALI_FAILED;
     count += softmali_pair(&in->registers[in->data]);
-    if (!copy(in, address_of(in), &count, sizeof(count), SOFTMALI_WRITE))
+    if (!copy(in, address_of(in), &count, sizeof(count), SOFTGPU_WRITE))
         return SOFTMALI_FAILED;
     end_job(in->gpu, stream);
-    if (softmali_bits(in->word, 1, 2) == SYNC_SCOPE_SYSTEM)
+    if (softgpu_bits(in->word, 1, 2) == SYNC_SCOPE_SYSTEM)
         softmali_group_raise(in->gpu, softmali_stream_number(in->gpu, stream) / CSF_STREAMS,
                              CSF_GROUP_SYNC_UPDATE);
     return SOFTMALI_YIELD;
@@ -287,16 +287,16 @@ enum softmali_progress softmali_stream_execute(struct softmali *gpu, struct soft
 {
     static const struct opcode unknown = {0};
     const struct opcode *opcode =
-        word >> OPCODE_SHIFT < SOFTMALI_COUNT(opcodes) ? &opcodes[word >> OPCODE_SHIFT] : &unknown;
+        word >> OPCODE_SHIFT < SOFTGPU_COUNT(opcodes) ? &opcodes[word >> OPCODE_SHIFT] : &unknown;
     const struct instruction in = {.gpu = gpu,
                                    .stream = stream,
                                    .registers = stream->context.registers,
                                    .word = word,
-                                   .data = softmali_bits(word, 32, 8),
-                                   .address = softmali_bits(word, 40, 8),
-                                   .destination = softmali_bits(word, 48, 8),
+                                   .data = softgpu_bits(word, 32, 8),
+                                   .address = softgpu_bits(word, 40, 8),
+                                   .destination = softgpu_bits(word, 48, 8),
                                    .fault = fault};
-    uint32_t awaited = opcode->waits ? softmali_bits(word, 16, 16) : 0;
+    uint32_t awaited = opcode->waits ? softgpu_bits(word, 16, 16) : 0;
 
     if (!check(&in, opcode))
         return SOFTMALI_FAILED;

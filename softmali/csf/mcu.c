@@ -10,20 +10,20 @@ enum {
 
 void softmali_mcu_crash(struct softmali *gpu, const char *format, ...)
 {
-    char text[SOFTMALI_TEXT_SIZE];
+    char text[SOFTGPU_TEXT_SIZE];
     va_list args;
 
     if (gpu->state.csf.status == SOFTMALI_MCU_FATAL)
         return;
     va_start(args, format);
-    softmali_vformat(text, format, args);
+    softgpu_vformat(text, format, args);
     va_end(args);
-    softmali_report(gpu, "the firmware stopped: %s", text);
+    softgpu_report(&gpu->base, "the firmware stopped: %s", text);
     gpu->state.csf.status = SOFTMALI_MCU_FATAL;
 }
 
 void softmali_mcu_copy(struct softmali *gpu, uint64_t address, void *bytes, size_t size,
-                       enum softmali_access access)
+                       enum softgpu_access access)
 {
     struct softmali_fault fault;
 
@@ -33,7 +33,7 @@ void softmali_mcu_copy(struct softmali *gpu, uint64_t address, void *bytes, size
         softmali_space_raise(gpu, SOFTMALI_FIRMWARE_SPACE, &fault);
         softmali_mcu_crash(gpu, "%s", fault.text);
     }
-    if (access != SOFTMALI_WRITE)
+    if (access != SOFTGPU_WRITE)
         __builtin_memset(bytes, 0, size);
 }
 
@@ -41,7 +41,7 @@ uint32_t softmali_mcu_load(struct softmali *gpu, uint64_t address)
 {
     uint32_t value;
 
-    softmali_mcu_copy(gpu, address, &value, sizeof(value), SOFTMALI_READ);
+    softmali_mcu_copy(gpu, address, &value, sizeof(value), SOFTGPU_READ);
     return value;
 }
 
@@ -49,7 +49,7 @@ uint32_t softmali_mcu_load(struct softmali *gpu, uint64_t address)
 void softmali_mcu_store(struct softmali *gpu, uint64_t address, uint32_t value)
 {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    softmali_mcu_copy(gpu, address, &value, sizeof(value), SOFTMALI_WRITE);
+    softmali_mcu_copy(gpu, address, &value, sizeof(value), SOFTGPU_WRITE);
 }
 
 uint32_t softmali_mcu_echo(struct softmali *gpu, uint64_t address, uint32_t value, uint32_t mask)
@@ -69,9 +69,9 @@ void softmali_mcu_post(struct softmali *gpu, uint64_t output, uint64_t input, ui
 }
 
 bool softmali_mcu_can_share(struct softmali *gpu, uint64_t address, uint64_t size,
-                            enum softmali_access access)
+                            enum softgpu_access access)
 {
-    struct softmali_extent extent;
+    struct softgpu_extent extent;
     struct softmali_fault fault;
 
     if (address < CSF_SHARED_SECTION_END || address > CSF_SHARED_END - size || address % 8)
@@ -90,8 +90,8 @@ void softmali_mcu_interrupt(struct softmali *gpu, unsigned bit)
 
 void softmali_mcu_show(struct softmali *gpu, const char *block, const void *bytes, size_t size)
 {
-    if (gpu->observer)
-        gpu->observer(gpu->observer_context, block, bytes, size);
+    if (gpu->base.observer)
+        gpu->base.observer(gpu->base.observer_context, block, bytes, size);
 }
 
 void softmali_mcu_show_space(struct softmali *gpu, unsigned space)
@@ -103,7 +103,7 @@ void softmali_mcu_show_space(struct softmali *gpu, unsigned space)
 }
 
 /* Holds a section to the stub's file, and to zeros beyond what that has. */
-static void check_section(struct softmali *gpu, unsigned index, enum softmali_access access)
+static void check_section(struct softmali *gpu, unsigned index, enum softgpu_access access)
 {
     const struct softmali_stub_section *section = &softmali_stub.sections[index];
     const uint8_t *file = (const uint8_t *)&softmali_stub + section->file_start;
@@ -135,10 +135,10 @@ static void boot(struct softmali *gpu)
         gpu->state.spaces[SOFTMALI_FIRMWARE_SPACE].locked)
         softmali_mcu_crash(gpu, "address space 0 is locked, or has no page tables");
     softmali_mcu_show_space(gpu, SOFTMALI_FIRMWARE_SPACE);
-    check_section(gpu, SOFTMALI_STUB_CODE, SOFTMALI_EXECUTE);
+    check_section(gpu, SOFTMALI_STUB_CODE, SOFTGPU_EXECUTE);
     if (softmali_mcu_load(gpu, mark) != MARK_HALTED) {
-        check_section(gpu, SOFTMALI_STUB_DATA, SOFTMALI_READ);
-        check_section(gpu, SOFTMALI_STUB_SHARED, SOFTMALI_READ);
+        check_section(gpu, SOFTMALI_STUB_DATA, SOFTGPU_READ);
+        check_section(gpu, SOFTMALI_STUB_SHARED, SOFTGPU_READ);
     }
     softmali_mcu_store(gpu, mark, MARK_RUNNING);
     softmali_mcu_interrupt(gpu, SOFTMALI_GLOBAL_IRQ_BIT);

@@ -33,7 +33,7 @@ static bool read_register(struct softmali *gpu, uint32_t offset, uint32_t *value
         {CSF_LATEST_FLUSH_ID, softmali_flush_id(gpu)},
     };
 
-    return softmali_look_up(registers, SOFTMALI_COUNT(registers), offset, value);
+    return softgpu_look_up(registers, SOFTGPU_COUNT(registers), offset, value);
 }
 
 static void command(struct softmali *gpu, uint32_t value)
@@ -44,11 +44,11 @@ static void command(struct softmali *gpu, uint32_t value)
         softmali_start_reset(gpu);
         /* panthor sleeps until the reset's interrupt, and does not unmask it again. */
         gpu->state.gpu_line.mask = mask;
-    } else if (softmali_bits(value, 0, 8) == COMMAND_FLUSH_CACHES) {
+    } else if (softgpu_bits(value, 0, 8) == COMMAND_FLUSH_CACHES) {
         /* Data leaves the GPU only if the L2 and the load and store caches both give it up. */
-        softmali_start_clean(gpu, softmali_bits(value, 8, 2) & softmali_bits(value, 12, 2));
+        softmali_start_clean(gpu, softgpu_bits(value, 8, 2) & softgpu_bits(value, 12, 2));
     } else {
-        softmali_report(gpu, "0x%x is not a command of a GPU with command streams", value);
+        softgpu_report(&gpu->base, "0x%x is not a command of a GPU with command streams", value);
     }
 }
 
@@ -71,7 +71,7 @@ static bool write_register(struct softmali *gpu, uint32_t offset, uint32_t value
     } else if (offset == MCU_CONTROL) {
         csf->control = value;
         softmali_arm(gpu, &csf->control_due, value ? 100 : 5, value ? 300 : 20);
-    } else if (softmali_within(offset, DOORBELL_BASE, SOFTMALI_CSF_REGS_SIZE - DOORBELL_BASE)) {
+    } else if (softgpu_within(offset, DOORBELL_BASE, SOFTMALI_CSF_REGS_SIZE - DOORBELL_BASE)) {
         if (offset % DOORBELL_STRIDE == 0 && value & 1)
             ring(gpu, (offset - DOORBELL_BASE) / DOORBELL_STRIDE);
     } else {
@@ -100,16 +100,16 @@ static uint64_t next_due(const struct softmali *gpu)
     const struct softmali_csf *csf = &gpu->state.csf;
     const uint64_t dues[] = {csf->control_due,  csf->doorbell_due, csf->flush.due,
                              csf->dispatch.due, csf->run_due,      csf->idle_due};
-    uint64_t first = SOFTMALI_NEVER;
+    uint64_t first = SOFTGPU_NEVER;
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(dues); i++)
-        first = softmali_sooner(first, dues[i]);
+    for (unsigned i = 0; i < SOFTGPU_COUNT(dues); i++)
+        first = softgpu_sooner(first, dues[i]);
     return first;
 }
 
 static bool take_due(const struct softmali *gpu, uint64_t *due)
 {
-    if (!softmali_is_due(gpu, *due))
+    if (!softgpu_is_due(&gpu->base, *due))
         return false;
     *due = 0;
     return true;
@@ -129,7 +129,7 @@ static void step(struct softmali *gpu)
 
     if (take_due(gpu, &csf->control_due))
         softmali_mcu_obey(gpu);
-    for (unsigned i = 0; i < SOFTMALI_COUNT(units); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(units); i++)
         if (take_due(gpu, units[i].due) && csf->status == SOFTMALI_MCU_ON)
             units[i].work(gpu);
 }

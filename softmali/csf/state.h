@@ -65,7 +65,7 @@ struct softmali_dispatch {
     unsigned slot;
     uint64_t due;
     bool has_begun;
-    struct softmali_strikes strikes;
+    struct softgpu_strikes strikes;
     uint32_t registers[CSF_REGISTERS];
 };
 

@@ -30,8 +30,8 @@ void softmali_stream_fail(struct softmali *gpu, struct softmali_stream *stream,
     uint32_t event = fatal ? CSF_STREAM_HAS_FATAL : CSF_STREAM_HAS_FAULT;
     uint64_t output = CSF_STREAM_OUTPUT(number), address = fault->address;
 
-    softmali_report(gpu, "stream %u of group %u: %s", number % CSF_STREAMS, number / CSF_STREAMS,
-                    fault->text);
+    softgpu_report(&gpu->base, "stream %u of group %u: %s", number % CSF_STREAMS,
+                   number / CSF_STREAMS, fault->text);
     if (fault->exception >= EXCEPTION_TRANSLATION_0) {
         softmali_space_raise(gpu, softmali_group_of(gpu, stream)->space, fault);
         return;
@@ -40,7 +40,7 @@ void softmali_stream_fail(struct softmali *gpu, struct softmali_stream *stream,
         stream->phase = fatal ? SOFTMALI_STREAM_DEAD : SOFTMALI_STREAM_FAULTED;
     stream->context.error = fault->exception;
     softmali_mcu_copy(gpu, output + (fatal ? CSF_STREAM_FATAL_ADDRESS : CSF_STREAM_FAULT_ADDRESS),
-                      &address, sizeof(address), SOFTMALI_WRITE);
+                      &address, sizeof(address), SOFTGPU_WRITE);
     softmali_mcu_store(gpu, output + (fatal ? CSF_STREAM_FATAL : CSF_STREAM_FAULT),
                        fault->exception);
     softmali_mcu_post(gpu, output + CSF_ACK, CSF_STREAM_INPUT(number), event);
@@ -51,7 +51,7 @@ static struct csf_queue_input read_queue(struct softmali *gpu, const struct soft
 {
     struct csf_queue_input queue;
 
-    softmali_mcu_copy(gpu, stream->queue_input, &queue, sizeof(queue), SOFTMALI_READ);
+    softmali_mcu_copy(gpu, stream->queue_input, &queue, sizeof(queue), SOFTGPU_READ);
     return queue;
 }
 
@@ -77,14 +77,14 @@ void softmali_stream_look(struct softmali *gpu, struct softmali_stream *stream)
 static void start(struct softmali *gpu, unsigned number, const struct csf_stream_input *input)
 {
     struct softmali_stream *stream = &gpu->state.csf.streams[number];
-    unsigned doorbell = softmali_bits(input->config, 8, 8);
+    unsigned doorbell = softgpu_bits(input->config, 8, 8);
 
-    if (input->ring_size < SMALLEST_RING || softmali_count_ones(input->ring_size) != 1 ||
-        input->ring % SOFTMALI_PAGE_SIZE)
+    if (input->ring_size < SMALLEST_RING || softgpu_count_ones(input->ring_size) != 1 ||
+        input->ring % SOFTGPU_PAGE_SIZE)
         softmali_mcu_crash(gpu, "a ring cannot have 0x%x bytes at 0x%lx", input->ring_size,
                            input->ring);
-    if (!softmali_mcu_can_share(gpu, input->queue_input, 16, SOFTMALI_READ) ||
-        !softmali_mcu_can_share(gpu, input->queue_output, 16, SOFTMALI_WRITE))
+    if (!softmali_mcu_can_share(gpu, input->queue_input, 16, SOFTGPU_READ) ||
+        !softmali_mcu_can_share(gpu, input->queue_output, 16, SOFTGPU_WRITE))
         softmali_mcu_crash(gpu, "there is no queue at 0x%lx and 0x%lx", input->queue_input,
                            input->queue_output);
     if (!doorbell || doorbell >= DOORBELLS)
@@ -119,7 +119,7 @@ void softmali_stream_serve(struct softmali *gpu, unsigned number)
     uint64_t ack = CSF_STREAM_OUTPUT(number) + CSF_ACK;
     struct csf_stream_input input;
 
-    softmali_mcu_copy(gpu, CSF_STREAM_INPUT(number), &input, sizeof(input), SOFTMALI_READ);
+    softmali_mcu_copy(gpu, CSF_STREAM_INPUT(number), &input, sizeof(input), SOFTGPU_READ);
     if ((input.request & CSF_STATE_MASK) != CSF_START)
         softmali_stream_stop(gpu, stream);
     else if (stream->phase == SOFTMALI_STREAM_STOPPED)
@@ -140,7 +140,7 @@ uint32_t softmali_stream_busy_slots(const struct softmali *gpu,
     uint32_t slots = (uint32_t)(csf->dispatch.stream == stream) << csf->dispatch.slot |
                      (uint32_t)(csf->flush.stream == stream) << csf->flush.slot;
 
-    return softmali_bits(slots, 0, CSF_SCOREBOARD_SLOTS);
+    return softgpu_bits(slots, 0, CSF_SCOREBOARD_SLOTS);
 }
 
 void softmali_streams_wake(struct softmali *gpu)
@@ -163,8 +163,7 @@ static enum softmali_progress step(struct softmali *gpu, struct softmali_stream 
         return SOFTMALI_FAILED;
     }
     fault->address = depth ? *position : stream->ring + *position % stream->ring_size;
-    if (!softmali_copy(gpu, group->space, fault->address, &word, sizeof(word), SOFTMALI_READ,
-                       fault))
+    if (!softmali_copy(gpu, group->space, fault->address, &word, sizeof(word), SOFTGPU_READ, fault))
         return SOFTMALI_FAILED;
     enum softmali_progress progress = softmali_stream_execute(gpu, stream, word, fault);
 
@@ -187,7 +186,7 @@ static void take_turn(struct softmali *gpu, struct softmali_stream *stream)
     for (unsigned i = 0; i < TURN_INSTRUCTIONS && progress == SOFTMALI_GO_ON; i++)
         progress = step(gpu, stream, &fault);
     softmali_mcu_copy(gpu, stream->queue_output + CSF_QUEUE_EXTRACT, &stream->extract,
-                      sizeof(stream->extract), SOFTMALI_WRITE);
+                      sizeof(stream->extract), SOFTGPU_WRITE);
     softmali_mcu_store(gpu, stream->queue_output + CSF_QUEUE_ACTIVE,
                        stream->extract != stream->insert);
     if (progress == SOFTMALI_FAILED)

@@ -25,7 +25,7 @@ enum value_type {
 };
 
 #define JOB_ALIGNMENT 64u
-#define JOB_NS (2 * SOFTMALI_US)
+#define JOB_NS (2 * SOFTGPU_US)
 
 static bool write_value(const struct softmali_job *job)
 {
@@ -41,12 +41,12 @@ static bool write_value(const struct softmali_job *job)
     if (type == VALUE_CYCLES)
         value = softmali_cycles(job->gpu);
     else if (type == VALUE_TIMESTAMP)
-        value = job->gpu->now;
+        value = job->gpu->base.now;
     else if (type == VALUE_ZERO)
         value = 0;
     return softmali_copy(job->gpu, job->space, softmali_pair(payload), &value,
                          type < VALUE_8_BITS ? sizeof(value) : 1u << (type - VALUE_8_BITS),
-                         SOFTMALI_WRITE, job->fault);
+                         SOFTGPU_WRITE, job->fault);
 }
 
 static bool flush_caches(const struct softmali_job *job)
@@ -56,7 +56,7 @@ static bool flush_caches(const struct softmali_job *job)
     if (!softmali_job_read(job, job->payload, payload, sizeof(payload)))
         return false;
     /* The second word's bits are those of the L2: clean, and invalidate. */
-    softmali_cache_flush(job->gpu, payload[1] & 2 ? SOFTMALI_CLEAN_INVALIDATE : payload[1] & 1);
+    softmali_cache_flush(job->gpu, payload[1] & 2 ? SOFTGPU_CLEAN_INVALIDATE : payload[1] & 1);
     return true;
 }
 
@@ -68,7 +68,7 @@ static bool refuse_type(const struct softmali_job *job, unsigned type)
 
     return softmali_fail(job->fault, EXCEPTION_JOB_CONFIG, "job type %u (%s) is not simulated",
                          type,
-                         type < SOFTMALI_COUNT(names) && names[type] ? names[type] : "unknown");
+                         type < SOFTGPU_COUNT(names) && names[type] ? names[type] : "unknown");
 }
 
 static bool start_job(const struct softmali_job *job, unsigned type, uint64_t *ns)
@@ -103,7 +103,7 @@ static bool fetch(const struct softmali_job *job, struct softmali_slot *slot, ui
         return softmali_fail(job->fault, EXCEPTION_JOB_CONFIG,
                              "its header still has status 0x%x, from an earlier run",
                              header[HEADER_STATUS]);
-    if (!start_job(job, softmali_bits(header[HEADER_CONTROL], 1, 7), ns))
+    if (!start_job(job, softgpu_bits(header[HEADER_CONTROL], 1, 7), ns))
         return false;
     slot->following = softmali_pair(&header[HEADER_NEXT]);
     slot->phase = job->gpu->compute ? SOFTMALI_COMPUTING : SOFTMALI_RETIRING;
@@ -117,7 +117,7 @@ static bool write_back(struct softmali *gpu, const struct softmali_slot *slot, u
 
     return slot->current.config & JS_CONFIG_NO_WRITE_BACK ||
            softmali_copy(gpu, softmali_slot_space(slot), slot->tail, start, sizeof(start),
-                         SOFTMALI_WRITE, fault);
+                         SOFTGPU_WRITE, fault);
 }
 
 void softmali_chain_mark(struct softmali *gpu, const struct softmali_slot *slot,

@@ -22,7 +22,7 @@ static uint32_t coherency_features(const struct softmali *gpu)
     if (gpu->profile->gpu_id >> 16 != G71_ID)
         return 0;
     /* The G71 also reports the protocols that JM_CONFIG forces. */
-    return COHERENCY_ACE | softmali_bits(gpu->state.control.jm_config, 2, 2);
+    return COHERENCY_ACE | softgpu_bits(gpu->state.control.jm_config, 2, 2);
 }
 
 static bool is_active(const struct softmali *gpu)
@@ -52,7 +52,7 @@ static uint32_t *setting_at(struct softmali_control *control, uint32_t offset)
 
 static bool is_slot_register(uint32_t offset)
 {
-    return softmali_within(offset, JS_BASE, SOFTMALI_SLOTS * JS_STRIDE);
+    return softgpu_within(offset, JS_BASE, SOFTMALI_SLOTS * JS_STRIDE);
 }
 
 /* Every GPU has the G71's texture and slot features. */
@@ -78,7 +78,7 @@ static bool read_register(struct softmali *gpu, uint32_t offset, uint32_t *value
     else if (is_slot_register(offset))
         *value = softmali_slot_read(gpu, (offset - JS_BASE) / JS_STRIDE, offset % JS_STRIDE);
     else
-        return softmali_look_up(others, SOFTMALI_COUNT(others), offset, value);
+        return softgpu_look_up(others, SOFTGPU_COUNT(others), offset, value);
     return true;
 }
 
@@ -97,12 +97,12 @@ static void command(struct softmali *gpu, uint32_t value)
     case COMMAND_START_CYCLES:
     case COMMAND_STOP_CYCLES:
         control->cycles = softmali_cycles(gpu);
-        control->counting_since = value == COMMAND_START_CYCLES ? gpu->now : 0;
+        control->counting_since = value == COMMAND_START_CYCLES ? gpu->base.now : 0;
         break;
     case COMMAND_CLEAN:
     case COMMAND_CLEAN_INVALIDATE:
         softmali_start_clean(gpu,
-                             value == COMMAND_CLEAN ? SOFTMALI_CLEAN : SOFTMALI_CLEAN_INVALIDATE);
+                             value == COMMAND_CLEAN ? SOFTGPU_CLEAN : SOFTGPU_CLEAN_INVALIDATE);
         break;
     default:
         break;
@@ -126,10 +126,10 @@ static bool write_register(struct softmali *gpu, uint32_t offset, uint32_t value
 
 static uint64_t next_due(const struct softmali *gpu)
 {
-    uint64_t first = SOFTMALI_NEVER;
+    uint64_t first = SOFTGPU_NEVER;
 
     for (unsigned i = 0; i < SOFTMALI_SLOTS; i++)
-        first = softmali_sooner(first, gpu->state.slots[i].due);
+        first = softgpu_sooner(first, gpu->state.slots[i].due);
     return first;
 }
 

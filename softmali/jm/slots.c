@@ -58,12 +58,12 @@ static void start_next(struct softmali *gpu, unsigned index)
     *slot = (struct softmali_slot){
         .current = slot->next,
         .phase = gpu->state.wedged ? SOFTMALI_HUNG : SOFTMALI_STARTING,
-        .due = softmali_after(gpu, 5 * SOFTMALI_US, 10 * SOFTMALI_US),
+        .due = softgpu_after(&gpu->base, 5 * SOFTGPU_US, 10 * SOFTGPU_US),
         .tail = slot->next.head,
         .status = EXCEPTION_ACTIVE,
     };
     if (gpu->state.wedged)
-        softmali_report(gpu, "a job hangs: a G57 needs a reset after a job's bus fault");
+        softgpu_report(&gpu->base, "a job hangs: a G57 needs a reset after a job's bus fault");
     gpu->state.stray.address = 0;
 }
 
@@ -73,7 +73,7 @@ static void end_chain(struct softmali *gpu, struct softmali_slot *slot, uint32_t
         softmali_compute_stop(gpu);
     slot->phase = SOFTMALI_ENDING;
     slot->outcome = outcome;
-    slot->due = softmali_after(gpu, 5 * SOFTMALI_US, 10 * SOFTMALI_US);
+    slot->due = softgpu_after(&gpu->base, 5 * SOFTGPU_US, 10 * SOFTGPU_US);
 }
 
 static void stop(struct softmali *gpu, struct softmali_slot *slot, uint32_t command)
@@ -142,7 +142,7 @@ void softmali_slots_wake(struct softmali *gpu)
         struct softmali_slot *slot = &gpu->state.slots[i];
 
         if (slot->phase != SOFTMALI_IDLE && !slot->due)
-            slot->due = softmali_after(gpu, SOFTMALI_US, 2 * SOFTMALI_US);
+            slot->due = softgpu_after(&gpu->base, SOFTGPU_US, 2 * SOFTGPU_US);
     }
 }
 
@@ -166,7 +166,7 @@ static bool check_resources(const struct softmali *gpu, const struct softmali_sl
 static void handle_fault(struct softmali *gpu, struct softmali_slot *slot,
                          const struct softmali_fault *fault)
 {
-    softmali_report(gpu, "job at 0x%lx: %s", slot->tail, fault->text);
+    softgpu_report(&gpu->base, "job at 0x%lx: %s", slot->tail, fault->text);
     if (fault->exception >= EXCEPTION_TRANSLATION_0) {
         softmali_space_raise(gpu, softmali_slot_space(slot), fault);
         return;
@@ -182,14 +182,14 @@ static void flush_at_start(struct softmali *gpu, const struct softmali_submissio
 {
     if (!(chain->config & JS_CONFIG_FLUSH_REDUCTION) ||
         !softmali_flush_is_spared(gpu, chain->flush_id))
-        softmali_cache_flush(gpu, softmali_bits(chain->config, JS_CONFIG_START_FLUSH_SHIFT, 2));
+        softmali_cache_flush(gpu, softgpu_bits(chain->config, JS_CONFIG_START_FLUSH_SHIFT, 2));
 }
 
 static void finish(struct softmali *gpu, unsigned index)
 {
     struct softmali_slot *slot = &gpu->state.slots[index];
 
-    softmali_cache_flush(gpu, softmali_bits(slot->current.config, JS_CONFIG_END_FLUSH_SHIFT, 2));
+    softmali_cache_flush(gpu, softgpu_bits(slot->current.config, JS_CONFIG_END_FLUSH_SHIFT, 2));
     slot->status = slot->outcome;
     slot->phase = SOFTMALI_IDLE;
     if (!slot->strikes.loses_interrupt)
@@ -214,11 +214,11 @@ static void run(struct softmali *gpu, struct softmali_slot *slot)
         flush_at_start(gpu, &slot->current);
         slot->strikes = softmali_inject_at_start(gpu, softmali_slot_space(slot), slot->tail);
         slot->phase = slot->strikes.hangs ? SOFTMALI_HUNG : SOFTMALI_FETCHING;
-        slot->due = softmali_after(gpu, 0, 0);
+        slot->due = softgpu_after(&gpu->base, 0, 0);
     } else if (slot->phase == SOFTMALI_FETCHING && (!slot->tail || slot->stop_wanted)) {
         end_chain(gpu, slot, slot->tail ? EXCEPTION_STOPPED : EXCEPTION_DONE);
     } else if (softmali_chain_step(gpu, slot, &ns, &fault)) {
-        slot->due = softmali_after(gpu, ns, ns + ns / 8);
+        slot->due = softgpu_after(&gpu->base, ns, ns + ns / 8);
     } else {
         handle_fault(gpu, slot, &fault);
     }
@@ -246,6 +246,6 @@ static void step(struct softmali *gpu, unsigned index)
 void softmali_slots_step(struct softmali *gpu)
 {
     for (unsigned i = 0; i < SOFTMALI_SLOTS; i++)
-        if (softmali_is_due(gpu, gpu->state.slots[i].due))
+        if (softgpu_is_due(&gpu->base, gpu->state.slots[i].due))
             step(gpu, i);
 }

@@ -141,15 +141,15 @@ static value read_element(struct softmali_builder *builder, const struct softmal
 static value compute_element(struct softmali_builder *builder, const struct softmali_alu *in,
                              const value *words, unsigned position)
 {
-    value sources[SOFTMALI_COUNT(in->sources)];
+    value sources[SOFTGPU_COUNT(in->sources)];
 
     /* Packing takes an element from each source in turn, and any further ones from the last. */
     if (in->action == ALU_PACK) {
-        unsigned index = SOFTMALI_MIN(position, in->source_count - 1);
+        unsigned index = SOFTGPU_MIN(position, in->source_count - 1);
 
         return read_element(builder, &in->sources[index], words[index], position - index);
     }
-    for (unsigned i = 0; i < SOFTMALI_COUNT(sources); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(sources); i++)
         sources[i] = i < in->source_count
                          ? read_element(builder, &in->sources[i], words[i], position)
                          : softmali_constant(0);
@@ -204,6 +204,6 @@ bool softmali_atomic_one_of(unsigned kind, enum softmali_atomic *atomic, uint32_
     };
 
     *operand = kind == DECREMENT ? -1 : 1;
-    *atomic = atomics[kind % SOFTMALI_COUNT(atomics)];
-    return kind < SOFTMALI_COUNT(atomics);
+    *atomic = atomics[kind % SOFTGPU_COUNT(atomics)];
+    return kind < SOFTGPU_COUNT(atomics);
 }

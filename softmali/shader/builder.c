@@ -14,11 +14,11 @@ static uint16_t offset_of(unsigned row)
 static void *grow(struct softmali_builder *builder, void *items, uint32_t count, uint32_t *capacity,
                   size_t size)
 {
-    const struct softmali_host *host = builder->host;
+    const struct softgpu_host *host = builder->host;
 
     if (count < *capacity)
         return items;
-    uint32_t wanted = SOFTMALI_MAX(2 * count, FIRST_CAPACITY);
+    uint32_t wanted = SOFTGPU_MAX(2 * count, FIRST_CAPACITY);
     void *larger = wanted > MAX_CAPACITY ? NULL : host->alloc(host->context, wanted * size);
 
     if (!larger) {
@@ -152,7 +152,7 @@ static uint16_t operand(struct softmali_builder *builder, struct softmali_value 
         return offset_of(value.bits);
     while (at < program->constant_count && program->constants[at] != value.bits)
         at++;
-    if (at == SOFTMALI_COUNT(program->constants)) {
+    if (at == SOFTGPU_COUNT(program->constants)) {
         uint16_t row = offset_of(softmali_temporary(builder));
 
         append(builder, (struct softmali_op){OP_SPLAT, .d = row, .immediate = value.bits});

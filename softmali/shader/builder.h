@@ -31,7 +31,7 @@ struct softmali_label {
 
 struct softmali_builder {
     struct softmali_program *program;
-    const struct softmali_host *host;
+    const struct softgpu_host *host;
     bool flush_floats, flush_halves; /* subnormal ones count as zero */
     uint32_t op_capacity, tally_capacity;
     struct softmali_tally tally; /* of the instructions so far; the next operation gets it */

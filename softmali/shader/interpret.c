@@ -2,8 +2,8 @@
 #include "softmali/shader/access.h"
 #include "softmali/shader/arithmetic.h"
 
-#ifndef SOFTMALI_INTERPRET
-#define SOFTMALI_INTERPRET softmali_interpret_128
+#ifndef SOFTGPU_INTERPRET
+#define SOFTGPU_INTERPRET softmali_interpret_128
 #endif
 
 /*
@@ -58,7 +58,7 @@ static void count_fetch(struct softmali_worker *worker, const struct softmali_wa
                               high[lane] == high[lane - 1])
                    << lane;
     worker->counts.bytes_fetched +=
-        (uint64_t)op->size * softmali_count_ones(wave->active & ~(repeats & wave->active << 1));
+        (uint64_t)op->size * softgpu_count_ones(wave->active & ~(repeats & wave->active << 1));
 }
 
 /*
@@ -82,7 +82,7 @@ INLINE const struct softmali_op *run_straight(struct softmali_worker *worker,
         case OP_LOAD:
         case OP_LOAD_BUFFER:
             worker->budget -= LOAD_COST;
-            if (worker->compute->gpu->host.counted)
+            if (worker->compute->gpu->base.host.counted)
                 count_fetch(worker, wave, op);
             if (load_quickly(worker, wave, op, masks))
                 continue;
@@ -97,7 +97,7 @@ INLINE const struct softmali_op *run_straight(struct softmali_worker *worker,
         }
         if (op->code >= OP_BRANCH_IF_ANY)
             break;
-        worker->budget -= softmali_count_ones(wave->active);
+        worker->budget -= softgpu_count_ones(wave->active);
         if (op->code < OP_FIRST_MEMORY)
             apply_to_each(wave, op);
         else if (!softmali_access_slowly(worker, wave, op))
@@ -132,7 +132,7 @@ static void count(struct softmali_worker *worker, uint64_t lanes, uint32_t first
     const struct softmali_tally *tallies = worker->compute->program.tallies;
     const struct softmali_tally *from = first ? &tallies[first - 1] : &none;
     const struct softmali_tally *to = end ? &tallies[end - 1] : &none;
-    uint64_t threads = softmali_count_ones(lanes);
+    uint64_t threads = softgpu_count_ones(lanes);
 
     worker->counts.instructions += threads * (to->instructions - from->instructions);
     worker->counts.multiply_adds += threads * (to->multiply_adds - from->multiply_adds);
@@ -165,7 +165,7 @@ static void branch(struct softmali_worker *worker, struct softmali_wave *wave,
     softmali_resume(wave);
 }
 
-bool SOFTMALI_INTERPRET(struct softmali_worker *worker, struct softmali_wave *wave)
+bool SOFTGPU_INTERPRET(struct softmali_worker *worker, struct softmali_wave *wave)
 {
     const struct softmali_program *program = &worker->compute->program;
     const struct softmali_op *ops = program->ops;

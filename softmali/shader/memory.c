@@ -13,8 +13,8 @@ struct place {
     unsigned first_size, size;
 };
 
-static bool ask_mmu(struct softmali_worker *worker, uint64_t address, enum softmali_access access,
-                    struct softmali_extent *extent)
+static bool ask_mmu(struct softmali_worker *worker, uint64_t address, enum softgpu_access access,
+                    struct softgpu_extent *extent)
 {
     struct softmali_compute *compute = worker->compute;
 
@@ -24,7 +24,7 @@ static bool ask_mmu(struct softmali_worker *worker, uint64_t address, enum softm
                                     extent, &worker->fault);
 
     if (found)
-        softmali_cache_hold(compute->gpu, extent, access != SOFTMALI_READ);
+        softgpu_cache_hold(&compute->gpu->base, extent, access != SOFTGPU_READ);
     __atomic_clear(&compute->mmu_lock, __ATOMIC_RELEASE);
     if (!found && address >> 32 == SOFTMALI_OUT_OF_BOUNDS)
         softmali_fail(&worker->fault, worker->fault.exception,
@@ -32,12 +32,12 @@ static bool ask_mmu(struct softmali_worker *worker, uint64_t address, enum softm
     return found;
 }
 
-static const struct softmali_extent *extent_at(struct softmali_worker *worker, uint64_t address,
-                                               enum softmali_access access)
+static const struct softgpu_extent *extent_at(struct softmali_worker *worker, uint64_t address,
+                                              enum softgpu_access access)
 {
-    struct softmali_extent *known =
-        &worker->known.pages[access][address / SOFTMALI_PAGE_SIZE % SOFTMALI_WINDOWS];
-    struct softmali_extent extent;
+    struct softgpu_extent *known =
+        &worker->known.pages[access][address / SOFTGPU_PAGE_SIZE % SOFTMALI_WINDOWS];
+    struct softgpu_extent extent;
 
     if (address >= known->start && address < known->end)
         return known;
@@ -47,15 +47,15 @@ static const struct softmali_extent *extent_at(struct softmali_worker *worker, u
     return known;
 }
 
-static bool locate(struct softmali_worker *worker, uint64_t address, enum softmali_access access,
+static bool locate(struct softmali_worker *worker, uint64_t address, enum softgpu_access access,
                    struct place *place)
 {
-    const struct softmali_extent *extent = extent_at(worker, address, access);
+    const struct softgpu_extent *extent = extent_at(worker, address, access);
 
     if (!extent)
         return false;
     place->first = extent->memory + (address - extent->start);
-    place->first_size = SOFTMALI_MIN(place->size, extent->end - address);
+    place->first_size = SOFTGPU_MIN(place->size, extent->end - address);
     if (place->first_size == place->size)
         return true;
     address = extent->end;
@@ -80,7 +80,7 @@ static uint64_t address_of(const struct softmali_worker *worker, const struct so
     if (op->code != OP_LOAD_BUFFER)
         return ((uint64_t)high << 32 | low) + (int32_t)op->immediate;
     const struct softmali_buffer *buffer = softmali_find_buffer(&worker->compute->program, high);
-    uint32_t offset = low + op->immediate, room = buffer->size - SOFTMALI_MIN(offset, buffer->size);
+    uint32_t offset = low + op->immediate, room = buffer->size - SOFTGPU_MIN(offset, buffer->size);
 
     if (room < *size)
         *size = room - room % sizeof(uint32_t);
@@ -89,11 +89,11 @@ static uint64_t address_of(const struct softmali_worker *worker, const struct so
 
 /* Points the operation's window at all that the TLB has around an address. */
 static void open_window(struct softmali_worker *worker, const struct softmali_op *op,
-                        uint64_t address, enum softmali_access access)
+                        uint64_t address, enum softgpu_access access)
 {
     uint64_t base = address & ~0xffffffffull;
     uint64_t first = base + CARRY_MARGIN, end = base + (1ull << 32) - CARRY_MARGIN;
-    struct softmali_extent extent;
+    struct softgpu_extent extent;
 
     if (op->code == OP_LOAD_BUFFER) {
         const struct softmali_buffer *buffer = &worker->compute->program.buffers[op->e];
@@ -103,12 +103,12 @@ static void open_window(struct softmali_worker *worker, const struct softmali_op
     }
     if (!ask_mmu(worker, address, access, &extent))
         return;
-    first = SOFTMALI_MAX(first, extent.start);
-    end = SOFTMALI_MIN(end, extent.end);
+    first = SOFTGPU_MAX(first, extent.start);
+    end = SOFTGPU_MIN(end, extent.end);
     if (first < end)
         *softmali_window_of(worker, op) =
             (struct softmali_window){extent.memory + (first - extent.start), first - base,
-                                     SOFTMALI_MIN(end - first, MAX_WINDOW), base >> 32};
+                                     SOFTGPU_MIN(end - first, MAX_WINDOW), base >> 32};
 }
 
 static uint32_t combine(enum softmali_atomic kind, uint32_t old, uint32_t value, uint32_t compared)
@@ -117,13 +117,13 @@ static uint32_t combine(enum softmali_atomic kind, uint32_t old, uint32_t value,
     case SOFTMALI_ATOMIC_ADD:
         return old + value;
     case SOFTMALI_ATOMIC_MIN_SIGNED:
-        return SOFTMALI_MIN((int32_t)old, (int32_t)value);
+        return SOFTGPU_MIN((int32_t)old, (int32_t)value);
     case SOFTMALI_ATOMIC_MAX_SIGNED:
-        return SOFTMALI_MAX((int32_t)old, (int32_t)value);
+        return SOFTGPU_MAX((int32_t)old, (int32_t)value);
     case SOFTMALI_ATOMIC_MIN:
-        return SOFTMALI_MIN(old, value);
+        return SOFTGPU_MIN(old, value);
     case SOFTMALI_ATOMIC_MAX:
-        return SOFTMALI_MAX(old, value);
+        return SOFTGPU_MAX(old, value);
     case SOFTMALI_ATOMIC_AND:
         return old & value;
     case SOFTMALI_ATOMIC_OR:
@@ -190,7 +190,7 @@ static void read_fields(const struct softmali_worker *worker, struct softmali_wa
 
 /* Finds every thread's bytes before any is touched, and gives one address among them. */
 static bool locate_all(struct softmali_worker *worker, const struct softmali_wave *wave,
-                       const struct softmali_op *op, enum softmali_access access,
+                       const struct softmali_op *op, enum softgpu_access access,
                        struct place *places, uint64_t *example)
 {
     SOFTMALI_EACH_LANE (lane, wave->active) {
@@ -198,7 +198,7 @@ static bool locate_all(struct softmali_worker *worker, const struct softmali_wav
         uint64_t address = address_of(worker, wave, op, lane, &place->size);
 
         place->first_size = 0;
-        if (access == SOFTMALI_ATOMIC && address % sizeof(uint32_t))
+        if (access == SOFTGPU_ATOMIC && address % sizeof(uint32_t))
             return softmali_fail(&worker->fault, EXCEPTION_ALIGNMENT,
                                  "atomic access to address 0x%lx, which is not aligned", address);
         if (!place->size)
@@ -213,9 +213,9 @@ static bool locate_all(struct softmali_worker *worker, const struct softmali_wav
 bool softmali_access_slowly(struct softmali_worker *worker, struct softmali_wave *wave,
                             const struct softmali_op *op)
 {
-    enum softmali_access access = op->code == OP_STORE    ? SOFTMALI_WRITE
-                                  : op->code == OP_ATOMIC ? SOFTMALI_ATOMIC
-                                                          : SOFTMALI_READ;
+    enum softgpu_access access = op->code == OP_STORE    ? SOFTGPU_WRITE
+                                 : op->code == OP_ATOMIC ? SOFTGPU_ATOMIC
+                                                         : SOFTGPU_READ;
     struct place places[SOFTMALI_LANES];
     uint64_t example = 0;
 
@@ -226,14 +226,14 @@ bool softmali_access_slowly(struct softmali_worker *worker, struct softmali_wave
     if (!locate_all(worker, wave, op, access, places, &example))
         return false;
     SOFTMALI_EACH_LANE (lane, wave->active) {
-        if (access == SOFTMALI_ATOMIC)
+        if (access == SOFTGPU_ATOMIC)
             update(wave, op, lane, &places[lane]);
-        else if (access == SOFTMALI_WRITE)
+        else if (access == SOFTGPU_WRITE)
             store(wave, op, lane, &places[lane]);
         else
             load(wave, op, lane, &places[lane]);
     }
-    if (example && access != SOFTMALI_ATOMIC && op->e != SOFTMALI_ANY_BUFFER)
+    if (example && access != SOFTGPU_ATOMIC && op->e != SOFTMALI_ANY_BUFFER)
         open_window(worker, op, example, access);
     return true;
 }

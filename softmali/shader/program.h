@@ -151,7 +151,7 @@ static inline unsigned softmali_rows_written(const struct softmali_op *op)
 
 #define SOFTMALI_MAX_TRAPS 8u
 
-/* As softmali_counts, for one thread that would run a program's operations in order. */
+/* As softgpu_counts, for one thread that would run a program's operations in order. */
 struct softmali_tally {
     uint32_t instructions, multiply_adds, bytes_read, bytes_written;
 };

@@ -38,7 +38,7 @@ static bool is_ordinary(uint32_t bits)
 
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
 {
-    return value < least ? least : SOFTMALI_MIN(value, most);
+    return value < least ? least : SOFTGPU_MIN(value, most);
 }
 
 static double power_of_two(int32_t exponent)
@@ -49,7 +49,7 @@ static double power_of_two(int32_t exponent)
 /* Of a double that is neither zero nor infinite: its size is at least 2 to this. */
 static int exponent_of(double value)
 {
-    return (int)softmali_bits((union twice){value}.bits, 52, 11) - 1023;
+    return (int)softgpu_bits((union twice){value}.bits, 52, 11) - 1023;
 }
 
 static uint32_t add_saturated(uint32_t a, uint32_t b, int32_t type, int sign)
@@ -111,7 +111,7 @@ static uint32_t float_to_half(uint32_t a, enum softmali_rounding rounding)
                        : (a & ~SIGN_BIT) == FLOAT_INFINITY ? HALF_INFINITY
                                                            : HALF_NAN);
     double size = as_float(a & ~SIGN_BIT);
-    int exponent = SOFTMALI_MAX(exponent_of(size), -14);
+    int exponent = SOFTGPU_MAX(exponent_of(size), -14);
     double steps = size * power_of_two(10 - exponent), rest = steps - (uint32_t)steps;
     uint32_t half = ((exponent + 14) << 10) + (uint32_t)steps;
 
@@ -119,7 +119,7 @@ static uint32_t float_to_half(uint32_t a, enum softmali_rounding rounding)
         half += rest > 0.5 || (rest == 0.5 && half & 1);
     else
         half += away && rest > 0;
-    return sign | SOFTMALI_MIN(half, HALF_INFINITY - !(away || rounding == SOFTMALI_TO_EVEN));
+    return sign | SOFTGPU_MIN(half, HALF_INFINITY - !(away || rounding == SOFTMALI_TO_EVEN));
 }
 
 /* Returns the mantissa. Zeros, infinities and NaNs are their own, with the exponent 0. */
@@ -164,10 +164,10 @@ static uint32_t exp2_fixed(uint32_t fixed, uint32_t scaled)
         return FLOAT_NAN;
     /* The fixed-point form has saturated. */
     if (__builtin_fabs(beyond) >= 128)
-        power = SOFTMALI_MIN(SOFTMALI_MAX(beyond, -200), 200);
+        power = SOFTGPU_MIN(SOFTGPU_MAX(beyond, -200), 200);
     int whole = (int)(power + 256.5) - 256;
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(terms); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(terms); i++)
         sum = sum * ((power - whole) * LN_2) + terms[i];
     return rounded(sum * power_of_two(whole));
 }
@@ -185,7 +185,7 @@ static uint32_t log2_slope(uint32_t a)
     /* ln(m) = 2 artanh(s), and the series' common factor s holds the m - 1. */
     double s = (mantissa - 1) / (mantissa + 1);
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(terms); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(terms); i++)
         sum = sum * s * s + terms[i];
     return rounded(2 * sum / (mantissa + 1) / LN_2);
 }
@@ -213,7 +213,7 @@ uint32_t softmali_evaluate(enum softmali_code code, uint32_t a, uint32_t b, uint
     case OP_LEADING_ZEROS:
         return a ? __builtin_clz(a) : 32;
     case OP_COUNT_ONES:
-        return softmali_count_ones(a);
+        return softgpu_count_ones(a);
     case OP_REVERSE_BITS:
         return reverse_bits(a);
     case OP_INTEGER_TO_FLOAT:

@@ -15,7 +15,7 @@ static unsigned core_id(uint32_t cores, unsigned rank)
 /* Ordinary floats, since subnormal ones in idle lanes would slow the host. */
 static uint32_t garbage(struct softmali *gpu)
 {
-    return ((uint32_t)softmali_random(gpu) & 0x87ffffffu) | 0x40000000u;
+    return ((uint32_t)softgpu_random(&gpu->base) & 0x87ffffffu) | 0x40000000u;
 }
 
 static void set_address(const struct softmali_wave *wave, unsigned row, unsigned lane,
@@ -52,11 +52,11 @@ static bool litter(const struct softmali_job *job, uint64_t address, uint64_t si
 {
     uint32_t words[32];
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(words); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(words); i++)
         words[i] = garbage(job->gpu);
-    for (uint64_t at = 0; at < SOFTMALI_MIN(size, MAX_LITTER); at += sizeof(words))
+    for (uint64_t at = 0; at < SOFTGPU_MIN(size, MAX_LITTER); at += sizeof(words))
         if (!softmali_copy(job->gpu, job->space, address + at, words,
-                           SOFTMALI_MIN(sizeof(words), size - at), SOFTMALI_WRITE, job->fault))
+                           SOFTGPU_MIN(sizeof(words), size - at), SOFTGPU_WRITE, job->fault))
             return false;
     return true;
 }
@@ -64,8 +64,8 @@ static bool litter(const struct softmali_job *job, uint64_t address, uint64_t si
 static bool add_worker(struct softmali_compute *compute, const struct softmali_job *job)
 {
     const struct softmali_environment *environment = &compute->environment;
-    const struct softmali_host *host = &job->gpu->host;
-    unsigned cores = softmali_count_ones(job->cores), place = compute->worker_count / cores;
+    const struct softgpu_host *host = &job->gpu->base.host;
+    unsigned cores = softgpu_count_ones(job->cores), place = compute->worker_count / cores;
     uint64_t core = core_id(job->cores, compute->worker_count % cores);
     uint64_t thread =
         core * job->gpu->profile->max_threads + place * compute->waves_per_batch * SOFTMALI_LANES;
@@ -101,20 +101,21 @@ bool softmali_create_workers(struct softmali_compute *compute, const struct soft
 {
     const struct softmali *gpu = job->gpu;
     const struct softmali_environment *environment = &compute->environment;
-    uint64_t count = SOFTMALI_MIN(SOFTMALI_MAX(gpu->host.workers, 1), gpu->settings.workers);
-    uint64_t cores = softmali_count_ones(job->cores);
+    uint64_t count =
+        SOFTGPU_MIN(SOFTGPU_MAX(gpu->base.host.workers, 1), gpu->base.settings.workers);
+    uint64_t cores = softgpu_count_ones(job->cores);
     uint64_t on_each_core =
-        SOFTMALI_MAX(gpu->profile->max_threads / (compute->waves_per_batch * SOFTMALI_LANES), 1);
+        SOFTGPU_MAX(gpu->profile->max_threads / (compute->waves_per_batch * SOFTMALI_LANES), 1);
 
     if (environment->thread_storage && compute->group_threads > gpu->profile->max_threads)
         return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
                              "a workgroup of %u threads overruns a core's thread storage",
                              compute->group_threads);
     if (environment->workgroup_bytes)
-        on_each_core = SOFTMALI_MIN(on_each_core,
-                                    environment->workgroup_instances / compute->groups_per_batch);
-    count = SOFTMALI_MIN(count, SOFTMALI_MIN(cores * on_each_core, compute->batch_count));
-    compute->busy_cores = SOFTMALI_MIN(cores, compute->batch_count);
+        on_each_core =
+            SOFTGPU_MIN(on_each_core, environment->workgroup_instances / compute->groups_per_batch);
+    count = SOFTGPU_MIN(count, SOFTGPU_MIN(cores * on_each_core, compute->batch_count));
+    compute->busy_cores = SOFTGPU_MIN(cores, compute->batch_count);
     while (compute->worker_count < count)
         if (!add_worker(compute, job))
             return false;

@@ -40,7 +40,7 @@ struct softmali_worker {
     struct softmali_compute *compute;
     int64_t budget; /* operations left in this slice */
     bool finished;
-    struct softmali_counts counts;
+    struct softgpu_counts counts;
     struct softmali_fault fault;
     struct softmali_wave *waves;
     unsigned current; /* wave */
@@ -49,7 +49,7 @@ struct softmali_worker {
     struct softmali_translations {
         struct softmali_window buffers[SOFTMALI_MAX_BUFFERS + 1];
         struct softmali_window loads[SOFTMALI_WINDOWS], stores[SOFTMALI_WINDOWS];
-        struct softmali_extent pages[SOFTMALI_WRITE + 1][SOFTMALI_WINDOWS];
+        struct softgpu_extent pages[SOFTGPU_WRITE + 1][SOFTMALI_WINDOWS];
     } known;
 };
 
@@ -72,7 +72,7 @@ struct softmali_compute {
     uint64_t shuffle;
     unsigned busy_cores;
     unsigned worker_count;
-    struct softmali_worker *workers[SOFTMALI_MAX_WORKERS];
+    struct softmali_worker *workers[SOFTGPU_MAX_WORKERS];
 
     /* Shared between the workers. */
     uint64_t next_batch;

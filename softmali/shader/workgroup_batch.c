@@ -16,14 +16,14 @@ void softmali_plan_workgroup_batches(struct softmali_compute *compute)
     const uint32_t *size = compute->grid.size;
     const struct softmali_environment *environment = &compute->environment;
 
-    compute->groups_per_batch = SOFTMALI_MAX(SOFTMALI_LANES / compute->group_threads, 1);
+    compute->groups_per_batch = SOFTGPU_MAX(SOFTMALI_LANES / compute->group_threads, 1);
     if (environment->workgroup_bytes)
         compute->groups_per_batch =
-            SOFTMALI_MIN(compute->groups_per_batch, environment->workgroup_instances);
+            SOFTGPU_MIN(compute->groups_per_batch, environment->workgroup_instances);
     compute->waves_per_batch = (compute->group_threads + SOFTMALI_LANES - 1) / SOFTMALI_LANES;
     compute->batch_count =
         (compute->group_count + compute->groups_per_batch - 1) / compute->groups_per_batch;
-    compute->shuffle = softmali_random(compute->gpu) >> 1;
+    compute->shuffle = softgpu_random(&compute->gpu->base) >> 1;
     for (unsigned thread = 0; thread < compute->waves_per_batch * SOFTMALI_LANES; thread++) {
         compute->local_ids[0][thread] = thread % size[0];
         compute->local_ids[1][thread] = thread / size[0] % size[1];
@@ -85,7 +85,7 @@ static void start_group(struct softmali_worker *worker, uint64_t index, unsigned
     }
     for (unsigned thread = 0; thread < compute->group_threads; thread += SOFTMALI_LANES) {
         struct softmali_wave *wave = &worker->waves[thread / SOFTMALI_LANES];
-        unsigned count = SOFTMALI_MIN(compute->group_threads - thread, SOFTMALI_LANES);
+        unsigned count = SOFTGPU_MIN(compute->group_threads - thread, SOFTMALI_LANES);
 
         preload(compute, wave, group, first, thread, count);
         wave->active |= UINT64_MAX >> (SOFTMALI_LANES - count) << first % SOFTMALI_LANES;
@@ -124,9 +124,9 @@ void softmali_work(void *argument, unsigned index)
     const struct softmali_compute *compute = argument;
     struct softmali_worker *worker = compute->workers[index];
 
-    if (worker->epoch != compute->gpu->epoch) {
+    if (worker->epoch != compute->gpu->base.epoch) {
         __builtin_memset(&worker->known, 0, sizeof(worker->known));
-        worker->epoch = compute->gpu->epoch;
+        worker->epoch = compute->gpu->base.epoch;
     }
     while (!worker->finished) {
         for (; worker->current < compute->waves_per_batch; worker->current++)

@@ -96,7 +96,7 @@ static void branch(struct decoder *decoder, const struct valhall_instruction *in
                           tested->type.bits == 32 ? ~0u : 0xffffu << 16 * tested->elements[0],
                           in->if_zero, target);
     if (in->immediate >= 0)
-        decoder->furthest = SOFTMALI_MAX(decoder->furthest, target);
+        decoder->furthest = SOFTGPU_MAX(decoder->furthest, target);
 }
 
 static void compute(struct decoder *decoder, const struct valhall_instruction *in,
@@ -115,7 +115,7 @@ static void compute(struct decoder *decoder, const struct valhall_instruction *i
 static void build(struct decoder *decoder, const struct valhall_instruction *in)
 {
     struct softmali_builder *builder = decoder->builder;
-    struct softmali_value words[SOFTMALI_COUNT(in->sources)] = {0};
+    struct softmali_value words[SOFTGPU_COUNT(in->sources)] = {0};
 
     for (unsigned i = 0; i < in->alu.source_count; i++)
         words[i] = word_of(decoder, &in->sources[i], false);
@@ -168,7 +168,7 @@ static bool decode_word(struct decoder *decoder, uint64_t word)
         program->op_count = op_count;
         softmali_fail(&trap, EXCEPTION_INVALID_ENCODING,
                       "instruction 0x%lx at 0x%lx (opcode 0x%x, %s) %s", word, trap.address,
-                      softmali_bits(word, 48, 9), in.opcode ? in.opcode->name : "unknown",
+                      softgpu_bits(word, 48, 9), in.opcode ? in.opcode->name : "unknown",
                       decoder->complaint);
         softmali_build_trap(decoder->builder, &trap);
         return false;

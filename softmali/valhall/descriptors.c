@@ -52,11 +52,11 @@ static bool read_payload(const struct softmali_job *job, uint32_t payload[PAYLOA
 
     if (!job->registers)
         return softmali_job_read(job, job->payload, payload, PAYLOAD_WORDS * sizeof(*payload));
-    for (unsigned i = 0; i < SOFTMALI_COUNT(fields); i++)
+    for (unsigned i = 0; i < SOFTGPU_COUNT(fields); i++)
         for (unsigned word = 0; word < fields[i].count; word++)
             payload[fields[i].word + word] = job->registers[fields[i].reg + word];
-    payload[PAYLOAD_UNIFORM_PAIRS] = softmali_bits(payload[PAYLOAD_UNIFORMS + 1], 24, 8);
-    payload[PAYLOAD_UNIFORMS + 1] = softmali_bits(payload[PAYLOAD_UNIFORMS + 1], 0, 24);
+    payload[PAYLOAD_UNIFORM_PAIRS] = softgpu_bits(payload[PAYLOAD_UNIFORMS + 1], 24, 8);
+    payload[PAYLOAD_UNIFORMS + 1] = softgpu_bits(payload[PAYLOAD_UNIFORMS + 1], 0, 24);
     return true;
 }
 
@@ -67,7 +67,7 @@ static bool read_grid(const struct softmali_job *job, struct softmali_grid *grid
     if (!read_payload(job, payload))
         return false;
     for (unsigned axis = 0; axis < 3; axis++) {
-        grid->size[axis] = softmali_bits(payload[PAYLOAD_SIZE], 10 * axis, 10) + 1;
+        grid->size[axis] = softgpu_bits(payload[PAYLOAD_SIZE], 10 * axis, 10) + 1;
         grid->count[axis] = payload[PAYLOAD_COUNT + axis];
         grid->first[axis] = payload[PAYLOAD_FIRST + axis];
     }
@@ -81,10 +81,10 @@ static bool read_table(const struct softmali_job *job, unsigned table, const uin
     uint64_t address = softmali_pair(entry) << 8 >> 8;
     uint32_t words[DESCRIPTOR_WORDS], count = entry[2] / sizeof(words);
 
-    for (uint32_t i = 0; i < SOFTMALI_MIN(count, MAX_TABLE_ENTRIES); i++) {
+    for (uint32_t i = 0; i < SOFTGPU_MIN(count, MAX_TABLE_ENTRIES); i++) {
         if (!softmali_job_read(job, address + i * sizeof(words), words, sizeof(words)))
             return false;
-        if (softmali_bits(words[0], 0, 4) != DESCRIPTOR_BUFFER)
+        if (softgpu_bits(words[0], 0, 4) != DESCRIPTOR_BUFFER)
             continue;
         if (program->buffer_count == SOFTMALI_MAX_BUFFERS)
             return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
@@ -131,18 +131,18 @@ static bool read_program(const struct softmali_job *job, uint64_t address,
 
     if (!softmali_job_read(job, address, words, sizeof(words)))
         return false;
-    unsigned type = softmali_bits(words[0], 0, 4), stage = softmali_bits(words[0], 4, 4);
+    unsigned type = softgpu_bits(words[0], 0, 4), stage = softgpu_bits(words[0], 4, 4);
 
     if (type != DESCRIPTOR_SHADER || stage != STAGE_COMPUTE)
         return softmali_fail(job->fault, EXCEPTION_DATA_INVALID,
                              "the Shader Program descriptor at 0x%lx has type %u and stage %u, "
                              "not those of a compute shader",
                              address, type, stage);
-    builder->flush_floats = softmali_bits(words[0], 17, 2) >= FLUSH_FLOATS;
-    builder->flush_halves = softmali_bits(words[0], 17, 2) >= FLUSH_ALL;
-    shader->registers = softmali_bits(words[0], 30, 2) ? SOFTMALI_HALF_THE_REGISTERS : UINT64_MAX;
+    builder->flush_floats = softgpu_bits(words[0], 17, 2) >= FLUSH_FLOATS;
+    builder->flush_halves = softgpu_bits(words[0], 17, 2) >= FLUSH_ALL;
+    shader->registers = softgpu_bits(words[0], 30, 2) ? SOFTMALI_HALF_THE_REGISTERS : UINT64_MAX;
     shader->address = softmali_pair(&words[2]);
-    environment->preload = (uint64_t)softmali_bits(words[1], 0, 16) << 48;
+    environment->preload = (uint64_t)softgpu_bits(words[1], 0, 16) << 48;
     environment->warp_size = WARP_SIZE;
     return true;
 }
@@ -155,7 +155,7 @@ static bool read_shader(const struct softmali_job *job, struct softmali_environm
 
     if (!read_payload(job, payload))
         return false;
-    size_t uniform_bytes = softmali_bits(payload[PAYLOAD_UNIFORM_PAIRS], 0, 8) * sizeof(uint64_t);
+    size_t uniform_bytes = softgpu_bits(payload[PAYLOAD_UNIFORM_PAIRS], 0, 8) * sizeof(uint64_t);
 
     /* Mesa leaves out the whole descriptor of a shader that does nothing. */
     if (!softmali_pair(&payload[PAYLOAD_SHADER])) {
@@ -164,7 +164,7 @@ static bool read_shader(const struct softmali_job *job, struct softmali_environm
         return true;
     }
     return softmali_job_read(job, softmali_pair(&payload[PAYLOAD_UNIFORMS]), shader.uniforms,
-                             SOFTMALI_MIN(uniform_bytes, sizeof(shader.uniforms))) &&
+                             SOFTGPU_MIN(uniform_bytes, sizeof(shader.uniforms))) &&
            read_resources(job, softmali_pair(&payload[PAYLOAD_RESOURCES]), builder->program) &&
            read_storage(job, softmali_pair(&payload[PAYLOAD_STORAGE]), environment) &&
            read_program(job, softmali_pair(&payload[PAYLOAD_SHADER]), environment, &shader,

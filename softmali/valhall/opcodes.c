@@ -207,18 +207,18 @@ static int secondary_of(uint64_t word, const struct valhall_opcode *opcode)
     bool shifts = opcode->action == ALU_SHIFT_LEFT || opcode->action == ALU_SHIFT_RIGHT;
 
     if (opcode->sources[2])
-        return softmali_bits(word, 24, 9) & (shifts ? 0x103 : 0x3);
-    return softmali_bits(word, 16, opcode->primary == CONVERSIONS ? 5 : 4);
+        return softgpu_bits(word, 24, 9) & (shifts ? 0x103 : 0x3);
+    return softgpu_bits(word, 16, opcode->primary == CONVERSIONS ? 5 : 4);
 }
 
 const struct valhall_opcode *softmali_valhall_opcode(uint64_t word)
 {
-    unsigned primary = softmali_bits(word, 48, 9);
+    unsigned primary = softgpu_bits(word, 48, 9);
 
     /* Mesa pads shaders with zeros, which are not an instruction. */
     if (!word || word >> 63)
         return NULL;
-    for (const struct valhall_opcode *at = opcodes; at < opcodes + SOFTMALI_COUNT(opcodes); at++)
+    for (const struct valhall_opcode *at = opcodes; at < opcodes + SOFTGPU_COUNT(opcodes); at++)
         if (at->primary == primary &&
             (at->secondary < 0 || at->secondary == secondary_of(word, at)))
             return at;

@@ -24,14 +24,14 @@ static swizzles one_byte = {"b0000", "b1111", "b2222", "b3333"};
 static bool parse_swizzle(uint64_t word, unsigned index, char letter,
                           struct softmali_source *source)
 {
-    unsigned bits = source->type.bits, wide = softmali_bits(word, index ? 26 : 36, 4);
+    unsigned bits = source->type.bits, wide = softgpu_bits(word, index ? 26 : 36, 4);
 
     switch (letter) {
     case 's':
     case 'f':
         return softmali_swizzle(
             source,
-            (bits == 32 ? word_or_half : widen_to_16)[softmali_bits(word, 28 - 2 * index, 2)]);
+            (bits == 32 ? word_or_half : widen_to_16)[softgpu_bits(word, 28 - 2 * index, 2)]);
     case 'w':
         return softmali_swizzle(source, (bits == 32   ? widen_to_32
                                          : bits == 16 ? widen_to_16
@@ -39,11 +39,11 @@ static bool parse_swizzle(uint64_t word, unsigned index, char letter,
     case 'l':
         return softmali_swizzle(source, one_byte[wide ^ 4]);
     case 'b':
-        return softmali_swizzle(source, one_byte[softmali_bits(word, 28, 2)]);
+        return softmali_swizzle(source, one_byte[softgpu_bits(word, 28, 2)]);
     case 'p':
-        return softmali_swizzle(source, one_byte[softmali_bits(word, 38 - 2 * index, 2)]);
+        return softmali_swizzle(source, one_byte[softgpu_bits(word, 38 - 2 * index, 2)]);
     case 'c':
-        return softmali_swizzle(source, word_or_half[softmali_bits(word, 37, 3)]);
+        return softmali_swizzle(source, word_or_half[softgpu_bits(word, 37, 3)]);
     case 'd':
         source->elements[0] = wide % 4;
         source->elements[1] = wide / 4;
@@ -64,7 +64,7 @@ static void parse_origin(unsigned byte, unsigned page, struct valhall_source *so
     } else if (byte < 0xc0) {
         source->origin = VALHALL_UNIFORM;
         source->value = page * 64 + number;
-    } else if (number < SOFTMALI_COUNT(constants)) {
+    } else if (number < SOFTGPU_COUNT(constants)) {
         source->origin = VALHALL_CONSTANT;
         source->value = constants[number];
     } else {
@@ -79,21 +79,21 @@ static bool parse_source(uint64_t word, unsigned index, struct valhall_instructi
     char letter = instruction->opcode->sources[index];
 
     *source = (struct softmali_source){.type = instruction->opcode->from, .elements = {0, 1, 2, 3}};
-    parse_origin(softmali_bits(word, 8 * index, 8), softmali_bits(word, 57, 2),
+    parse_origin(softgpu_bits(word, 8 * index, 8), softgpu_bits(word, 57, 2),
                  &instruction->sources[index]);
     if (letter == 'r' || letter == 'i')
         source->type.kind = letter == 'i' ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
     if (letter == 'f' || letter == 'a') {
-        source->neg = softmali_bits(word, 38 - 2 * index, 1);
-        source->abs = softmali_bits(word, 39 - 2 * index, 1);
+        source->neg = softgpu_bits(word, 38 - 2 * index, 1);
+        source->abs = softgpu_bits(word, 39 - 2 * index, 1);
     }
-    source->invert = letter == 'n' && softmali_bits(word, 35, 1);
+    source->invert = letter == 'n' && softgpu_bits(word, 35, 1);
     return parse_swizzle(word, index, letter, source);
 }
 
 static int32_t signed_bits(uint64_t word, unsigned start, unsigned size)
 {
-    return (int32_t)(softmali_bits(word, start, size) << (32 - size)) >> (32 - size);
+    return (int32_t)(softgpu_bits(word, start, size) << (32 - size)) >> (32 - size);
 }
 
 static bool parse_access(uint64_t word, struct valhall_instruction *instruction)
@@ -101,15 +101,15 @@ static bool parse_access(uint64_t word, struct valhall_instruction *instruction)
     static const uint8_t sizes[] = {1, 2, 3, 4, 6, 8, 12, 16};
     /* A load can also go to a part of a register, or to two. These are the ways that fill one. */
     static const uint8_t lanes[] = {0, 0, 0, 0, 4, 7, 6, 7}, extending[] = {6, 2};
-    unsigned size = softmali_bits(word, 27, 3), lane = softmali_bits(word, 36, 3);
+    unsigned size = softgpu_bits(word, 27, 3), lane = softgpu_bits(word, 36, 3);
     unsigned action = instruction->opcode->action;
 
     instruction->size = sizes[size];
     instruction->data = instruction->destination;
     if (action != VALHALL_LOAD_BUFFER)
         instruction->immediate = signed_bits(word, 8, 16);
-    if (action != VALHALL_STORE && size < SOFTMALI_COUNT(extending) && lane == extending[size]) {
-        instruction->sign_extends = !softmali_bits(word, 39, 1);
+    if (action != VALHALL_STORE && size < SOFTGPU_COUNT(extending) && lane == extending[size]) {
+        instruction->sign_extends = !softgpu_bits(word, 39, 1);
         return true;
     }
     return action == VALHALL_STORE || lane == lanes[size];
@@ -117,23 +117,23 @@ static bool parse_access(uint64_t word, struct valhall_instruction *instruction)
 
 static bool parse_atomic(uint64_t word, struct valhall_instruction *instruction)
 {
-    unsigned kind = softmali_bits(word, 22, 4), action = instruction->opcode->action;
+    unsigned kind = softgpu_bits(word, 22, 4), action = instruction->opcode->action;
 
     instruction->size = sizeof(uint32_t);
-    instruction->immediate = softmali_bits(word, 8, 8);
+    instruction->immediate = softgpu_bits(word, 8, 8);
     instruction->data = instruction->destination;
-    if (softmali_bits(word, 27, 3) != ATOMIC_32_BITS)
+    if (softgpu_bits(word, 27, 3) != ATOMIC_32_BITS)
         return false;
     if (action == VALHALL_ATOMIC_ONE) {
-        instruction->returns = softmali_bits(word, 33, 3);
+        instruction->returns = softgpu_bits(word, 33, 3);
         return softmali_atomic_one_of(kind, &instruction->atomic, &instruction->operand);
     }
     if (!softmali_atomic_of(kind, &instruction->atomic))
         return false;
     if (action == VALHALL_ATOMIC_RETURN) {
         instruction->returns = true;
-        instruction->destination = softmali_bits(word, 16, 6);
-        if (softmali_bits(word, 26, 1))
+        instruction->destination = softgpu_bits(word, 16, 6);
+        if (softgpu_bits(word, 26, 1))
             instruction->atomic = SOFTMALI_ATOMIC_COMPARE_EXCHANGE;
     }
     return true;
@@ -143,12 +143,12 @@ static bool parse_modifiers(uint64_t word, struct valhall_instruction *instructi
 {
     const struct valhall_opcode *opcode = instruction->opcode;
     struct softmali_alu *alu = &instruction->alu;
-    bool flag = softmali_bits(word, 30, 1);
+    bool flag = softgpu_bits(word, 30, 1);
 
     switch (opcode->action) {
     case VALHALL_BRANCH:
         instruction->immediate = signed_bits(word, 8, 27);
-        instruction->if_zero = softmali_bits(word, 36, 1);
+        instruction->if_zero = softgpu_bits(word, 36, 1);
         return true;
     case VALHALL_LOAD:
     case VALHALL_LOAD_BUFFER:
@@ -160,52 +160,52 @@ static bool parse_modifiers(uint64_t word, struct valhall_instruction *instructi
         return parse_atomic(word, instruction);
     case VALHALL_PACK_FLOATS:
         alu->action = ALU_PACK;
-        alu->rounding = softmali_bits(word, 30, 2);
+        alu->rounding = softgpu_bits(word, 30, 2);
         __attribute__((fallthrough));
     case VALHALL_CLAMPED:
     case ALU_ADD_LOG_MANTISSA:
     case ALU_FMA_SCALED:
-        alu->clamp = softmali_bits(word, 32, 2);
+        alu->clamp = softgpu_bits(word, 32, 2);
         return true;
     case VALHALL_SATURATED:
         alu->saturate = flag;
         return !flag || opcode->code != OP_MULTIPLY;
     case VALHALL_IMMEDIATE:
         instruction->sources[1] =
-            (struct valhall_source){VALHALL_CONSTANT, softmali_bits(word, 8, 32)};
+            (struct valhall_source){VALHALL_CONSTANT, softgpu_bits(word, 8, 32)};
         alu->sources[alu->source_count++] = alu->sources[0];
         return true;
     case VALHALL_CONVERT_ROUNDED:
         alu->action = ALU_CONVERT;
         __attribute__((fallthrough));
     case ALU_ROUND:
-        alu->rounding = softmali_bits(word, 30, 2);
+        alu->rounding = softgpu_bits(word, 30, 2);
         return true;
     case ALU_HALVING_ADD:
         alu->round_up = flag;
         return true;
     case ALU_SHIFT_RIGHT:
-        alu->arithmetic = softmali_bits(word, 34, 1);
+        alu->arithmetic = softgpu_bits(word, 34, 1);
         alu->sources[0].type.kind = alu->arithmetic ? SOFTMALI_SIGNED : SOFTMALI_UNSIGNED;
         __attribute__((fallthrough));
     case ALU_SHIFT_LEFT:
         alu->invert_result = flag;
         return true;
     case ALU_MUX:
-        alu->mux = softmali_bits(word, 32, 2);
+        alu->mux = softgpu_bits(word, 32, 2);
         return true;
     case ALU_COMPARE:
-        alu->result = softmali_bits(word, 30, 2);
+        alu->result = softgpu_bits(word, 30, 2);
         __attribute__((fallthrough));
     case ALU_SELECT:
-        alu->condition = softmali_bits(word, 32, 3);
+        alu->condition = softgpu_bits(word, 32, 3);
         return alu->result <= SOFTMALI_ALL_ONES;
     case ALU_FLUSH:
         /* Its other flags are for NaNs and infinities. */
-        alu->flush_subnormals = softmali_bits(word, 10, 1);
-        return !(softmali_bits(word, 8, 4) & ~4u);
+        alu->flush_subnormals = softgpu_bits(word, 10, 1);
+        return !(softgpu_bits(word, 8, 4) & ~4u);
     case ALU_SPLIT:
-        alu->split = softmali_bits(word, 24, 2);
+        alu->split = softgpu_bits(word, 24, 2);
         return alu->split <= SOFTMALI_SPLIT_LOG;
     default:
         return opcode->action != VALHALL_NOT_SIMULATED;
@@ -218,9 +218,9 @@ bool softmali_valhall_parse(uint64_t word, struct valhall_instruction *instructi
 
     *instruction = (struct valhall_instruction){
         .opcode = opcode,
-        .ends = softmali_bits(word, 59, 4) == FLOW_END,
-        .destination = softmali_bits(word, 40, 6),
-        .halves = softmali_bits(word, 46, 2),
+        .ends = softgpu_bits(word, 59, 4) == FLOW_END,
+        .destination = softgpu_bits(word, 40, 6),
+        .halves = softgpu_bits(word, 46, 2),
     };
     if (!opcode)
         return false;

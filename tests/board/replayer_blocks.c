@@ -1,17 +1,17 @@
 /* Replays two jobs on a G610, and prints what its firmware takes, as softmali-device does. */
 #include "simboard/device/blocks.h"
-#include "softmali/softmali.h"
+#include "softgpu/softgpu.h"
 #include "tests/replay/csf_script.h"
 #include "tests/replay/rig.h"
 
-typeof(softmali_create) __real_softmali_create, __wrap_softmali_create;
+typeof(softgpu_create) __real_softgpu_create, __wrap_softgpu_create;
 
-struct softmali *__wrap_softmali_create(const struct softmali_profile *profile,
-                                        enum softmali_mode mode, const struct softmali_host *host)
+struct softgpu *__wrap_softgpu_create(const struct softgpu_profile *profile, enum softgpu_mode mode,
+                                      const struct softgpu_host *host)
 {
-    struct softmali *gpu = __real_softmali_create(profile, mode, host);
+    struct softgpu *gpu = __real_softgpu_create(profile, mode, host);
 
-    softmali_observe(gpu, print_block, stdout);
+    softgpu_observe(gpu, print_block, stdout);
     return gpu;
 }
 

@@ -10,8 +10,8 @@
 static inline bool job_run(struct bench *bench)
 {
     bench_start(bench, BENCH_FLUSHES);
-    softmali_advance(bench->gpu, JOB_NS, SOFTMALI_IRQ_JOB | SOFTMALI_IRQ_MMU);
-    bool done = softmali_read(bench->gpu, BENCH_SLOT + JS_STATUS) == EXCEPTION_DONE;
+    softgpu_advance(bench->gpu, JOB_NS, SOFTMALI_IRQ_JOB | SOFTMALI_IRQ_MMU);
+    bool done = softgpu_read(bench->gpu, BENCH_SLOT + JS_STATUS) == EXCEPTION_DONE;
 
     bench_close(bench);
     return done;

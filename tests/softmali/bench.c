@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PHYSICAL(page) ((1ull << 32) + (page) * SOFTMALI_PAGE_SIZE)
+#define PHYSICAL(page) ((1ull << 32) + (page) * SOFTGPU_PAGE_SIZE)
 
 static void *host_alloc(void *context, size_t size)
 {
@@ -27,7 +27,7 @@ static void host_free(void *context, void *memory)
 static uint8_t *host_page(void *context, uint64_t physical)
 {
     struct bench *bench = context;
-    uint64_t page = (physical - PHYSICAL(0)) / SOFTMALI_PAGE_SIZE;
+    uint64_t page = (physical - PHYSICAL(0)) / SOFTGPU_PAGE_SIZE;
 
     return page < BENCH_PAGES ? (uint8_t *)bench->pages[page] : NULL;
 }
@@ -44,39 +44,39 @@ void bench_map(struct bench *bench, enum bench_page page, uint64_t rights)
 
 static void write_and_settle(struct bench *bench, uint32_t reg, uint32_t value)
 {
-    softmali_write(bench->gpu, reg, value);
-    softmali_advance(bench->gpu, BENCH_MS, 0);
+    softgpu_write(bench->gpu, reg, value);
+    softgpu_advance(bench->gpu, BENCH_MS, 0);
 }
 
 void bench_flush(struct bench *bench, enum bench_page page)
 {
-    softmali_write(bench->gpu, AS_BASE + AS_LOCKADDR_LO, BENCH_ADDRESS(page) | 14);
-    softmali_write(bench->gpu, AS_BASE + AS_COMMAND, 2);
+    softgpu_write(bench->gpu, AS_BASE + AS_LOCKADDR_LO, BENCH_ADDRESS(page) | 14);
+    softgpu_write(bench->gpu, AS_BASE + AS_COMMAND, 2);
     write_and_settle(bench, AS_BASE + AS_COMMAND, 4);
 }
 
 void bench_boot(struct bench *bench)
 {
     write_and_settle(bench, GPU_COMMAND, 1);
-    softmali_write(bench->gpu, SHADER_CONFIG, 1u << 29);
-    softmali_write(bench->gpu, JOB_IRQ_BASE + IRQ_MASK, ~0u);
-    softmali_write(bench->gpu, MMU_IRQ_BASE + IRQ_MASK, ~0u);
-    softmali_write(bench->gpu, POWER_ON, ~0u);
-    softmali_write(bench->gpu, AS_BASE + AS_TRANSTAB_LO, 7);
-    softmali_write(bench->gpu, AS_BASE + AS_TRANSTAB_HI, PHYSICAL(0) >> 32);
+    softgpu_write(bench->gpu, SHADER_CONFIG, 1u << 29);
+    softgpu_write(bench->gpu, JOB_IRQ_BASE + IRQ_MASK, ~0u);
+    softgpu_write(bench->gpu, MMU_IRQ_BASE + IRQ_MASK, ~0u);
+    softgpu_write(bench->gpu, POWER_ON, ~0u);
+    softgpu_write(bench->gpu, AS_BASE + AS_TRANSTAB_LO, 7);
+    softgpu_write(bench->gpu, AS_BASE + AS_TRANSTAB_HI, PHYSICAL(0) >> 32);
     write_and_settle(bench, AS_BASE + AS_COMMAND, 1);
 }
 
-struct bench *bench_open(const char *profile, enum softmali_mode mode, const char *settings)
+struct bench *bench_open(const char *profile, enum softgpu_mode mode, const char *settings)
 {
     struct bench *bench = calloc(1, sizeof(*bench));
-    const struct softmali_host host = {bench, host_alloc, host_free, host_page, NULL, 1, NULL};
+    const struct softgpu_host host = {bench, host_alloc, host_free, host_page, NULL, 1, NULL};
 
     assert_non_null(bench);
     bench->allocations_left = -1;
-    bench->gpu = softmali_create(softmali_profile_find(profile), mode, &host);
-    assert_null(softmali_configure(bench->gpu, "legacy-tables"));
-    assert_null(softmali_configure(bench->gpu, settings));
+    bench->gpu = softgpu_create(softmali_profile_find(profile), mode, &host);
+    assert_null(softgpu_configure(bench->gpu, "legacy-tables"));
+    assert_null(softgpu_configure(bench->gpu, settings));
     for (unsigned level = 0; level < BENCH_LEAF_TABLE; level++)
         set_entry(bench, level, BENCH_ADDRESS(0), PHYSICAL(level + 1) | 3);
     for (unsigned page = BENCH_JOB; page < BENCH_PAGES; page++)
@@ -87,7 +87,7 @@ struct bench *bench_open(const char *profile, enum softmali_mode mode, const cha
 
 void bench_close(struct bench *bench)
 {
-    softmali_destroy(bench->gpu);
+    softgpu_destroy(bench->gpu);
     assert_int_equal(bench->allocations, 0);
     free(bench);
 }
@@ -120,26 +120,26 @@ void bench_job(struct bench *bench, const uint64_t *code, size_t size, uint32_t 
     };
 
     memcpy(bench->pages[BENCH_JOB], job, sizeof(job));
-    memset(bench->pages[BENCH_CODE], 0, SOFTMALI_PAGE_SIZE);
+    memset(bench->pages[BENCH_CODE], 0, SOFTGPU_PAGE_SIZE);
     memcpy(bench->pages[BENCH_CODE], code, size);
 }
 
 void bench_start(struct bench *bench, uint32_t config)
 {
-    struct softmali *gpu = bench->gpu;
+    struct softgpu *gpu = bench->gpu;
 
-    softmali_write(gpu, BENCH_SLOT + JS_HEAD_NEXT_LO, BENCH_ADDRESS(BENCH_JOB));
-    softmali_write(gpu, BENCH_SLOT + JS_AFFINITY_NEXT_LO, softmali_read(gpu, POWER_PRESENT));
-    softmali_write(gpu, BENCH_SLOT + JS_CONFIG_NEXT, config);
-    softmali_write(gpu, BENCH_SLOT + JS_COMMAND_NEXT, 1);
+    softgpu_write(gpu, BENCH_SLOT + JS_HEAD_NEXT_LO, BENCH_ADDRESS(BENCH_JOB));
+    softgpu_write(gpu, BENCH_SLOT + JS_AFFINITY_NEXT_LO, softgpu_read(gpu, POWER_PRESENT));
+    softgpu_write(gpu, BENCH_SLOT + JS_CONFIG_NEXT, config);
+    softgpu_write(gpu, BENCH_SLOT + JS_COMMAND_NEXT, 1);
 }
 
 uint32_t bench_wait(struct bench *bench)
 {
-    softmali_advance(bench->gpu, 10 * BENCH_MS, SOFTMALI_IRQ_JOB | SOFTMALI_IRQ_MMU);
-    uint32_t status = softmali_read(bench->gpu, BENCH_SLOT + JS_STATUS);
+    softgpu_advance(bench->gpu, 10 * BENCH_MS, SOFTMALI_IRQ_JOB | SOFTMALI_IRQ_MMU);
+    uint32_t status = softgpu_read(bench->gpu, BENCH_SLOT + JS_STATUS);
 
-    softmali_write(bench->gpu, JOB_IRQ_BASE + IRQ_CLEAR, ~0u);
+    softgpu_write(bench->gpu, JOB_IRQ_BASE + IRQ_CLEAR, ~0u);
     return status;
 }
 
@@ -152,6 +152,6 @@ uint32_t bench_run(struct bench *bench, const uint64_t *code, size_t size)
 
 void bench_assert_fault(const struct bench *bench, const char *part)
 {
-    if (!strstr(softmali_last_fault(bench->gpu), part))
-        fail_msg("no \"%s\" in \"%s\"", part, softmali_last_fault(bench->gpu));
+    if (!strstr(softgpu_last_fault(bench->gpu), part))
+        fail_msg("no \"%s\" in \"%s\"", part, softgpu_last_fault(bench->gpu));
 }

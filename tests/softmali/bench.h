@@ -19,7 +19,7 @@ enum bench_page {
     BENCH_DATA = 16, /* the buffer with handle 0 */
     BENCH_PAGES = 24,
 };
-#define BENCH_ADDRESS(page) (0x20000u * 0x1000u + (page) * SOFTMALI_PAGE_SIZE)
+#define BENCH_ADDRESS(page) (0x20000u * 0x1000u + (page) * SOFTGPU_PAGE_SIZE)
 
 /* Words of the job's page. */
 enum {
@@ -31,9 +31,9 @@ enum {
 };
 
 struct bench {
-    struct softmali *gpu;
-    uint32_t pages[BENCH_PAGES][SOFTMALI_PAGE_SIZE / 4];
-    struct softmali_counts counts;
+    struct softgpu *gpu;
+    uint32_t pages[BENCH_PAGES][SOFTGPU_PAGE_SIZE / 4];
+    struct softgpu_counts counts;
     int allocations;
     int allocations_left; /* before they fail; negative for no limit */
 };
@@ -52,7 +52,7 @@ struct bench {
 #define NOP WORD(0, 0)
 
 /* Returns a GPU that is reset and powered, with the tables attached to address space 0. */
-struct bench *bench_open(const char *profile, enum softmali_mode mode, const char *settings);
+struct bench *bench_open(const char *profile, enum softgpu_mode mode, const char *settings);
 void bench_boot(struct bench *bench);
 /* Checks that all memory was given back. */
 void bench_close(struct bench *bench);

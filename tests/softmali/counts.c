@@ -6,15 +6,15 @@
 #define NEGATED_ADDEND (1ull << 34)
 #define FMA(to, a, b, c) (WORD(0xb2, to) | (uint64_t)(c) << 16 | (uint64_t)(b) << 8 | (a))
 
-static void keep(void *context, const struct softmali_counts *counts)
+static void keep(void *context, const struct softgpu_counts *counts)
 {
     ((struct bench *)context)->counts = *counts;
 }
 
 static void assert_counts(const uint64_t *code, size_t size, uint32_t threads, uint32_t groups,
-                          struct softmali_counts expected)
+                          struct softgpu_counts expected)
 {
-    struct bench *bench = bench_open("g57-mt8192", SOFTMALI_FULL, "");
+    struct bench *bench = bench_open("g57-mt8192", SOFTGPU_FULL, "");
 
     bench->gpu->host.counted = keep;
     bench_job(bench, code, size, threads, groups);
@@ -43,7 +43,7 @@ TEST(each_thread_counts_each_instruction_whatever_it_is_simulated_as)
 
     assert_counts(
         code, sizeof(code), 70, 3,
-        (struct softmali_counts){7 * threads, threads, 16 * threads, 4 * threads, 16 * warps});
+        (struct softgpu_counts){7 * threads, threads, 16 * threads, 4 * threads, 16 * warps});
 }
 
 /* Thread n goes round n times, so threads leave the loop one by one. */
@@ -56,7 +56,7 @@ TEST(threads_that_have_diverged_count_their_own_paths)
     const uint64_t threads = 100, rounds = threads * (threads - 1) / 2;
 
     assert_counts(code, sizeof(code), threads, 1,
-                  (struct softmali_counts){2 * threads + 4 * rounds, rounds, 0, 0, 0});
+                  (struct softgpu_counts){2 * threads + 4 * rounds, rounds, 0, 0, 0});
 }
 
 TEST(a_thread_that_skips_idle_instructions_does_not_count_them)
@@ -64,7 +64,7 @@ TEST(a_thread_that_skips_idle_instructions_does_not_count_them)
     const uint64_t code[] = {BRANCH_IF_ZERO(ID, 2), NOP, NOP, LOAD_FOUR(4, ZERO) | END};
 
     assert_counts(code, sizeof(code), 10, 1,
-                  (struct softmali_counts){2 * 10 + 2 * 9, 0, 160, 0, 16});
+                  (struct softgpu_counts){2 * 10 + 2 * 9, 0, 160, 0, 16});
 }
 
 int main(void)

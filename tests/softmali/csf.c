@@ -5,7 +5,7 @@
 #include "tests/softmali/csf_host.h"
 
 #define RUN(host, stream) run(host, stream, sizeof(stream))
-#define READ(host, reg) softmali_read((host)->gpu, reg)
+#define READ(host, reg) softgpu_read((host)->gpu, reg)
 #define STREAM_WORD(host, offset) (*host_word(host, CSF_STREAM_OUTPUT(0) + (offset)))
 #define GROUP_STATE(host) (*host_word(host, CSF_GROUP_OUTPUT(0)) & CSF_STATE_MASK)
 #define PENDING(host, input, output) (*host_word(host, input) ^ *host_word(host, output))
@@ -52,8 +52,8 @@ TEST(dispatches_run_round_the_ring_and_the_event_comes_before_the_ring_is_empty)
     host_settle(host);
     assert_int_equal(*host_word(host, HOST_QUEUE_OUTPUT), host->insert);
     assert_int_equal(host_read(host, BENCH_DATA, 0), 7);
-    assert_int_equal(softmali_counters(host->gpu)->faults, 0);
-    assert_int_equal(softmali_next_event(host->gpu), SOFTMALI_NEVER);
+    assert_int_equal(softgpu_counters(host->gpu)->faults, 0);
+    assert_int_equal(softgpu_next_event(host->gpu), SOFTGPU_NEVER);
     host_close(host);
 }
 
@@ -64,7 +64,7 @@ TEST(a_stream_without_a_dispatch_counts_as_a_job_of_no_instructions)
 
     assert_true(RUN(host, dispatch) && RUN(host, nothing) && RUN(host, dispatch));
     assert_int_equal(host->jobs, 3);
-    assert_int_equal(host->instructions, 2 * SOFTMALI_COUNT(store_seven));
+    assert_int_equal(host->instructions, 2 * SOFTGPU_COUNT(store_seven));
     host_close(host);
 }
 
@@ -93,7 +93,7 @@ TEST(a_boot_that_leaves_out_a_step_fails_and_says_which)
         {HOST_ATTACH, "has no page tables"},
     };
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(cases); i++) {
+    for (unsigned i = 0; i < SOFTGPU_COUNT(cases); i++) {
         struct host *host = boot("", cases[i].step);
 
         assert_int_equal(READ(host, HOST_MCU_STATUS), MCU_FATAL);
@@ -106,7 +106,7 @@ TEST(the_job_manager_s_reset_is_none)
 {
     struct host *host = boot("", 0);
 
-    softmali_write(host->gpu, GPU_COMMAND, 1);
+    softgpu_write(host->gpu, GPU_COMMAND, 1);
     host_settle(host);
     assert_int_equal(READ(host, HOST_MCU_STATUS), MCU_ON);
     close_after(host, "0x1 is not a command");
@@ -146,7 +146,7 @@ TEST(a_group_is_held_to_what_its_blocks_must_say)
         {CSF_STREAM_INPUT(0) + 0x04, 1, "doorbell 0"},
     };
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(cases); i++) {
+    for (unsigned i = 0; i < SOFTGPU_COUNT(cases); i++) {
         struct host *host = boot("", HOST_START);
 
         *host_word(host, cases[i].address) = cases[i].value;
@@ -165,15 +165,15 @@ TEST(nothing_happens_without_a_doorbell_or_at_once)
     struct host *host = boot("", HOST_START);
 
     *host_word(host, CSF_GROUP_INPUT(0)) = CSF_START | CSF_GROUP_ENDPOINTS;
-    softmali_write(host->gpu, HOST_DOORBELL(0), 1);
+    softgpu_write(host->gpu, HOST_DOORBELL(0), 1);
     host_settle(host);
     host_ring_group(host);
-    softmali_advance(host->gpu, 2000, 0);
+    softgpu_advance(host->gpu, 2000, 0);
     assert_int_equal(GROUP_STATE(host), CSF_STOP);
     host_settle(host);
     assert_int_equal(GROUP_STATE(host), CSF_START);
     host_queue(host, dispatch, sizeof(dispatch), 0);
-    softmali_write(host->gpu, HOST_DOORBELL(2), 1);
+    softgpu_write(host->gpu, HOST_DOORBELL(2), 1);
     host_settle(host);
     assert_int_equal(*host_word(host, HOST_QUEUE_OUTPUT), 0);
     assert_true(host_finish(host));
@@ -265,7 +265,7 @@ TEST(a_bad_instruction_is_fatal_by_name)
         {{CS_CALL(92, 94)}, EXCEPTION_CS_CALL_OVERFLOW, "too deep"},
     };
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(cases); i++) {
+    for (unsigned i = 0; i < SOFTGPU_COUNT(cases); i++) {
         struct host *host = boot("", 0);
 
         assert_false(RUN(host, cases[i].words));
@@ -296,7 +296,7 @@ TEST(an_injected_hang_runs_out_the_progress_timer_and_ends_with_the_group)
     assert_true(RUN(host, dispatch));
     assert_false(RUN(host, dispatch));
     assert_false(GROUP_EVENTS(host) & CSF_GROUP_NO_PROGRESS);
-    softmali_advance(host->gpu, SOFTMALI_NEVER, 0);
+    softgpu_advance(host->gpu, SOFTGPU_NEVER, 0);
     assert_true(GROUP_EVENTS(host) & CSF_GROUP_NO_PROGRESS);
     host_request(host, CSF_STOP);
     host_do(host, HOST_FILL_IN | HOST_START);

@@ -5,7 +5,7 @@
 
 #include "softmali/csf/stub.h"
 
-#define PHYSICAL(page) ((1ull << 32) + (page) * SOFTMALI_PAGE_SIZE)
+#define PHYSICAL(page) ((1ull << 32) + (page) * SOFTGPU_PAGE_SIZE)
 #define FIRMWARE_PHYSICAL(page) PHYSICAL(BENCH_PAGES + (page))
 #define MEMATTR 0x9f4cu /* uncached, then write-back */
 #define TABLE 3u
@@ -37,7 +37,7 @@ static void release(void *context, void *memory)
 static uint8_t *page_at(void *context, uint64_t physical)
 {
     struct host *host = context;
-    uint64_t page = (physical - PHYSICAL(0)) / SOFTMALI_PAGE_SIZE;
+    uint64_t page = (physical - PHYSICAL(0)) / SOFTGPU_PAGE_SIZE;
 
     if (page < BENCH_PAGES)
         return (uint8_t *)host->bench.pages[page];
@@ -45,7 +45,7 @@ static uint8_t *page_at(void *context, uint64_t physical)
     return page < HOST_FIRMWARE_PAGES ? (uint8_t *)host->firmware[page] : NULL;
 }
 
-static void count_job(void *context, const struct softmali_counts *counts)
+static void count_job(void *context, const struct softgpu_counts *counts)
 {
     struct host *host = context;
 
@@ -72,7 +72,7 @@ static void map_firmware(struct host *host)
         set_entry(host->firmware[2], 2, start, FIRMWARE_PHYSICAL(FIRST_LEAF_TABLE + i) | TABLE);
         for (unsigned page = 0; page < (shared ? HOST_FIRMWARE_PAGES - FIRST_SHARED_PAGE : 1);
              page++)
-            set_entry(table, 3, start + page * SOFTMALI_PAGE_SIZE,
+            set_entry(table, 3, start + page * SOFTGPU_PAGE_SIZE,
                       FIRMWARE_PHYSICAL(CODE_PAGE + i + page) |
                           (shared ? UNCACHED_PAGE : CACHED_PAGE));
     }
@@ -81,12 +81,12 @@ static void map_firmware(struct host *host)
 struct host *host_open(const char *settings)
 {
     struct host *host = calloc(1, sizeof(*host));
-    const struct softmali_host memory = {host, allocate, release, page_at, NULL, 1, count_job};
+    const struct softgpu_host memory = {host, allocate, release, page_at, NULL, 1, count_job};
 
     assert_non_null(host);
-    host->gpu = softmali_create(softmali_profile_find("g610-rk3588"), SOFTMALI_FULL, &memory);
+    host->gpu = softgpu_create(softmali_profile_find("g610-rk3588"), SOFTGPU_FULL, &memory);
     host->bench.gpu = host->gpu;
-    assert_null(softmali_configure(host->gpu, settings));
+    assert_null(softgpu_configure(host->gpu, settings));
     for (unsigned level = 0; level < BENCH_LEAF_TABLE; level++)
         set_entry(host->bench.pages[level], level, BENCH_ADDRESS(0), PHYSICAL(level + 1) | TABLE);
     for (unsigned page = BENCH_JOB; page < BENCH_PAGES; page++)
@@ -98,7 +98,7 @@ struct host *host_open(const char *settings)
 
 void host_close(struct host *host)
 {
-    softmali_destroy(host->gpu);
+    softgpu_destroy(host->gpu);
     assert_int_equal(host->bench.allocations, 0);
     free(host);
 }
@@ -107,31 +107,31 @@ uint32_t *host_word(struct host *host, uint32_t address)
 {
     uint32_t offset = address - CSF_SHARED_START;
 
-    return &host->firmware[FIRST_SHARED_PAGE + offset / SOFTMALI_PAGE_SIZE]
-                          [offset % SOFTMALI_PAGE_SIZE / 4];
+    return &host->firmware[FIRST_SHARED_PAGE + offset / SOFTGPU_PAGE_SIZE]
+                          [offset % SOFTGPU_PAGE_SIZE / 4];
 }
 
 uint32_t host_read(struct host *host, unsigned page, unsigned word)
 {
     uint32_t value = 0;
 
-    softmali_memory_read(host->gpu, &value, (uint8_t *)&host->bench.pages[page][word], 4);
+    softgpu_memory_read(host->gpu, &value, (uint8_t *)&host->bench.pages[page][word], 4);
     return value;
 }
 
 void host_write(struct host *host, unsigned page, const void *bytes, size_t size)
 {
-    softmali_memory_write(host->gpu, (uint8_t *)host->bench.pages[page], bytes, size);
+    softgpu_memory_write(host->gpu, (uint8_t *)host->bench.pages[page], bytes, size);
 }
 
 void host_settle(struct host *host)
 {
-    softmali_advance(host->gpu, BENCH_MS, 0);
+    softgpu_advance(host->gpu, BENCH_MS, 0);
 }
 
 static void write_and_settle(struct host *host, uint32_t reg, uint32_t value)
 {
-    softmali_write(host->gpu, reg, value);
+    softgpu_write(host->gpu, reg, value);
     host_settle(host);
 }
 
@@ -139,10 +139,10 @@ static void attach(struct host *host, unsigned space, uint64_t root)
 {
     uint32_t base = AS_BASE + space * AS_STRIDE;
 
-    softmali_write(host->gpu, base + AS_TRANSTAB_LO, (uint32_t)root);
-    softmali_write(host->gpu, base + AS_TRANSTAB_HI, root >> 32);
-    softmali_write(host->gpu, base + AS_MEMATTR_LO, MEMATTR);
-    softmali_write(host->gpu, base + AS_TRANSCFG_LO, 0x420001c6);
+    softgpu_write(host->gpu, base + AS_TRANSTAB_LO, (uint32_t)root);
+    softgpu_write(host->gpu, base + AS_TRANSTAB_HI, root >> 32);
+    softgpu_write(host->gpu, base + AS_MEMATTR_LO, MEMATTR);
+    softgpu_write(host->gpu, base + AS_TRANSCFG_LO, 0x420001c6);
     write_and_settle(host, base + AS_COMMAND, 1);
 }
 
@@ -178,7 +178,7 @@ static void fill_in(struct host *host)
                                             .config = 0x101,
                                             .irq_mask = ~0u,
                                             .ring = BENCH_ADDRESS(HOST_RING),
-                                            .ring_size = SOFTMALI_PAGE_SIZE,
+                                            .ring_size = SOFTGPU_PAGE_SIZE,
                                             .queue_input = HOST_QUEUE_INPUT,
                                             .queue_output = HOST_QUEUE_OUTPUT};
     const struct csf_group_input group = {
@@ -189,7 +189,7 @@ static void fill_in(struct host *host)
         .space = 1};
 
     host->insert = 0;
-    memset(host->bench.pages[HOST_SYNC], 0, SOFTMALI_PAGE_SIZE);
+    memset(host->bench.pages[HOST_SYNC], 0, SOFTGPU_PAGE_SIZE);
     memset(host_word(host, HOST_QUEUE_INPUT), 0, 16);
     memset(host_word(host, HOST_QUEUE_OUTPUT), 0, 16);
     memcpy(host_word(host, CSF_STREAM_INPUT(0)), &stream, sizeof(stream));
@@ -200,7 +200,7 @@ void host_ring_group(struct host *host)
 {
     host_word(host, CSF_GROUP_INPUT(0))[2] = host_word(host, CSF_GROUP_OUTPUT(0))[2] ^ 1;
     host_word(host, CSF_GLOBAL_INPUT)[2] = host_word(host, CSF_GLOBAL_OUTPUT)[2] ^ 1;
-    softmali_write(host->gpu, HOST_DOORBELL(0), 1);
+    softgpu_write(host->gpu, HOST_DOORBELL(0), 1);
 }
 
 void host_request(struct host *host, uint32_t state)
@@ -216,8 +216,8 @@ void host_do(struct host *host, unsigned steps)
 {
     if (steps & HOST_RESET)
         write_and_settle(host, GPU_COMMAND, 0x101);
-    softmali_write(host->gpu, JOB_IRQ_BASE + IRQ_MASK, ~0u);
-    softmali_write(host->gpu, MMU_IRQ_BASE + IRQ_MASK, ~0u);
+    softgpu_write(host->gpu, JOB_IRQ_BASE + IRQ_MASK, ~0u);
+    softgpu_write(host->gpu, MMU_IRQ_BASE + IRQ_MASK, ~0u);
     if (steps & HOST_POWER)
         write_and_settle(host, POWER_ON + 2 * POWER_DOMAIN_STRIDE, 1);
     if (steps & HOST_LOAD)
@@ -252,7 +252,7 @@ void host_queue(struct host *host, const void *stream, size_t size, uint32_t flu
     uint32_t *queue = host_word(host, HOST_QUEUE_INPUT);
 
     host_write(host, HOST_STREAM, stream, size);
-    memcpy(&host->bench.pages[HOST_RING][host->insert % SOFTMALI_PAGE_SIZE / 4], wrapper,
+    memcpy(&host->bench.pages[HOST_RING][host->insert % SOFTGPU_PAGE_SIZE / 4], wrapper,
            sizeof(wrapper));
     host->insert += sizeof(wrapper);
     queue[2] = *host_word(host, HOST_QUEUE_OUTPUT);
@@ -263,13 +263,13 @@ bool host_finish(struct host *host)
 {
     uint32_t *request = host_word(host, CSF_GROUP_INPUT(0));
     const uint32_t *ack = host_word(host, CSF_GROUP_OUTPUT(0));
-    uint64_t deadline = softmali_now(host->gpu) + 10 * BENCH_MS;
+    uint64_t deadline = softgpu_now(host->gpu) + 10 * BENCH_MS;
 
-    softmali_write(host->gpu, HOST_DOORBELL(1), 1);
-    while (softmali_now(host->gpu) < deadline) {
-        softmali_write(host->gpu, JOB_IRQ_BASE + IRQ_CLEAR, ~0u);
-        softmali_advance(host->gpu, deadline - softmali_now(host->gpu), SOFTMALI_IRQ_JOB);
-        if (softmali_irq_lines(host->gpu) & SOFTMALI_IRQ_JOB &&
+    softgpu_write(host->gpu, HOST_DOORBELL(1), 1);
+    while (softgpu_now(host->gpu) < deadline) {
+        softgpu_write(host->gpu, JOB_IRQ_BASE + IRQ_CLEAR, ~0u);
+        softgpu_advance(host->gpu, deadline - softgpu_now(host->gpu), SOFTMALI_IRQ_JOB);
+        if (softgpu_irq_lines(host->gpu) & SOFTMALI_IRQ_JOB &&
             (*request ^ *ack) & CSF_GROUP_SYNC_UPDATE) {
             *request ^= CSF_GROUP_SYNC_UPDATE;
             return true;

@@ -14,8 +14,8 @@ enum {
 
 struct host {
     struct bench bench;
-    struct softmali *gpu;
-    uint32_t firmware[HOST_FIRMWARE_PAGES][SOFTMALI_PAGE_SIZE / 4];
+    struct softgpu *gpu;
+    uint32_t firmware[HOST_FIRMWARE_PAGES][SOFTGPU_PAGE_SIZE / 4];
     uint64_t insert;
     uint64_t jobs, instructions; /* as softmali has counted them */
 };

@@ -89,10 +89,10 @@ TEST(each_gives_its_value_on_every_width_of_vector)
 {
     const char *const widths[] = {"vectors=128", "vectors=256", "vectors=512"};
 
-    for (unsigned width = 0; width < SOFTMALI_COUNT(widths); width++) {
-        struct bench *bench = bench_open("g57-a523", SOFTMALI_FULL, widths[width]);
+    for (unsigned width = 0; width < SOFTGPU_COUNT(widths); width++) {
+        struct bench *bench = bench_open("g57-a523", SOFTGPU_FULL, widths[width]);
 
-        for (unsigned i = 0; i < SOFTMALI_COUNT(cases); i++) {
+        for (unsigned i = 0; i < SOFTGPU_COUNT(cases); i++) {
             const uint64_t code[] = {LOAD_FOUR(0, ZERO), ADD_IMMEDIATE(4, ZERO, 0xcafe),
                                      cases[i].word, ADDRESS_OF(0, ZERO), STORE(4, 0) | END};
 
@@ -100,7 +100,7 @@ TEST(each_gives_its_value_on_every_width_of_vector)
             if (bench_run(bench, code, sizeof(code)) != EXCEPTION_DONE ||
                 bench->pages[BENCH_DATA][0] != cases[i].expected)
                 fail_msg("%s gave %#x; %s", cases[i].name, bench->pages[BENCH_DATA][0],
-                         softmali_last_fault(bench->gpu));
+                         softgpu_last_fault(bench->gpu));
         }
         bench_close(bench);
     }
@@ -127,7 +127,7 @@ TEST(every_half_converts_both_ways_and_ties_go_to_even)
 {
     for (uint32_t half = 0; half < 0x7c00; half++) {
         float value =
-            ldexpf((half & 0x3ff) | (half >= 0x400) << 10, SOFTMALI_MAX((int)half >> 10, 1) - 25);
+            ldexpf((half & 0x3ff) | (half >= 0x400) << 10, SOFTGPU_MAX((int)half >> 10, 1) - 25);
         float next = half == 0x7bff ? 65536 : evaluate(OP_HALF_TO_FLOAT, half + 1, 0, 0);
         uint32_t middle = bits_of((value + next) / 2);
 

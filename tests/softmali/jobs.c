@@ -7,7 +7,7 @@
 
 #define G57 "g57-mt8192"
 #define RUN(bench, code) bench_run(bench, code, sizeof(code))
-#define MMU_STATUS(bench) softmali_read((bench)->gpu, AS_BASE + AS_FAULTSTATUS)
+#define MMU_STATUS(bench) softgpu_read((bench)->gpu, AS_BASE + AS_FAULTSTATUS)
 
 static const uint64_t store_seven[] = {ADD_IMMEDIATE(2, ZERO, 7), ADDRESS_OF(0, ZERO),
                                        STORE(2, 0) | END};
@@ -15,7 +15,7 @@ static const uint64_t endless[] = {ADD_IMMEDIATE(0, 0, 1), BRANCH_IF_ZERO(ZERO, 
 
 static struct bench *open_g57(const char *settings)
 {
-    return bench_open(G57, SOFTMALI_FULL, settings);
+    return bench_open(G57, SOFTGPU_FULL, settings);
 }
 
 TEST(an_unknown_instruction_faults_by_name_and_only_if_reached)
@@ -51,7 +51,7 @@ TEST(an_unknown_descriptor_faults_by_name)
     const uint64_t uses_r20[] = {ADD_IMMEDIATE(20, ZERO, 1) | END};
     struct bench *bench = open_g57("");
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(cases); i++) {
+    for (unsigned i = 0; i < SOFTGPU_COUNT(cases); i++) {
         bench_job(bench, uses_r20, sizeof(uses_r20), 1, 1);
         bench->pages[BENCH_JOB][cases[i].word] = cases[i].value;
         bench_start(bench, BENCH_FLUSHES);
@@ -64,11 +64,11 @@ TEST(an_unknown_descriptor_faults_by_name)
 TEST(a_lifted_limit_on_workgroups_adds_no_thread_storage)
 {
     const uint64_t code[] = {NOP | END};
-    struct softmali_profile small = *softmali_profile_find(G57);
+    struct softmali_profile small = *(const struct softmali_profile *)softmali_profile_find(G57);
     struct bench *bench = open_g57("workgroup=1024");
 
     small.max_threads = 512;
-    bench->gpu->profile = &small;
+    softmali_of(bench->gpu)->profile = &small;
     bench_job(bench, code, sizeof(code), 1024, 1);
     bench_start(bench, BENCH_FLUSHES);
     assert_int_equal(bench_wait(bench), EXCEPTION_DONE);
@@ -117,9 +117,8 @@ TEST(a_page_fault_stalls_the_job_until_that_range_is_flushed)
 
     bench_map(bench, BENCH_DATA, 0);
     assert_int_equal(RUN(bench, store_seven), EXCEPTION_ACTIVE);
-    assert_int_equal(MMU_STATUS(bench) & 0x3ff,
-                     SOFTMALI_WRITE << 8 | (EXCEPTION_TRANSLATION_0 + 3));
-    assert_int_equal(softmali_read(bench->gpu, AS_BASE + AS_FAULTADDRESS_LO),
+    assert_int_equal(MMU_STATUS(bench) & 0x3ff, SOFTGPU_WRITE << 8 | (EXCEPTION_TRANSLATION_0 + 3));
+    assert_int_equal(softgpu_read(bench->gpu, AS_BASE + AS_FAULTADDRESS_LO),
                      BENCH_ADDRESS(BENCH_DATA));
     bench_map(bench, BENCH_DATA, BENCH_READ_WRITE);
     bench_flush(bench, BENCH_JOB);
@@ -137,14 +136,14 @@ TEST(entries_are_held_to_their_rights_type_and_width)
         uint64_t rights;
         uint32_t status;
     } cases[] = {
-        {BENCH_DATA, 0x41, SOFTMALI_WRITE << 8 | EXCEPTION_PERMISSION},
-        {BENCH_CODE, BENCH_READ_WRITE | 3ull << 53, SOFTMALI_EXECUTE << 8 | EXCEPTION_PERMISSION},
-        {BENCH_JOB, BENCH_READ_WRITE | 2, SOFTMALI_READ << 8 | (EXCEPTION_TRANSLATION_0 + 3)},
+        {BENCH_DATA, 0x41, SOFTGPU_WRITE << 8 | EXCEPTION_PERMISSION},
+        {BENCH_CODE, BENCH_READ_WRITE | 3ull << 53, SOFTGPU_EXECUTE << 8 | EXCEPTION_PERMISSION},
+        {BENCH_JOB, BENCH_READ_WRITE | 2, SOFTGPU_READ << 8 | (EXCEPTION_TRANSLATION_0 + 3)},
         {BENCH_JOB, BENCH_READ_WRITE | 1ull << 40,
-         SOFTMALI_READ << 8 | (EXCEPTION_ADDRESS_SIZE_0 + 3)},
+         SOFTGPU_READ << 8 | (EXCEPTION_ADDRESS_SIZE_0 + 3)},
     };
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(cases); i++) {
+    for (unsigned i = 0; i < SOFTGPU_COUNT(cases); i++) {
         struct bench *bench = open_g57("");
 
         bench_map(bench, cases[i].page, cases[i].rights);
@@ -161,13 +160,13 @@ TEST(unmapping_kills_a_stalled_job_and_a_g57_then_needs_a_reset)
 
     bench_map(bench, BENCH_DATA, 0);
     assert_int_equal(RUN(bench, store_seven), EXCEPTION_ACTIVE);
-    softmali_write(bench->gpu, MMU_IRQ_BASE + IRQ_CLEAR, ~0u);
-    softmali_write(bench->gpu, AS_BASE + AS_TRANSTAB_LO, 0);
-    softmali_write(bench->gpu, AS_BASE + AS_COMMAND, 1);
+    softgpu_write(bench->gpu, MMU_IRQ_BASE + IRQ_CLEAR, ~0u);
+    softgpu_write(bench->gpu, AS_BASE + AS_TRANSTAB_LO, 0);
+    softgpu_write(bench->gpu, AS_BASE + AS_COMMAND, 1);
     assert_int_equal(bench_wait(bench), EXCEPTION_JOB_BUS);
     bench_map(bench, BENCH_DATA, BENCH_READ_WRITE);
-    softmali_write(bench->gpu, AS_BASE + AS_TRANSTAB_LO, 7);
-    softmali_write(bench->gpu, AS_BASE + AS_COMMAND, 1);
+    softgpu_write(bench->gpu, AS_BASE + AS_TRANSTAB_LO, 7);
+    softgpu_write(bench->gpu, AS_BASE + AS_COMMAND, 1);
     assert_int_equal(RUN(bench, store_seven), EXCEPTION_ACTIVE);
     bench_boot(bench);
     assert_int_equal(RUN(bench, store_seven), EXCEPTION_DONE);
@@ -176,14 +175,14 @@ TEST(unmapping_kills_a_stalled_job_and_a_g57_then_needs_a_reset)
 
 TEST(errata_need_their_settings)
 {
-    struct bench *g57 = open_g57(""), *amlogic = bench_open("g52-a311d", SOFTMALI_TIMING, "");
+    struct bench *g57 = open_g57(""), *amlogic = bench_open("g52-a311d", SOFTGPU_TIMING, "");
 
-    softmali_write(g57->gpu, SHADER_CONFIG, 0);
+    softgpu_write(g57->gpu, SHADER_CONFIG, 0);
     assert_int_equal(RUN(g57, store_seven), EXCEPTION_JOB_CONFIG);
-    softmali_write(amlogic->gpu, PWR_OVERRIDE1, 0x200fff);
+    softgpu_write(amlogic->gpu, PWR_OVERRIDE1, 0x200fff);
     assert_int_equal(RUN(amlogic, store_seven), EXCEPTION_JOB_POWER);
-    softmali_write(amlogic->gpu, PWR_KEY, 0x2968a819);
-    softmali_write(amlogic->gpu, PWR_OVERRIDE1, 0x200fff);
+    softgpu_write(amlogic->gpu, PWR_KEY, 0x2968a819);
+    softgpu_write(amlogic->gpu, PWR_OVERRIDE1, 0x200fff);
     assert_int_equal(RUN(amlogic, store_seven), EXCEPTION_DONE);
     bench_close(g57);
     bench_close(amlogic);
@@ -194,16 +193,16 @@ TEST(an_endless_job_yields_to_a_stop_or_a_reset_within_a_millisecond)
     struct bench *bench = open_g57("");
 
     assert_int_equal(RUN(bench, endless), EXCEPTION_ACTIVE);
-    softmali_write(bench->gpu, BENCH_SLOT + JS_COMMAND, 3);
-    uint64_t asked = softmali_now(bench->gpu);
+    softgpu_write(bench->gpu, BENCH_SLOT + JS_COMMAND, 3);
+    uint64_t asked = softgpu_now(bench->gpu);
 
     assert_int_equal(bench_wait(bench), EXCEPTION_TERMINATED);
-    assert_true(softmali_now(bench->gpu) - asked < BENCH_MS);
+    assert_true(softgpu_now(bench->gpu) - asked < BENCH_MS);
     assert_int_equal(RUN(bench, endless), EXCEPTION_ACTIVE);
-    softmali_write(bench->gpu, GPU_COMMAND, 1);
-    softmali_advance(bench->gpu, BENCH_MS / 10, 0);
-    assert_int_equal(softmali_read(bench->gpu, GPU_IRQ_BASE), GPU_IRQ_RESET_COMPLETED);
-    assert_true(softmali_next_event(bench->gpu) == SOFTMALI_NEVER);
+    softgpu_write(bench->gpu, GPU_COMMAND, 1);
+    softgpu_advance(bench->gpu, BENCH_MS / 10, 0);
+    assert_int_equal(softgpu_read(bench->gpu, GPU_IRQ_BASE), GPU_IRQ_RESET_COMPLETED);
+    assert_true(softgpu_next_event(bench->gpu) == SOFTGPU_NEVER);
     bench_close(bench);
 }
 
@@ -221,12 +220,12 @@ TEST(a_chain_runs_its_jobs_in_turn_and_a_soft_stop_parts_them)
         bench->pages[BENCH_JOB][BENCH_JOB_NEXT] = BENCH_ADDRESS(BENCH_JOB) + 4 * SECOND;
         memcpy(&bench->pages[BENCH_JOB][SECOND], write_nine, sizeof(write_nine));
         bench_start(bench, BENCH_FLUSHES);
-        softmali_advance(bench->gpu, BENCH_MS / 20, 0);
-        softmali_write(bench->gpu, BENCH_SLOT + JS_COMMAND, stop ? 2 : 0);
+        softgpu_advance(bench->gpu, BENCH_MS / 20, 0);
+        softgpu_write(bench->gpu, BENCH_SLOT + JS_COMMAND, stop ? 2 : 0);
         assert_int_equal(bench_wait(bench), stop ? EXCEPTION_STOPPED : EXCEPTION_DONE);
         assert_int_equal(bench->pages[BENCH_DATA][0], stop ? 7 : 9);
     }
-    assert_int_equal(softmali_read(bench->gpu, BENCH_SLOT + JS_TAIL_LO),
+    assert_int_equal(softgpu_read(bench->gpu, BENCH_SLOT + JS_TAIL_LO),
                      BENCH_ADDRESS(BENCH_JOB) + 4 * SECOND);
     bench_close(bench);
 }
@@ -236,32 +235,32 @@ TEST(a_stale_flush_id_skips_the_flush)
     const uint64_t copy[] = {LOAD_FOUR(4, ZERO), ADDRESS_OF(0, ZERO), STORE(5, 0) | END};
     const uint32_t config = 0x1300 | JS_CONFIG_FLUSH_REDUCTION, five = 5;
     struct bench *bench = open_g57("");
-    uint32_t *data = bench->pages[BENCH_DATA], stale = softmali_read(bench->gpu, LATEST_FLUSH_ID);
+    uint32_t *data = bench->pages[BENCH_DATA], stale = softgpu_read(bench->gpu, LATEST_FLUSH_ID);
 
     for (unsigned run = 0; run < 3; run++) {
         bench_job(bench, copy, sizeof(copy), 1, 1);
-        softmali_write(bench->gpu, BENCH_SLOT + JS_FLUSH_ID_NEXT, run < 2 ? stale : 0);
+        softgpu_write(bench->gpu, BENCH_SLOT + JS_FLUSH_ID_NEXT, run < 2 ? stale : 0);
         bench_start(bench, config);
         assert_int_equal(bench_wait(bench), EXCEPTION_DONE);
         assert_int_equal(data[0], run < 2 ? 0 : five);
-        softmali_memory_write(bench->gpu, (uint8_t *)&data[1], &five, sizeof(five));
+        softgpu_memory_write(bench->gpu, (uint8_t *)&data[1], &five, sizeof(five));
     }
     bench_close(bench);
 }
 
 static uint64_t time_job(struct bench *bench, uint32_t groups)
 {
-    uint64_t start = softmali_now(bench->gpu);
+    uint64_t start = softgpu_now(bench->gpu);
 
     bench_job(bench, store_seven, sizeof(store_seven), 100, groups);
     bench_start(bench, BENCH_FLUSHES);
     assert_int_equal(bench_wait(bench), EXCEPTION_DONE);
-    return softmali_now(bench->gpu) - start;
+    return softgpu_now(bench->gpu) - start;
 }
 
 TEST(timing_mode_takes_the_stated_time_and_runs_nothing)
 {
-    struct bench *bench = bench_open(G57, SOFTMALI_TIMING, "slow=4@2");
+    struct bench *bench = bench_open(G57, SOFTGPU_TIMING, "slow=4@2");
 
     assert_in_range(time_job(bench, 1000), BENCH_MS, BENCH_MS * 6 / 5);
     assert_in_range(time_job(bench, 1000), 4 * BENCH_MS, 5 * BENCH_MS);
@@ -299,20 +298,20 @@ TEST(each_fault_strikes_the_chosen_job_once)
         {"bad-pte@2", "not mapped", EXCEPTION_ACTIVE, SOFTMALI_IRQ_MMU},
     };
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(cases); i++) {
+    for (unsigned i = 0; i < SOFTGPU_COUNT(cases); i++) {
         struct bench *bench = open_g57(cases[i].setting);
 
         assert_int_equal(RUN(bench, store_seven), EXCEPTION_DONE);
         bench_job(bench, store_seven, sizeof(store_seven), 1, 1);
         bench_start(bench, BENCH_FLUSHES);
-        softmali_advance(bench->gpu, 100 * BENCH_MS, 0);
-        assert_int_equal(softmali_irq_lines(bench->gpu), cases[i].lines);
+        softgpu_advance(bench->gpu, 100 * BENCH_MS, 0);
+        assert_int_equal(softgpu_irq_lines(bench->gpu), cases[i].lines);
         assert_int_equal(bench_wait(bench), cases[i].status);
         bench_assert_fault(bench, cases[i].cause);
         bench_map(bench, BENCH_JOB, BENCH_READ_WRITE);
         bench_boot(bench);
         assert_int_equal(RUN(bench, store_seven), EXCEPTION_DONE);
-        assert_int_equal(softmali_counters(bench->gpu)->injected, 1);
+        assert_int_equal(softgpu_counters(bench->gpu)->injected, 1);
         bench_close(bench);
     }
 }
@@ -323,11 +322,11 @@ TEST(a_stray_access_shows_only_if_the_idle_gpu_is_fenced_off)
 
     assert_int_equal(RUN(bench, store_seven), EXCEPTION_DONE);
     bench_map(bench, BENCH_JOB, 0);
-    softmali_advance(bench->gpu, BENCH_MS, 0);
-    assert_int_equal(softmali_irq_lines(bench->gpu), 0);
+    softgpu_advance(bench->gpu, BENCH_MS, 0);
+    assert_int_equal(softgpu_irq_lines(bench->gpu), 0);
     bench_flush(bench, BENCH_JOB);
-    softmali_advance(bench->gpu, 1, 0);
-    assert_int_equal(softmali_irq_lines(bench->gpu), SOFTMALI_IRQ_MMU);
+    softgpu_advance(bench->gpu, 1, 0);
+    assert_int_equal(softgpu_irq_lines(bench->gpu), SOFTMALI_IRQ_MMU);
     bench_assert_fault(bench, "while idle");
     bench_close(bench);
 }
@@ -337,11 +336,11 @@ TEST(a_read_is_wrong_once_or_from_then_on)
     struct bench *bench = open_g57("wrong-read=0x1c@2, wrong-read=24^0xF0@3+");
 
     for (unsigned read = 1; read < 5; read++) {
-        assert_int_equal(softmali_read(bench->gpu, JS_PRESENT), read == 2 ? 6 : 7);
-        assert_int_equal(softmali_read(bench->gpu, AS_PRESENT), read >= 3 ? 0x0f : 0xff);
+        assert_int_equal(softgpu_read(bench->gpu, JS_PRESENT), read == 2 ? 6 : 7);
+        assert_int_equal(softgpu_read(bench->gpu, AS_PRESENT), read >= 3 ? 0x0f : 0xff);
     }
-    assert_null(softmali_configure(bench->gpu, "no-faults"));
-    assert_int_equal(softmali_read(bench->gpu, AS_PRESENT), 0xff);
+    assert_null(softgpu_configure(bench->gpu, "no-faults"));
+    assert_int_equal(softgpu_read(bench->gpu, AS_PRESENT), 0xff);
     bench_close(bench);
 }
 
@@ -352,9 +351,9 @@ TEST(a_bad_setting_is_pointed_at_and_does_nothing)
         "slow=0", "threads=0", "wrong-read=2", "seed=4294967296", "wrong-read=0x4000"};
     struct bench *bench = open_g57("");
 
-    for (unsigned i = 0; i < SOFTMALI_COUNT(bad); i++)
-        assert_ptr_equal(softmali_configure(bench->gpu, bad[i]), bad[i]);
-    assert_string_equal(softmali_configure(bench->gpu, "seed=1,what,hang"), "what,hang");
+    for (unsigned i = 0; i < SOFTGPU_COUNT(bad); i++)
+        assert_ptr_equal(softgpu_configure(bench->gpu, bad[i]), bad[i]);
+    assert_string_equal(softgpu_configure(bench->gpu, "seed=1,what,hang"), "what,hang");
     assert_int_equal(RUN(bench, store_seven), EXCEPTION_DONE);
     bench_close(bench);
 }
@@ -399,13 +398,13 @@ TEST(random_shaders_and_descriptors_stay_within_their_memory)
         if (run % 3 == 0)
             bench->pages[BENCH_JOB][next_random(&random) % 128] ^= 1u << next_random(&random) % 32;
         bench_start(bench, BENCH_FLUSHES);
-        softmali_advance(bench->gpu, BENCH_MS / 10, 0);
-        completed += softmali_read(bench->gpu, BENCH_SLOT + JS_STATUS) == EXCEPTION_DONE;
+        softgpu_advance(bench->gpu, BENCH_MS / 10, 0);
+        completed += softgpu_read(bench->gpu, BENCH_SLOT + JS_STATUS) == EXCEPTION_DONE;
         bench_boot(bench);
     }
     assert_in_range(completed, 300, 1400);
     for (unsigned page = BENCH_LEAF_TABLE + 1; page < BENCH_JOB; page++)
-        for (unsigned i = 0; i < SOFTMALI_COUNT(bench->pages[page]); i++)
+        for (unsigned i = 0; i < SOFTGPU_COUNT(bench->pages[page]); i++)
             assert_int_equal(bench->pages[page][i], 0);
     bench_close(bench);
 }

@@ -34,7 +34,7 @@ static void host_free(void *context, void *memory)
 /* Wherever the trace puts its root table, that is page 0. */
 static uint8_t *host_page(void *context, uint64_t physical)
 {
-    uint64_t page = physical / SOFTMALI_PAGE_SIZE;
+    uint64_t page = physical / SOFTGPU_PAGE_SIZE;
 
     (void)context;
     return (uint8_t *)pages[page <= JOB_PAGE ? page : 0];
@@ -51,48 +51,48 @@ static void fill_memory(void)
 
     for (unsigned i = 0; i < ENTRIES; i++) {
         for (unsigned level = 0; level < JOB_PAGE; level++)
-            pages[level][i] = (level + 1) * SOFTMALI_PAGE_SIZE | ACCESSED_TABLE_OR_PAGE;
+            pages[level][i] = (level + 1) * SOFTGPU_PAGE_SIZE | ACCESSED_TABLE_OR_PAGE;
         pages[JOB_PAGE][i] = i % JOB_WORDS == TYPE_WORD ? COMPUTE : 0;
     }
 }
 
-static void compare(struct softmali *gpu, uint32_t reg, uint32_t traced)
+static void compare(struct softgpu *gpu, uint32_t reg, uint32_t traced)
 {
-    uint32_t first = softmali_read(gpu, reg), value = first;
+    uint32_t first = softgpu_read(gpu, reg), value = first;
     /* Only for something to complete: an interrupt to come, or the MMU to fall idle. */
     bool may_wait = reg == AS_BASE + AS_STATUS
                         ? !traced
                         : reg == GPU_IRQ_BASE + IRQ_STATUS || reg == JOB_IRQ_BASE + IRQ_STATUS;
 
     for (unsigned us = 0; may_wait && value != traced && us < PATIENCE_US; us++) {
-        softmali_advance(gpu, 1000, 0);
-        value = softmali_read(gpu, reg);
+        softgpu_advance(gpu, 1000, 0);
+        value = softgpu_read(gpu, reg);
     }
     printf("%x %x %x %d\n", reg, traced, first, value == traced);
 }
 
 int main(int argc, char **argv)
 {
-    const struct softmali_host host = {NULL, host_alloc, host_free, host_page, NULL, 1, NULL};
-    struct softmali *gpu =
-        softmali_create(softmali_profile_find("g71-hikey960"), SOFTMALI_TIMING, &host);
+    const struct softgpu_host host = {NULL, host_alloc, host_free, host_page, NULL, 1, NULL};
+    struct softgpu *gpu =
+        softgpu_create(softmali_profile_find("g71-hikey960"), SOFTGPU_TIMING, &host);
     uint32_t reg, value;
     uint64_t ns;
     char kind;
 
-    if (!gpu || (argc > 1 && softmali_configure(gpu, argv[1])))
+    if (!gpu || (argc > 1 && softgpu_configure(gpu, argv[1])))
         return 2;
     while (scanf("%" SCNu64 ",%c,%x,%x", &ns, &kind, &reg, &value) == 4) {
-        softmali_advance(gpu, ns, 0);
+        softgpu_advance(gpu, ns, 0);
         if (kind == 'R') {
             compare(gpu, reg, value);
             continue;
         }
         if (reg == JS_BASE + JS_STRIDE + JS_COMMAND_NEXT)
             fill_memory();
-        softmali_write(gpu, reg, value);
+        softgpu_write(gpu, reg, value);
     }
-    fputs(softmali_last_fault(gpu), stderr);
-    softmali_destroy(gpu);
+    fputs(softgpu_last_fault(gpu), stderr);
+    softgpu_destroy(gpu);
     return !feof(stdin);
 }

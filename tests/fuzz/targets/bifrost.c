@@ -29,12 +29,12 @@ static void write_job(uint32_t *job)
 
 bool fuzz_one(const uint8_t *data, size_t size)
 {
-    uint64_t code[SOFTMALI_PAGE_SIZE / sizeof(uint64_t)] = {0};
+    uint64_t code[SOFTGPU_PAGE_SIZE / sizeof(uint64_t)] = {0};
     struct bifrost_clause first;
 
     if (size > sizeof(code))
         return false;
-    struct bench *bench = bench_open("g52-rk3566", SOFTMALI_FULL, "");
+    struct bench *bench = bench_open("g52-rk3566", SOFTGPU_FULL, "");
 
     memcpy(code, data, size);
     memcpy(bench->pages[BENCH_CODE], code, sizeof(code));

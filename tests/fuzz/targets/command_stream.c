@@ -8,15 +8,15 @@ bool fuzz_one(const uint8_t *data, size_t size)
 {
     const uint64_t code[] = {LOAD_FOUR(4, ZERO), ADDRESS_OF(2, ZERO), STORE(4, 2) | END};
 
-    if (!size || size > SOFTMALI_PAGE_SIZE)
+    if (!size || size > SOFTGPU_PAGE_SIZE)
         return false;
     struct host *host = host_open("");
 
     bench_job(&host->bench, code, sizeof(code), 1, 1);
     host_do(host, HOST_ALL);
     host_queue(host, data, size, 0);
-    softmali_write(host->gpu, HOST_DOORBELL(1), 1);
-    softmali_advance(host->gpu, STREAM_NS, 0);
+    softgpu_write(host->gpu, HOST_DOORBELL(1), 1);
+    softgpu_advance(host->gpu, STREAM_NS, 0);
     bool done = host_read(host, HOST_SYNC, 0) == 1;
 
     host_close(host);

@@ -6,11 +6,11 @@
 
 bool fuzz_one(const uint8_t *data, size_t size)
 {
-    const struct softmali_profile *profile = size ? softmali_profile_at(data[0]) : NULL;
+    const struct softgpu_profile *profile = size ? softmali_profile_at(data[0]) : NULL;
 
-    if (!profile || size > SOFTMALI_PAGE_SIZE)
+    if (!profile || size > SOFTGPU_PAGE_SIZE)
         return false;
-    struct bench *bench = bench_open(profile->name, SOFTMALI_FULL, "");
+    struct bench *bench = bench_open(profile->name, SOFTGPU_FULL, "");
 
     memcpy(bench->pages[BENCH_JOB], data + 1, size - 1);
     return job_run(bench);
@@ -19,7 +19,7 @@ bool fuzz_one(const uint8_t *data, size_t size)
 void fuzz_seeds(void)
 {
     const uint64_t code[] = {LOAD_FOUR(4, ZERO), ADDRESS_OF(2, ZERO), STORE(4, 2) | END};
-    struct bench *bench = bench_open(softmali_profile_at(0)->name, SOFTMALI_FULL, "");
+    struct bench *bench = bench_open(softmali_profile_at(0)->name, SOFTGPU_FULL, "");
     uint32_t *page = bench->pages[BENCH_JOB];
     struct cody_buffer seed = {0};
 

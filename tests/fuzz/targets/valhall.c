@@ -4,12 +4,12 @@
 
 bool fuzz_one(const uint8_t *data, size_t size)
 {
-    uint64_t code[SOFTMALI_PAGE_SIZE / 2 / sizeof(uint64_t)];
+    uint64_t code[SOFTGPU_PAGE_SIZE / 2 / sizeof(uint64_t)];
     size_t words = size / sizeof(*code);
 
     if (words >= CODY_COUNT(code))
         return false;
-    struct bench *bench = bench_open("g57-mt8192", SOFTMALI_FULL, "");
+    struct bench *bench = bench_open("g57-mt8192", SOFTGPU_FULL, "");
 
     memcpy(code, data, words * sizeof(*code));
     code[words++] = NOP | END;

@@ -1,5 +1,5 @@
 /* Parses a list of settings and faults, such as "seed=7,hang@3,wrong-read=0x1000^4@2+". */
-#include "softmali/device.h"
+#include "softgpu/device.h"
 
 #define MAX_SLOWDOWN 1000000u
 
@@ -40,46 +40,45 @@ static bool at_end(const char *text)
     return !*text || *text == ',' || *text == ' ';
 }
 
-static bool take_fault(const char **text, struct softmali_trigger *trigger)
+static bool take_fault(const char **text, uint32_t regs_size, struct softgpu_trigger *trigger)
 {
     static const char *const names[] = {
-        [SOFTMALI_INJECT_HANG] = "hang",       [SOFTMALI_INJECT_LOST_IRQ] = "lost-irq",
-        [SOFTMALI_INJECT_OFFLINE] = "offline", [SOFTMALI_INJECT_BAD_PTE] = "bad-pte",
-        [SOFTMALI_INJECT_STRAY] = "stray",     [SOFTMALI_INJECT_LOST_GROUP] = "lost-group",
-        [SOFTMALI_INJECT_SLOW] = "slow=",      [SOFTMALI_INJECT_WRONG_READ] = "wrong-read=",
+        [SOFTGPU_INJECT_HANG] = "hang",       [SOFTGPU_INJECT_LOST_IRQ] = "lost-irq",
+        [SOFTGPU_INJECT_OFFLINE] = "offline", [SOFTGPU_INJECT_BAD_PTE] = "bad-pte",
+        [SOFTGPU_INJECT_STRAY] = "stray",     [SOFTGPU_INJECT_LOST_GROUP] = "lost-group",
+        [SOFTGPU_INJECT_SLOW] = "slow=",      [SOFTGPU_INJECT_WRONG_READ] = "wrong-read=",
     };
 
-    for (unsigned kind = SOFTMALI_INJECT_HANG; kind < SOFTMALI_COUNT(names); kind++) {
+    for (unsigned kind = SOFTGPU_INJECT_HANG; kind < SOFTGPU_COUNT(names); kind++) {
         if (!take(text, names[kind]))
             continue;
-        *trigger = (struct softmali_trigger){.kind = kind, .value = 1, .lasting = true};
-        if (kind == SOFTMALI_INJECT_SLOW)
+        *trigger = (struct softgpu_trigger){.kind = kind, .value = 1, .lasting = true};
+        if (kind == SOFTGPU_INJECT_SLOW)
             return take_number(text, 1, MAX_SLOWDOWN, &trigger->value);
-        if (kind == SOFTMALI_INJECT_WRONG_READ)
-            return take_number(text, 0, SOFTMALI_REGS_SIZE - 1, &trigger->reg) &&
-                   trigger->reg % 4 == 0 &&
+        if (kind == SOFTGPU_INJECT_WRONG_READ)
+            return take_number(text, 0, regs_size - 1, &trigger->reg) && trigger->reg % 4 == 0 &&
                    (!take(text, "^") || take_number(text, 1, UINT32_MAX, &trigger->value));
         return true;
     }
     return false;
 }
 
-static bool arm(struct softmali_settings *settings, const char **text)
+static bool arm(struct softgpu_settings *settings, const char **text, uint32_t regs_size)
 {
-    struct softmali_trigger trigger;
+    struct softgpu_trigger trigger;
 
-    if (!take_fault(text, &trigger))
+    if (!take_fault(text, regs_size, &trigger))
         return false;
     if (take(text, "@")) {
         if (!take_number(text, 1, UINT32_MAX, &trigger.countdown))
             return false;
         trigger.lasting = take(text, "+");
-    } else if (trigger.kind == SOFTMALI_INJECT_SLOW) {
+    } else if (trigger.kind == SOFTGPU_INJECT_SLOW) {
         settings->slowdown = trigger.value;
         return true;
     }
-    for (unsigned i = 0; i < SOFTMALI_TRIGGERS; i++) {
-        if (settings->triggers[i].kind == SOFTMALI_INJECT_NOTHING) {
+    for (unsigned i = 0; i < SOFTGPU_TRIGGERS; i++) {
+        if (settings->triggers[i].kind == SOFTGPU_INJECT_NOTHING) {
             settings->triggers[i] = trigger;
             return true;
         }
@@ -87,16 +86,17 @@ static bool arm(struct softmali_settings *settings, const char **text)
     return false;
 }
 
-static bool take_item(const char **text, struct softmali_settings *settings, uint64_t *random)
+static bool take_item(const char **text, struct softgpu_settings *settings, uint64_t *random,
+                      uint32_t regs_size)
 {
     uint32_t seed;
 
     if (take(text, "threads="))
-        return take_number(text, 1, SOFTMALI_MAX_WORKERS, &settings->workers);
+        return take_number(text, 1, SOFTGPU_MAX_WORKERS, &settings->workers);
     if (take(text, "vectors="))
         return take_number(text, 128, 512, &settings->vector_bits);
     if (take(text, "workgroup="))
-        return take_number(text, 1, SOFTMALI_MAX_THREADS_PER_BATCH, &settings->max_workgroup);
+        return take_number(text, 1, SOFTGPU_MAX_WORKGROUP, &settings->max_workgroup);
     if (take(text, "seed=")) {
         if (!take_number(text, 0, UINT32_MAX, &seed))
             return false;
@@ -110,13 +110,16 @@ static bool take_item(const char **text, struct softmali_settings *settings, uin
         settings->slowdown = 1;
         return true;
     }
-    return arm(settings, text);
+    return arm(settings, text, regs_size);
 }
 
-const char *softmali_configure(struct softmali *gpu, const char *settings)
+const char *softgpu_configure(struct softgpu *gpu, const char *settings)
 {
+    const struct softgpu_simulator *simulator = gpu->profile->simulator;
+    uint32_t regs_size = simulator->traits(gpu->profile).regs_size;
+
     while (*settings) {
-        struct softmali_settings changed = gpu->settings;
+        struct softgpu_settings changed = gpu->settings;
         uint64_t random = gpu->random;
         const char *item = settings;
 
@@ -124,7 +127,8 @@ const char *softmali_configure(struct softmali *gpu, const char *settings)
             settings++;
             continue;
         }
-        if (!take_item(&settings, &changed, &random) || !at_end(settings))
+        if (!take_item(&settings, &changed, &random, regs_size) || !at_end(settings) ||
+            (simulator->accepts && !simulator->accepts(&changed)))
             return item;
         gpu->settings = changed;
         gpu->random = random;
