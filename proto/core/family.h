@@ -27,6 +27,7 @@ struct cody_family {
     const uint16_t *feature_regs; /* the register that holds each of an identity's features */
     uint8_t feature_count;
     uint8_t cores_feature;   /* the one that has a bit for each core */
+    const char *target;      /* what the compiler lowers its plans for (workload/target.c) */
     uint32_t registers_size; /* the bytes of them that a port has to reach */
 
     struct cody_architecture (*architecture)(const struct cody_gpu_identity *gpu);

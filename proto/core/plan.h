@@ -16,8 +16,9 @@
 #define CODY_PLAN_MAX_MEMORY (3ull << 30)    /* all buffers; a GPU address space has under 4 GiB */
 #define CODY_PLAN_MAX_MORE_SLICES (1u << 17) /* the `more_slices` of all dispatches */
 #define CODY_KERNEL_MAX_SOURCE (1u << 20)
+#define CODY_TARGET_MAX_NAME 15u
 
-/* What Mesa offers on a Mali. */
+/* What Mesa offers on every GPU that is served. */
 #define CODY_DISPATCH_MAX_SLICES 8u
 #define CODY_DISPATCH_MAX_GROUPS 65535u
 #define CODY_OPENCL_MAX_SLICES 64u
@@ -141,6 +142,8 @@ struct cody_plan {
     const uint8_t *recipe_digest; /* or NULL; the recipe is in the annex */
     /* One OpenCL source and nothing else, which a cloud answers with compiled.h and no dry run. */
     bool compile_only;
+    /* What the compiler lowered it for. NULL for Malis, whose plans came first, or for no GPU. */
+    const char *target;
 };
 
 /* The refusal of such a plan, by those who make or read recordings. */
@@ -150,7 +153,8 @@ enum cody_plan_field {
     CODY_PLAN_FIELD_RECIPE = 1,
     CODY_PLAN_FIELD_COMPILE_ONLY,
     CODY_PLAN_FIELD_MORE_SLICES,
-    CODY_PLAN_FIELDS = CODY_PLAN_FIELD_MORE_SLICES,
+    CODY_PLAN_FIELD_TARGET,
+    CODY_PLAN_FIELDS = CODY_PLAN_FIELD_TARGET,
 };
 
 enum cody_kernel_field {

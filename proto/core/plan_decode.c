@@ -27,6 +27,19 @@ static const char *check_counts(const struct cody_plan *plan, uint32_t more_slic
                                                                                    : not_one_source;
 }
 
+/* A name of small letters and digits, since messages print it. */
+static const char *read_target(struct cody_reader *reader, struct cody_reader field)
+{
+    if (!field.at)
+        return NULL;
+    const char *name = cody_read_text(&field, CODY_TARGET_MAX_NAME);
+
+    reader->failed |= !name || !*name || field.left;
+    for (const char *at = name; at && *at; at++)
+        reader->failed |= (*at < 'a' || *at > 'z') && (*at < '0' || *at > '9');
+    return name;
+}
+
 static const char *decode_header(struct cody_reader *reader, struct cody_plan *plan,
                                  uint32_t *more_slices)
 {
@@ -53,6 +66,7 @@ static const char *decode_header(struct cody_reader *reader, struct cody_plan *p
     plan->compile_only = fields[CODY_PLAN_FIELD_COMPILE_ONLY - 1].at;
     cody_field_numbers(reader, fields[CODY_PLAN_FIELD_COMPILE_ONLY - 1], NULL, 0);
     cody_field_numbers(reader, fields[CODY_PLAN_FIELD_MORE_SLICES - 1], more_slices, 1);
+    plan->target = read_target(reader, fields[CODY_PLAN_FIELD_TARGET - 1]);
     if (plan->buffer_count > CODY_PLAN_MAX_BUFFERS || plan->kernel_count > CODY_PLAN_MAX_KERNELS ||
         plan->dispatch_count > CODY_PLAN_MAX_DISPATCHES)
         return "the plan exceeds the limit of 8192 buffers, 4096 kernels or 65536 dispatches";

@@ -94,6 +94,12 @@ static void encode_header_fields(struct cody_writer *writer, const struct cody_p
         cody_field_begin(writer, CODY_PLAN_FIELD_COMPILE_ONLY, true, 0);
     if (more_slices)
         write_numbers(writer, CODY_PLAN_FIELD_MORE_SLICES, &more_slices, 1);
+    if (plan->target) {
+        struct cody_writer measure = {0};
+
+        cody_write_text(&measure, plan->target);
+        cody_field_write(writer, CODY_PLAN_FIELD_TARGET, plan->target, measure.used);
+    }
     cody_fields_end(writer);
 }
 

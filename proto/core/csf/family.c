@@ -36,6 +36,7 @@ const struct cody_family cody_csf_family = {
     .feature_regs = feature_regs,
     .feature_count = CSF_FEATURES,
     .cores_feature = CSF_FEATURE_SHADER_PRESENT_LO,
+    .target = "mali",
     .registers_size = CSF_REGS_SIZE,
     .architecture = architecture,
     .starts_job = starts_job,

@@ -41,6 +41,7 @@ const struct cody_family cody_jm_family = {
     .feature_regs = feature_regs,
     .feature_count = JM_FEATURES,
     .cores_feature = JM_FEATURE_SHADER_PRESENT_LO,
+    .target = "mali",
     .registers_size = MALI_REGS_SIZE,
     .architecture = architecture,
     .starts_job = starts_job,
