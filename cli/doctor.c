@@ -15,7 +15,7 @@
 #include "client/gpu/gpu.h"
 #include "client/gpu/soc.h"
 #include "client/replay/exec.h"
-#include "proto/core/family.h"
+#include "proto/core/names.h"
 #include "proto/net/credentials.h"
 #include "proto/net/validity.h"
 
@@ -137,9 +137,9 @@ static bool try_gpu(const char *name, struct cody_error *line)
         return cody_fail(line, "%s does not reset; check its clocks and supply", name);
     struct cody_architecture architecture = cody_gpu_architecture(&identity);
 
-    return found(line, "%s answers: %s v%u, GPU_ID %08x, %d cores%s", name, architecture.name,
-                 architecture.version, identity.features[CODY_FEATURE_GPU_ID],
-                 __builtin_popcount(cody_gpu_cores(&identity)),
+    return found(line, "%s answers: %s v%u, %s %08x, %d cores%s", name, architecture.name,
+                 architecture.version, cody_gpu_id_name(&identity),
+                 identity.features[CODY_FEATURE_GPU_ID], __builtin_popcount(architecture.cores),
                  identity.simulated ? ", simulated" : "");
 }
 

@@ -42,7 +42,8 @@ static void print_header(const struct inspection *inspection)
 
     cli_print_field("format", "recording, version %u", header->version);
     cli_print_field("GPU", "id 0x%08x, cores 0x%x, in a %s %s",
-                    header->gpu.features[CODY_FEATURE_GPU_ID], cody_gpu_cores(&header->gpu),
+                    header->gpu.features[CODY_FEATURE_GPU_ID],
+                    cody_gpu_architecture(&header->gpu).cores,
                     header->gpu.simulated ? "simulated" : "physical", header->gpu.soc);
     if (cody_gpu_has_stock_driver(&header->gpu))
         cli_print_field("", "recorded through a render node, and not for the raw device");

@@ -8,8 +8,9 @@ MAY_NAME = {
     "jm": {"jm", "panfrost"},
     "csf": {"csf", "panthor"},
     "mali": {"mali", "jm", "panfrost", "csf", "panthor"},
+    "v3d": {"v3d"},
 }
-# softmali includes none of those headers, and has names of its own.
+# The simulators include none of those headers, and have names of their own.
 CHECKED = ("base", "cli", "client", "cloud", "examples", "include", "lib", "proto", "simboard",
            "speculation", "workload")
 
@@ -20,10 +21,10 @@ def without_comments(text):
 
 def defined_by(family):
     """Every register, field and helper of its headers, and the paths of those."""
-    names = set()
+    names, prefix = set(), "V3D" if family == "v3d" else "MALI"
     for path in (ROOT / "proto/core" / family).glob("*.h"):
         text = without_comments(path.read_text())
-        names |= {f"MALI_{name}" for name in re.findall(r"X\((\w+), 0x", text)}
+        names |= {f"{prefix}_{name}" for name in re.findall(r"X\((\w+), 0x", text)}
         names |= set(re.findall(r"(?:#define|inline [\w ]+) (\w+)", text))
         names |= set(re.findall(r"^ +(\w+) = ", text, flags=re.M))
         names |= {f"{family.upper()}_FEATURE_{name}" for name in re.findall(r"X\((\w+)\)", text)}
@@ -60,4 +61,5 @@ def test_a_stray_name_is_noticed():
     assert strays("client/gpu/dev.c", '#include "proto/core/csf/registers.h"')
     assert strays("client/replay/jm/driver.c", "MALI_MCU_CONTROL")
     assert strays("client/replay/mali/control.c", "MALI_JS(0, 0)")
+    assert strays("client/gpu/sim.c", "write(V3D_MMU_CTL)") == {"V3D_MMU_CTL"}
     assert not strays("client/replay/csf/boot.c", "MALI_MCU_CONTROL, MALI_GPU_CMD")

@@ -17,6 +17,7 @@ _Static_assert(SCATTER *GATHER == 1, "they are inverses");
 
 struct cody_dram_run {
     size_t start, end;
+    bool in_a_row;
 };
 
 bool cody_dram_open(struct cody_dram *dram, unsigned address_bits, struct cody_error *error)
@@ -40,7 +41,7 @@ void cody_dram_close(struct cody_dram *dram)
     free(dram->runs);
 }
 
-bool cody_dram_alloc(struct cody_dram *dram, size_t size, size_t *offset)
+bool cody_dram_alloc(struct cody_dram *dram, size_t size, bool in_a_row, size_t *offset)
 {
     struct cody_dram_run *runs = dram->runs;
     size_t count = dram->run_count, at = 0, start = 0;
@@ -52,7 +53,7 @@ bool cody_dram_alloc(struct cody_dram *dram, size_t size, size_t *offset)
     dram->runs = runs;
     dram->run_count++;
     memmove(&runs[at + 1], &runs[at], (count - at) * sizeof(*runs));
-    runs[at] = (struct cody_dram_run){start, start + size};
+    runs[at] = (struct cody_dram_run){start, start + size, in_a_row};
     dram->used += size;
     if (dram->used > dram->peak)
         dram->peak = dram->used;
@@ -83,16 +84,27 @@ bool cody_dram_discard(struct cody_dram *dram, size_t offset, size_t size)
            !madvise(dram->gpu_view + offset, size, MADV_DONTNEED);
 }
 
-uint64_t cody_dram_physical(const struct cody_dram *dram, size_t offset)
+uint64_t cody_dram_physical(const struct cody_dram *dram, size_t offset, bool in_a_row)
 {
+    if (in_a_row)
+        return dram->base - SIZE + offset;
     return dram->base + offset / CODY_PAGE_SIZE * SCATTER % PAGES * CODY_PAGE_SIZE +
            offset % CODY_PAGE_SIZE;
+}
+
+/* Only what was allocated in a row is there, so that any other low address is a bus error. */
+static uint8_t *page_in_a_row(const struct cody_dram *dram, uint64_t offset)
+{
+    for (const struct cody_dram_run *run = dram->runs; run < dram->runs + dram->run_count; run++)
+        if (run->in_a_row && offset >= run->start && offset < run->end)
+            return dram->gpu_view + offset / CODY_PAGE_SIZE * CODY_PAGE_SIZE;
+    return NULL;
 }
 
 uint8_t *cody_dram_page(const struct cody_dram *dram, uint64_t physical)
 {
     if (physical - dram->base >= SIZE)
-        return NULL;
+        return page_in_a_row(dram, physical - (dram->base - SIZE));
     return dram->gpu_view +
            (physical - dram->base) / CODY_PAGE_SIZE * GATHER % PAGES * CODY_PAGE_SIZE;
 }

@@ -1,6 +1,6 @@
 /*
  * Opens a GPU by name and gives the port through which the replayer and GPUShim drive it.
- * "sim:PROFILE" is softmali, the simulated GPU (docs/softmali.md).
+ * "sim:PROFILE" is a simulated GPU (docs/softmali.md, docs/softv3d.md).
  * "drm:[PATH]" is a board's GPU, behind a render node of panfrost's or panthor's.
  * "dev:PATH" is a board's GPU, behind the kernel module (docs/boards.md).
  */
@@ -84,7 +84,7 @@ struct cody_gpu_listing {
     const char *model;
     unsigned architecture; /* its version, such as 9 */
     unsigned cores;
-    const char *generation; /* "Bifrost" or "Valhall" */
+    const char *generation; /* "Bifrost", "Valhall" or "V3D" */
 };
 
 /* Returns false past the last. */

@@ -121,23 +121,41 @@ static void port_wait_irq(void *context, uint32_t time_us)
     softgpu_advance(sim->model, time_us * NS_PER_US, SOFTGPU_ALL_LINES);
 }
 
+static bool port_reset(void *context)
+{
+    const struct sim *sim = context;
+
+    softgpu_power_cycle(sim->model);
+    return true;
+}
+
 static size_t offset_of(const struct sim *sim, const struct cody_dma *dma)
 {
     return dma->cpu - sim->dram.cpu_view;
 }
 
-static bool port_alloc(void *context, struct cody_dma *dma)
+/* A dma has a handle only if its pages are in a row. */
+static bool allocate(struct sim *sim, struct cody_dma *dma, bool in_a_row)
 {
-    struct sim *sim = context;
     size_t offset;
 
-    if (!cody_dram_alloc(&sim->dram, dma->size, &offset))
+    if (!cody_dram_alloc(&sim->dram, dma->size, in_a_row, &offset))
         return false;
     dma->cpu = sim->dram.cpu_view + offset;
-    dma->handle = NULL;
+    dma->handle = in_a_row ? sim : NULL;
     /* So that a client which counts on new memory being zero finds out. */
     memset(sim->dram.gpu_view + offset, LEFTOVER_BYTE, CODY_PAGE_SIZE);
     return true;
+}
+
+static bool port_alloc(void *context, struct cody_dma *dma)
+{
+    return allocate(context, dma, false);
+}
+
+static bool port_alloc_contiguous(void *context, struct cody_dma *dma)
+{
+    return allocate(context, dma, true);
 }
 
 static void port_free(void *context, const struct cody_dma *dma)
@@ -151,7 +169,7 @@ static uint64_t port_physical(void *context, const struct cody_dma *dma, size_t 
 {
     const struct sim *sim = context;
 
-    return cody_dram_physical(&sim->dram, offset_of(sim, dma) + offset);
+    return cody_dram_physical(&sim->dram, offset_of(sim, dma) + offset, dma->handle);
 }
 
 static void port_clean(void *context, const struct cody_dma *dma, size_t offset, size_t size)
@@ -199,6 +217,8 @@ static void describe(struct sim *sim, const struct softgpu_profile *profile)
         .clean = port_clean,
         .invalidate = port_invalidate,
         .wipe = port_wipe,
+        .reset = port_reset,
+        .alloc_contiguous = port_alloc_contiguous,
         .firmware = traits.firmware,
         .firmware_size = traits.firmware_size,
     };

@@ -63,6 +63,17 @@ struct cody_port {
     size_t firmware_size;
     /* Optional: takes the nano driver's place. Only that uses `read`, `write` and `physical`. */
     const struct cody_driver *driver;
+
+    /*
+     * For a GPU that has no reset of its own, as a V3D has none: stops it and resets all of it,
+     * between `take` and `release`. False if that has failed, and the GPU may still reach memory.
+     */
+    bool (*reset)(void *context);
+    /*
+     * For a GPU with a flat page table, as a V3D has: `alloc`, of pages that are in a row on the
+     * bus too. It may be NULL if those of `alloc` always are.
+     */
+    bool (*alloc_contiguous)(void *context, struct cody_dma *dma);
 };
 
 struct cody_host {

@@ -123,13 +123,13 @@ static char *path_from(const struct loading *loading, const char *value)
 
 static bool set_family(struct cody_config *config, const char *value, struct cody_error *error)
 {
-    static const char *const families[] = {"valhall", "bifrost", "csf"};
+    static const char *const families[] = {"valhall", "bifrost", "csf", "v3d"};
 
     for (size_t i = 0; i < CODY_COUNT(families); i++)
         if (!strcasecmp(value, families[i]))
             snprintf(config->family, sizeof(config->family), "%s", families[i]);
     return config->family[0] || !strcasecmp(value, "any") ||
-           cody_fail(error, "\"%.80s\" is not valhall, bifrost, csf or any", value);
+           cody_fail(error, "\"%.80s\" is not valhall, bifrost, csf, v3d or any", value);
 }
 
 static bool set_database(struct loading *loading, const char *value, struct cody_error *error)

@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "proto/core/gpu_model.h"
+#include "proto/core/names.h"
 #include "proto/net/channel.h"
 
 char *cody_gpu_label(const struct cody_gpu_identity *gpu, char label[CODY_GPU_LABEL_SIZE])
 {
-    snprintf(label, CODY_GPU_LABEL_SIZE, "%s%s (GPU_ID %08x) in %s",
-             gpu->simulated ? "simulated " : "", cody_gpu_model_of(gpu)->name,
+    snprintf(label, CODY_GPU_LABEL_SIZE, "%s%s (%s %08x) in %s", gpu->simulated ? "simulated " : "",
+             cody_gpu_model_of(gpu)->name, cody_gpu_id_name(gpu),
              gpu->features[CODY_FEATURE_GPU_ID], gpu->soc);
     for (char *at = label; *at; at++) /* the SoC's name is a client's word */
         if ((unsigned char)*at < ' ' || (unsigned char)*at > '~')
@@ -28,7 +29,7 @@ bool cody_gpu_check(const struct cody_gpu_identity *gpu, const char *family,
     if (!cody_gpu_model_of(gpu)->served)
         return cody_fail(error,
                          "the %s is not supported: this cloud records for the Mali-G31, "
-                         "G52, G57, G72 and G610",
+                         "G52, G57, G72 and G610, and the V3D 4.2",
                          label);
     if (cody_gpu_model_of(gpu)->family != gpu->family)
         return cody_fail(error, "there is no %s: that model is not a %s GPU", label, own);

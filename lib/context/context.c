@@ -49,11 +49,11 @@ static bool open_gpu(struct cody_context *context, struct cody_error *error)
     const struct cody_gpu_identity *identity = cody_gpu_identity(gpu);
 
     context->port = cody_gpu_port(gpu);
-    context->info =
-        (struct cody_context_info){.gpu = cody_gpu_name(gpu),
-                                   .model = cody_gpu_model_of(identity)->name,
-                                   .cores = (unsigned)__builtin_popcount(cody_gpu_cores(identity)),
-                                   .simulated = identity->simulated};
+    context->info = (struct cody_context_info){
+        .gpu = cody_gpu_name(gpu),
+        .model = cody_gpu_model_of(identity)->name,
+        .cores = (unsigned)__builtin_popcount(cody_gpu_architecture(identity).cores),
+        .simulated = identity->simulated};
     return true;
 }
 

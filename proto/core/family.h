@@ -8,25 +8,27 @@
 #include "proto/core/action.h"
 #include "proto/core/identity.h"
 
-/* X(NAME, name). Firmware that links one family defines CODY_ONLY_JM or CODY_ONLY_CSF. */
+/* X(NAME, name). Firmware that links one family defines CODY_ONLY_ and its NAME. */
 #if defined(CODY_ONLY_JM)
 #define CODY_LINKED_FAMILIES(X) X(JM, jm)
 #elif defined(CODY_ONLY_CSF)
 #define CODY_LINKED_FAMILIES(X) X(CSF, csf)
+#elif defined(CODY_ONLY_V3D)
+#define CODY_LINKED_FAMILIES(X) X(V3D, v3d)
 #else
-#define CODY_LINKED_FAMILIES(X) X(JM, jm) X(CSF, csf)
+#define CODY_LINKED_FAMILIES(X) X(JM, jm) X(CSF, csf) X(V3D, v3d)
 #endif
 
 struct cody_architecture {
     const char *route; /* which of a cloud's nodes serve it */
     const char *name;
     unsigned version;
+    uint32_t cores; /* a bit for each */
 };
 
 struct cody_family {
     const uint16_t *feature_regs; /* the register that holds each of an identity's features */
     uint8_t feature_count;
-    uint8_t cores_feature;   /* the one that has a bit for each core */
     const char *target;      /* what the compiler lowers its plans for (workload/target.c) */
     uint32_t registers_size; /* the bytes of them that a port has to reach */
 
@@ -50,12 +52,6 @@ bool cody_gpu_feature(const struct cody_gpu_identity *gpu, uint32_t reg, uint32_
 static inline struct cody_architecture cody_gpu_architecture(const struct cody_gpu_identity *gpu)
 {
     return cody_family_of(gpu)->architecture(gpu);
-}
-
-/* A bit for each core. */
-static inline uint32_t cody_gpu_cores(const struct cody_gpu_identity *gpu)
-{
-    return gpu->features[cody_family_of(gpu)->cores_feature];
 }
 
 #endif

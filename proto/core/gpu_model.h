@@ -5,7 +5,7 @@
 #include "proto/core/identity.h"
 
 struct cody_gpu_model {
-    uint16_t product;
+    uint32_t id, id_mask; /* an identity's first feature, and the bits of it that matter */
     bool served;
     enum cody_family_id family;
     const char *name;

@@ -17,6 +17,7 @@ static const struct cody_soc socs[] = {
     {"mt8183", "bifrost", CODY_FAMILY_JM, 0},
     {"hikey960", "bifrost", CODY_FAMILY_JM, 0},
     {"rk3588", "csf", CODY_FAMILY_CSF, 0},
+    {"bcm2711", "v3d", CODY_FAMILY_V3D, 0},
 };
 
 const struct cody_soc *cody_soc_find(const char *name)

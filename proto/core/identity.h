@@ -9,6 +9,7 @@
 enum cody_family_id {
     CODY_FAMILY_JM,  /* Malis with a job manager */
     CODY_FAMILY_CSF, /* Malis with a command stream front end */
+    CODY_FAMILY_V3D, /* Broadcom's V3D */
     CODY_FAMILIES
 };
 
@@ -52,7 +53,7 @@ const struct cody_soc *cody_soc_find(const char *name);
 /* An identity without its features. A SoC that is not on the list has a job manager. */
 struct cody_gpu_identity cody_gpu_in_soc(const char *soc, bool simulated);
 bool cody_gpu_has_quirk(const struct cody_gpu_identity *gpu, enum cody_soc_quirk quirk);
-/* The name by which a cloud routes it to a node: "valhall", "bifrost" or "csf". */
+/* The name by which a cloud routes it to a node: "valhall", "bifrost", "csf" or "v3d". */
 const char *cody_gpu_family(const struct cody_gpu_identity *gpu);
 
 #define CODY_GPU_IDENTITY_SIZE (4u * CODY_FEATURES + CODY_SOC_NAME_SIZE + 1u)

@@ -19,3 +19,10 @@ const struct cody_register_name *cody_register_find(const struct cody_gpu_identi
     }
     return NULL;
 }
+
+const char *cody_gpu_id_name(const struct cody_gpu_identity *gpu)
+{
+    uint32_t reg = cody_family_of(gpu)->feature_regs[CODY_FEATURE_GPU_ID];
+
+    return cody_register_find(gpu, reg, &(unsigned){0})->name;
+}

@@ -19,5 +19,7 @@ CODY_LINKED_FAMILIES(CODY_DECLARE_NAMES)
 /* NULL for a register without a name. `unit` is set only if there are several. */
 const struct cody_register_name *cody_register_find(const struct cody_gpu_identity *gpu,
                                                     uint32_t reg, unsigned *unit);
+/* That of the register which names the model, such as "GPU_ID". */
+const char *cody_gpu_id_name(const struct cody_gpu_identity *gpu);
 
 #endif

@@ -72,7 +72,7 @@ def test_another_encoding_is_refused(cody, encoding, line):
     ("queue", 7, "expected [SECTION], KEY = VALUE"),
     ("[pool]\nwarm = 1", 8, "unknown section [pool]"),
     ("[pools] warm = 1", 7, "alone on its line"),
-    ("[server]\nfamily = midgard", 8, "not valhall, bifrost, csf or any"),
+    ("[server]\nfamily = midgard", 8, "not valhall, bifrost, csf, v3d or any"),
     ("[server]\nmonitor = 9000", 8, "not HOST:PORT"),
     ("[store]\ndatabase = mysql://me:secret@db/cody", 8, "expected a path or postgresql://"),
     ("[manufacturer acme]\ntenant = a", 8, "needs a ca and a tenant"),

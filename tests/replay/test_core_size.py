@@ -9,7 +9,7 @@ from harness import ROOT
 FORMATS = ("action", "binding", "cursor", "family", "fields", "identity", "recording", "status",
            "weights")
 # Each family's folders in client/replay/, and the most lines that a core with it may have.
-FAMILIES = {"jm": (("mali", "jm"), 3600), "csf": (("mali", "csf"), 4150)}
+FAMILIES = {"jm": (("mali", "jm"), 3600), "csf": (("mali", "csf"), 4150), "v3d": (("v3d",), 3300)}
 
 
 def sources_of(family):

@@ -14,7 +14,8 @@ static const uint16_t feature_regs[] = {CSF_IDENTITY(OFFSET)};
 static struct cody_architecture architecture(const struct cody_gpu_identity *gpu)
 {
     return (struct cody_architecture){"csf", "Valhall",
-                                      MALI_ARCHITECTURE(gpu->features[CSF_FEATURE_GPU_ID])};
+                                      MALI_ARCHITECTURE(gpu->features[CSF_FEATURE_GPU_ID]),
+                                      gpu->features[CSF_FEATURE_SHADER_PRESENT_LO]};
 }
 
 static bool starts_job(const struct cody_action *action)
@@ -35,7 +36,6 @@ static bool is_drivers(const struct cody_action *action)
 const struct cody_family cody_csf_family = {
     .feature_regs = feature_regs,
     .feature_count = CSF_FEATURES,
-    .cores_feature = CSF_FEATURE_SHADER_PRESENT_LO,
     .target = "mali",
     .registers_size = CSF_REGS_SIZE,
     .architecture = architecture,

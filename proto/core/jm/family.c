@@ -11,10 +11,11 @@ static const uint16_t feature_regs[] = {JM_IDENTITY(OFFSET)};
 static struct cody_architecture architecture(const struct cody_gpu_identity *gpu)
 {
     unsigned version = MALI_ARCHITECTURE(gpu->features[JM_FEATURE_GPU_ID]);
+    uint32_t cores = gpu->features[JM_FEATURE_SHADER_PRESENT_LO];
 
     return version >= MALI_FIRST_VALHALL
-               ? (struct cody_architecture){"valhall", "Valhall", version}
-               : (struct cody_architecture){"bifrost", "Bifrost", version};
+               ? (struct cody_architecture){"valhall", "Valhall", version, cores}
+               : (struct cody_architecture){"bifrost", "Bifrost", version, cores};
 }
 
 static bool starts_job(const struct cody_action *action)
@@ -40,7 +41,6 @@ static bool shows_failure(uint32_t reg, uint32_t result)
 const struct cody_family cody_jm_family = {
     .feature_regs = feature_regs,
     .feature_count = JM_FEATURES,
-    .cores_feature = JM_FEATURE_SHADER_PRESENT_LO,
     .target = "mali",
     .registers_size = MALI_REGS_SIZE,
     .architecture = architecture,
