@@ -32,6 +32,7 @@ variable "families" {
     valhall = { count = 2, port = 7451, monitor = 7461 }
     bifrost = { count = 2, port = 7452, monitor = 7462 }
     csf     = { count = 2, port = 7453, monitor = 7463 }
+    v3d     = { count = 2, port = 7454, monitor = 7464 }
   }
 }
 

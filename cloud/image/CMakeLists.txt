@@ -1,10 +1,12 @@
 add_custom_command(OUTPUT stock.plan COMMAND cody-stock stock.plan DEPENDS cody-stock VERBATIM)
+add_custom_command(OUTPUT stock-v3d.plan
+  COMMAND cody pack ${PROJECT_SOURCE_DIR}/examples/training/step.json -o stock-v3d.plan DEPENDS cody VERBATIM)
 
 # The script keeps its own cache, so it runs at every build and mostly finds nothing to do.
 add_custom_target(cody-image ALL
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build.sh ${PROJECT_BINARY_DIR} stock.plan
           "$<$<TARGET_EXISTS:cody-instrument>:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cody-instrument>"
-  DEPENDS stock.plan COMMENT "Checking the guest image" VERBATIM)
+  DEPENDS stock.plan stock-v3d.plan COMMENT "Checking the guest image" VERBATIM)
 if(CODY_INSTRUMENT)
   add_dependencies(cody-image cody-instrument)
 endif()

@@ -3,20 +3,24 @@
 #
 # Makes the guest image in the cache, and links BUILD/share/cody/image to it. Each stage is cached
 # under a digest of its sources, so a stage is made again only when they change. The pass is needed
-# only while the cache lacks the rewritten drivers. STOCK is the plan of the kernels to compile ahead.
+# only while the cache lacks the rewritten drivers. STOCK is the plan of the kernels to compile ahead
+# for a Mali. Those for a V3D lie beside it, under a name that ends in -v3d.plan.
 # shellcheck source=cloud/image/common.sh
 source "$(dirname "$0")/common.sh"
 
 (($# > 1)) || die "usage: build.sh BUILD STOCK [CODY-INSTRUMENT]"
 build=$(realpath "$1")
 stock=$(realpath "$2")
+v3d_stock=${stock%.plan}-v3d.plan
 pass=${3:+$(realpath "$3")}
 link=$build/share/cody/image
 cd "$root"
 
 machine=virt-7.2,gic-version=3,its=off,acpi=off,highmem=off,dtb-randomness=off
 stock_modules=(virtio_blk crc32c_generic erofs fixed drm_shmem_helper gpu-sched drm_gpuvm)
-drivers=(panfrost panthor) # in the order of the families
+drivers=(panfrost panthor v3d) # in the order of the families
+# DriverShim's folders for each.
+declare -A folders=([panfrost]='mali panfrost' [panthor]='mali panthor' [v3d]=v3d)
 declare -A rewritten modules
 shim=cloud/guest/drivershim
 kept=32 # of each of our own stages
@@ -45,9 +49,10 @@ build_module() {
     local work=$1/work source name
     mkdir -p "$work/shim"
     cp "${rewritten[$driver]}"/*.c "${shim_sources[@]}" "$shim"/*.c "$work"
-    cp "$shim/$driver"/*.c "$work/shim"
+    cp "${own_sources[@]}" "$work/shim"
     {
         echo "obj-m := $driver.o"
+        echo "ccflags-y := -I$kernel/drivers/$driver"
         for source in "$work"/*.c "$work"/shim/*.c; do
             name=${source#"$work/"}
             echo "$driver-y += ${name%.c}.o"
@@ -58,20 +63,26 @@ build_module() {
     } >"$work/Kbuild"
     # Kbuild cannot version the one symbol that the preprocessed panfrost exports; nothing imports it.
     cloud/image/module.sh build "$work" \
-        "KCPPFLAGS=-ffile-prefix-map=$work/= -ffile-prefix-map=$root/=" 2>&1 | sed '/_pm_ops"/d'
+        "KCPPFLAGS=-ffile-prefix-map=$work/= -ffile-prefix-map=$root/= -ffile-prefix-map=$kernel/=" 2>&1 |
+        sed '/_pm_ops"/d'
     mv "$work/$driver.ko" "$1"
     rm -r "$work"
 }
 
 make_module() {
-    local inputs stage
+    local inputs stage name own_sources=() descriptions=()
+    for name in ${folders[$driver]}; do
+        own_sources+=("$shim/$name"/*.c)
+        descriptions+=("$shim/$name/redirect.driver")
+    done
     mapfile -t inputs < <(with_headers "$shim/$driver/redirect.h" speculation/hooks.h)
-    stage=$(stage_name driver "$kernel $driver $(declare -f rewrite_driver)" instrument \
-        cloud/image/module.sh "$shim"/{,"$driver"/}redirect.driver "${inputs[@]}")
+    stage=$(stage_name driver "$kernel $driver $(declare -f rewrite_driver)" \
+        instrument/{CMakeLists.txt,*.cpp,*.h,linux.driver,"$driver".*} cloud/image/module.sh \
+        "${descriptions[@]}" "${inputs[@]}")
     [[ $pass || -d $cache/$stage ]] ||
         die "the cache has no driver that was rewritten from these sources: build with -DCODY_INSTRUMENT=ON"
     rewritten[$driver]=$(cached "$stage" rewrite_driver)
-    mapfile -t inputs < <(with_headers "${shim_sources[@]}" "$shim"/{,"$driver"/}*.c)
+    mapfile -t inputs < <(with_headers "${shim_sources[@]}" "$shim"/*.c "${own_sources[@]}")
     stage=$(stage_name module "${rewritten[$driver]} $(declare -f build_module)" "${inputs[@]}")
     modules[$driver]=$(cached "$stage" build_module)
 }
@@ -89,6 +100,7 @@ make_initrd() {
     for name in "${drivers[@]}"; do cp "${modules[$name]}/$name.ko" "$tree"; done
     add_firmware "$tree/firmware"
     cp "$stock" "$tree/stock.plan"
+    cp "$v3d_stock" "$tree/stock-v3d.plan"
     for name in "${stock_modules[@]}"; do add_module "$tree/modules" "$name"; done
     archive "$tree" >"$1/initrd"
     rm -r "$tree"
@@ -140,9 +152,9 @@ write_lint_database() {
     [[ $(cat "$folder/made-for" 2>/dev/null) != "${modules[*]}" ]] || return 0
     flags+=" -idirafter $kernel/common/include/uapi"
     mkdir -p "$folder" "$folder-kernel"
-    cloud/image/module.sh database "$kernel/drivers/panfrost" "$shim"/{,*/}*.c \
+    cloud/image/module.sh database "$kernel/drivers/v3d" "$shim"/{,*/}*.c \
         >"$folder-kernel/compile_commands.json"
-    for file in cloud/guest/runner/{guest,objects,stock}.c cloud/image/firmware.c \
+    for file in cloud/guest/runner/{guest,mali,stock,v3d}.c cloud/image/firmware.c \
         tests/vm/misbehave.c; do
         printf '{"directory": "%s", "file": "%s", "command": "cc %s -c %s"}\n' \
             "$root" "$file" "$flags" "$file"
@@ -174,7 +186,7 @@ mapfile -t inputs < <(with_headers "${runner_sources[@]}")
 runner=$(cached "$(stage_name runner "$rootfs $(declare -f cross_compile)" cloud/image/runner.sh \
     "${inputs[@]}")" build_runner)
 mapfile -t inputs < <(with_headers "${firmware_sources[@]}")
-image=$(cached "$(stage_name image "${modules[*]} $runner $(sha256sum <"$stock")" \
+image=$(cached "$(stage_name image "${modules[*]} $runner $(cat "$stock" "$v3d_stock" | sha256sum)" \
     cloud/image/{build,common}.sh cloud/guest/{cmdline,init} devicetrees "${inputs[@]}")" assemble)
 
 ln -sfnT "$image" "$link"

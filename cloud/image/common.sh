@@ -121,7 +121,7 @@ add_folder() {
     gles_packages=(libegl1 libegl-mesa0 libgles2 mesa-libgallium)
     client_packages=(libcjson1 libexif12 libjpeg62-turbo libjson-c5 libpcre2-8-0 libpng16-16t64
         libprotobuf-c1 libssl3t64 libuv1t64 libzimg2)
-    runner_sources=(cloud/guest/runner/{glsl,guest,objects,runner,stock}.c
+    runner_sources=(cloud/guest/runner/{glsl,guest,mali,runner,stock,v3d}.c
         base/{error,file,memory}.c
         proto/core/{binding,cursor,fields,plan,plan_{decode,dispatch},type_name}.c)
     firmware_sources=(cloud/image/firmware.c softmali/csf/stub.c)

@@ -4,7 +4,8 @@
 #
 # `build` runs Kbuild on FOLDER, which has a Kbuild file or a Makefile, for the kernel of kernel.sh.
 # `database` compiles nothing, and prints a compilation database in which the files are compiled as
-# `build` would compile a module named like FOLDER. Includes may start from this tree's root.
+# `build` would compile a module named like FOLDER. Includes may start from this tree's root,
+# and in a database from FOLDER.
 # shellcheck source=cloud/image/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -51,7 +52,7 @@ json() {
 database() {
     local words word arguments='' file separator='['
     words=$(compiler_words "$(basename "$folder")")
-    while read -r word; do arguments+="$(json "$word"), "; done <<<"$words"
+    while read -r word; do arguments+="$(json "$word"), "; done <<<"$words"$'\n'"-I$folder"
     for file; do
         file=$(json "$(realpath "$file")")
         printf '%s{"directory": %s, "file": %s,\n  "arguments": [%s"-c", %s]}' "$separator" \

@@ -12,7 +12,7 @@ link=$(realpath "$1")/share/cody/image
 [[ -f $link/manifest ]] || die "there is no guest image to start from: run ./dev build"
 base=$(realpath "$link")
 cd "$root"
-sources=(cloud/guest/runner/{guest,objects,opencl,opencl_{arguments,build,describe}}.c
+sources=(cloud/guest/runner/{guest,mali,opencl,opencl_{arguments,build,describe},v3d}.c
     base/{error,file,memory}.c
     proto/core/{binding,cursor,fields,plan,plan_{decode,dispatch},type_name}.c)
 

@@ -5,6 +5,7 @@
 
 #include "base/paths.h"
 #include "cloud/node/log.h"
+#include "cloud/node/models.h"
 #include "proto/core/plan.h"
 
 #define FOLDER "../share/cody/image-opencl"
@@ -117,12 +118,14 @@ static bool build(struct cody_images *images, struct cody_error *error)
 
 const struct cody_image *cody_images_choose(struct cody_images *images,
                                             const struct cody_image *usual,
-                                            const struct cody_buffer *plan, bool *building,
+                                            const struct cody_hello *hello, bool *building,
                                             struct cody_error *error)
 {
     *building = false;
-    if (!is_opencl(plan))
+    if (!is_opencl(&hello->plan))
         return usual;
+    if (!cody_gpu_check_opencl(&hello->gpu, error))
+        return NULL;
     if (images->opencl)
         return images->opencl;
     char *manifest = cody_program_path(FOLDER "/manifest", error);

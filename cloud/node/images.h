@@ -4,6 +4,7 @@
 
 #include <uv.h>
 
+#include "cloud/session/hello.h"
 #include "cloud/vm/image.h"
 
 struct cody_images {
@@ -21,12 +22,12 @@ struct cody_images {
 };
 
 /*
- * Gives `usual` unless the encoded plan is in OpenCL C. NULL with `*building` set means that the
+ * Gives `usual` unless the hello's plan is in OpenCL C. NULL with `*building` set means that the
  * caller should ask again later. Either way `error` says why.
  */
 const struct cody_image *cody_images_choose(struct cody_images *images,
                                             const struct cody_image *usual,
-                                            const struct cody_buffer *plan, bool *building,
+                                            const struct cody_hello *hello, bool *building,
                                             struct cody_error *error);
 /* Ends a build, so that the loop can end. */
 void cody_images_stop(struct cody_images *images);

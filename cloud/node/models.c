@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "proto/core/family.h"
 #include "proto/core/gpu_model.h"
 #include "proto/core/names.h"
 #include "proto/net/channel.h"
@@ -45,4 +46,12 @@ bool cody_gpu_check(const struct cody_gpu_identity *gpu, const char *family,
                          "load balancer",
                          family, label);
     return true;
+}
+
+/* Elsewhere rusticl has 32-bit pointers and smaller workgroups than a plan may count on. */
+bool cody_gpu_check_opencl(const struct cody_gpu_identity *gpu, struct cody_error *error)
+{
+    return !strcmp(cody_family_of(gpu)->target, "mali") ||
+           cody_fail(error, "OpenCL kernels run only on a Mali; on a %s, use GLSL",
+                     cody_gpu_model_of(gpu)->name);
 }

@@ -12,5 +12,6 @@ char *cody_gpu_label(const struct cody_gpu_identity *gpu, char label[CODY_GPU_LA
 /* Whether a node that serves `family`, or with "" any, can record for this GPU. */
 bool cody_gpu_check(const struct cody_gpu_identity *gpu, const char *family,
                     struct cody_error *error);
+bool cody_gpu_check_opencl(const struct cody_gpu_identity *gpu, struct cody_error *error);
 
 #endif

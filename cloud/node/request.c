@@ -74,7 +74,7 @@ static void take_hello(struct cody_request *request, const Cody__Hello *hello)
     bool building;
 
     request->image = cody_images_choose(&request->node->images, request->node->image,
-                                        &request->hello.plan, &building, &error);
+                                        &request->hello, &building, &error);
     if (!request->image) {
         if (building)
             cody_request_busy(request, error.text);

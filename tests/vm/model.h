@@ -7,7 +7,10 @@
 
 struct model {
     struct cody_gpu_identity gpu;
-    /* "", or how every job ends: "job-fault", "stopped", "page-fault" or "hang"; or "no-power" */
+    /*
+     * "", or how every job ends: "page-fault" or "hang", on a Mali "job-fault" or "stopped", and on
+     * a V3D "graphics". Or a Mali's "no-power".
+     */
     const char *fault;
     unsigned sound_jobs; /* that end well before any of that */
     unsigned jobs;

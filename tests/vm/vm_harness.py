@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -18,13 +19,13 @@ WRITE, READ, POLL, WAIT_IRQ, DELAY, ATTACH, MAP, UNMAP, UPLOAD, BIND, SUBMIT = r
 PAGE = 4096
 
 
-def derive_image(base, folder, name):
-    """Makes `folder` an image like `base`, in whose initrd the folder's file `name` stands.
+def derive_image(base, folder, *names):
+    """Makes `folder` an image like `base`, in whose initrd the folder's files `names` stand.
 
     The kernel unpacks archives in turn, so one more replaces a file.
     """
-    archive = subprocess.run(["cpio", "--quiet", "-o", "-H", "newc"], input=name.encode(),
-                             cwd=folder, capture_output=True, check=True).stdout
+    archive = subprocess.run(["cpio", "--quiet", "-o", "-H", "newc"], cwd=folder, check=True,
+                             input="\n".join(names).encode(), capture_output=True).stdout
     initrd = (base / "initrd").read_bytes() + archive
     (folder / "initrd").write_bytes(initrd)
     (folder / "initrd").chmod(0o644)
@@ -43,7 +44,8 @@ def light_image():
             (new := Path(scratch, "image")).mkdir()
             subprocess.run([CODY, "pack", slow_plan(Path(scratch), 1), "-o", new / "stock.plan"],
                            check=True)
-            derive_image(IMAGE, new, "stock.plan")
+            shutil.copy(new / "stock.plan", new / "stock-v3d.plan")
+            derive_image(IMAGE, new, "stock.plan", "stock-v3d.plan")
             with suppress(OSError):  # another process was first
                 new.rename(folder)
     return folder

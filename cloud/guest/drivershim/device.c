@@ -3,6 +3,7 @@
 #include <linux/console.h>
 #include <linux/pm_runtime.h>
 
+#include "cloud/guest/drivershim/redirect.h"
 #include "cloud/guest/drivershim/shim.h"
 
 /*
@@ -41,4 +42,12 @@ const struct drm_driver *cody_device_interpose(const struct drm_driver *original
     /* Never put: a suspend would come at a time that the clock chooses. */
     pm_runtime_get_noresume(parent);
     return &driver;
+}
+
+void *cody_shim_devm_drm_dev_alloc(struct device *parent, const struct drm_driver *original,
+                                   size_t size, size_t offset)
+{
+    const struct drm_driver *driver = cody_device_interpose(original, parent);
+
+    return IS_ERR(driver) ? ERR_CAST(driver) : __devm_drm_dev_alloc(parent, driver, size, offset);
 }

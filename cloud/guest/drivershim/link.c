@@ -167,7 +167,7 @@ void cody_link_add(const struct cody_action *action)
     struct cody_writer writer;
 
     if (waiting) {
-        cody_link_fail("the workload cannot be recorded: it used the GPU from two threads at once");
+        cody_link_fail(CODY_REFUSAL "it used the GPU from two threads at once");
         return;
     }
     writer = (struct cody_writer){end, room()};

@@ -8,28 +8,33 @@
  *
  * Until the first job the GPU has no address space, and the driver flushes nothing when it maps. So
  * a MAP waits for that job or for its BIND, and an object that has gone by then leaves no trace.
+ *
+ * An object that is mapped on demand waits for the first job that names it. If the CPU has written
+ * it by then, it holds code or uniforms and the GPU may only read it, so the CPU may go on to add
+ * to it between jobs.
  */
+#include <drm/drm_gem.h>
 #include <drm/drm_vma_manager.h>
 #include <linux/bitmap.h>
-#include <linux/iommu.h>
 #include <linux/mm.h>
-#include <linux/scatterlist.h>
 #include <linux/xarray.h>
 
-#include "cloud/guest/drivershim/redirect.h"
 #include "cloud/guest/drivershim/shim.h"
 
-#define REFUSAL "the workload cannot be recorded: "
+#define PAGE_BITS (PAGE_SIZE * BITS_PER_BYTE)
+#define DATA_ACCESS (CODY_ACCESS_READ | CODY_ACCESS_WRITE)
+#define CODE_ACCESS (CODY_ACCESS_READ | CODY_ACCESS_EXECUTE)
 
 struct mapping {
     struct drm_gem_object *object;
     u64 va;
-    u32 access;
+    u32 access; /* on demand, 0 until it is decided */
     unsigned jobs_before; /* the jobs that had started when it was mapped */
-    bool is_sent, is_bound;
+    bool is_on_demand, is_sent, is_bound;
     struct list_head unsent; /* in unsent_mappings until its MAP has been added */
     struct xarray pages;     /* those that the CPU has touched */
     struct xarray shelved;   /* by shelf_key() */
+    struct xarray uploaded; /* as the GPU has them, while it stays with the CPU */
     struct list_head dirty;  /* in dirty_mappings while there are any */
 };
 
@@ -37,8 +42,6 @@ static DEFINE_XARRAY(by_address); /* GPU page number of the start */
 static DEFINE_XARRAY(by_object);  /* object_key() */
 static LIST_HEAD(dirty_mappings);
 static LIST_HEAD(unsent_mappings);
-static struct io_pgtable_ops *the_space;
-static struct drm_gem_object *about_to_map;
 static unsigned jobs_started;
 static bool job_runs;
 static struct drm_gem_object *(*driver_create_object)(struct drm_device *device, size_t size);
@@ -48,32 +51,24 @@ static unsigned long object_key(struct drm_gem_object *object)
     return drm_vma_node_start(&object->vma_node);
 }
 
+/* Whether no job can have written it, however many have run. */
+static bool stays_with_cpu(const struct mapping *mapping)
+{
+    return mapping->is_on_demand && !(mapping->is_sent && (mapping->access & CODY_ACCESS_WRITE));
+}
+
 static void send_map(struct mapping *mapping)
 {
     if (mapping->is_sent)
         return;
     list_del_init(&mapping->unsent);
     mapping->is_sent = true;
+    if (!mapping->access)
+        mapping->access = list_empty(&mapping->dirty) ? DATA_ACCESS : CODE_ACCESS;
     cody_link_add(&(struct cody_action){.op = CODY_OP_MAP,
                                         .va = mapping->va,
                                         .size = mapping->object->size,
                                         .value = mapping->access});
-}
-
-/* Adds an UPLOAD for each page that is not all zeros, in the order of addresses. */
-static void upload(struct mapping *mapping)
-{
-    struct cody_action action = {
-        .op = CODY_OP_UPLOAD, .flags = CODY_LIVE_PAGES, .length = PAGE_SIZE};
-    unsigned long index;
-    struct page *page;
-
-    xa_for_each (&mapping->pages, index, page) {
-        action.va = mapping->va + (index << PAGE_SHIFT);
-        action.data = page_address(page);
-        if (memchr_inv(action.data, 0, PAGE_SIZE))
-            cody_link_add(&action);
-    }
 }
 
 static void free_pages_of(struct xarray *pages)
@@ -97,11 +92,55 @@ static struct page *page_at(struct xarray *pages, unsigned long index)
     return page && !xa_err(xa_store(pages, index, page, GFP_KERNEL)) ? page : NULL;
 }
 
+/* Mesa writes each byte of its pools once, so two copies of a page never disagree on it. */
+static bool merge_page(struct page *into, struct page *from)
+{
+    if (into)
+        bitmap_or(page_address(into), page_address(into), page_address(from), PAGE_BITS);
+    return into;
+}
+
 static struct page *touch_page(struct mapping *mapping, unsigned long index)
 {
+    struct page *before = xa_load(&mapping->uploaded, index);
+    struct page *page = page_at(&mapping->pages, index);
+
     if (list_empty(&mapping->dirty))
         list_add_tail(&mapping->dirty, &dirty_mappings);
-    return page_at(&mapping->pages, index);
+    if (before)
+        merge_page(page, before);
+    return page;
+}
+
+/* A recording holds only the bytes of a page that are not zero, so the CPU may only add to it. */
+static void remember_upload(struct mapping *mapping, unsigned long index, struct page *page)
+{
+    struct page *before = page_at(&mapping->uploaded, index);
+
+    if (!before)
+        cody_link_fail("the guest ran out of memory");
+    else if (!bitmap_subset(page_address(before), page_address(page), PAGE_BITS))
+        cody_link_fail(CODY_REFUSAL "the CPU overwrote GPU memory at %#llx that a job had used",
+                       mapping->va + (index << PAGE_SHIFT));
+    merge_page(before, page);
+}
+
+/* Adds an UPLOAD for each page that is not all zeros, in the order of addresses. */
+static void upload(struct mapping *mapping)
+{
+    struct cody_action action = {
+        .op = CODY_OP_UPLOAD, .flags = CODY_LIVE_PAGES, .length = PAGE_SIZE};
+    unsigned long index;
+    struct page *page;
+
+    xa_for_each (&mapping->pages, index, page) {
+        action.va = mapping->va + (index << PAGE_SHIFT);
+        action.data = page_address(page);
+        if (stays_with_cpu(mapping))
+            remember_upload(mapping, index, page);
+        if (memchr_inv(action.data, 0, PAGE_SIZE))
+            cody_link_add(&action);
+    }
 }
 
 static void take_pages(struct mapping *mapping)
@@ -118,15 +157,6 @@ static void take_pages(struct mapping *mapping)
 static unsigned long shelf_key(unsigned shelf, u32 index)
 {
     return (unsigned long)shelf << 32 | index;
-}
-
-/* Mesa writes each byte of its pools once, so two shelves never both have it. */
-static bool merge_page(struct page *into, struct page *from)
-{
-    if (into)
-        bitmap_or(page_address(into), page_address(into), page_address(from),
-                  PAGE_SIZE * BITS_PER_BYTE);
-    return into;
 }
 
 int cody_memory_shelve(unsigned shelf)
@@ -203,6 +233,8 @@ void cody_memory_start_job(void)
     job_runs = true;
     cody_memory_send_maps();
     list_for_each_entry_safe (mapping, next, &dirty_mappings, dirty) {
+        if (!mapping->is_sent)
+            continue;
         upload(mapping);
         take_pages(mapping);
     }
@@ -219,7 +251,7 @@ static const char *objection_to_access(const struct mapping *mapping)
         return "while a job was running";
     if (mapping->is_bound)
         return "in a data buffer, whose contents exist only at replay";
-    if (mapping->jobs_before != jobs_started)
+    if (mapping->jobs_before != jobs_started && !stays_with_cpu(mapping))
         return "after a job could have written it, which would bake dry-run data into the "
                "recording";
     return NULL;
@@ -237,7 +269,7 @@ static vm_fault_t on_fault(struct vm_fault *fault)
         return VM_FAULT_SIGBUS;
     objection = objection_to_access(mapping);
     if (objection) {
-        cody_link_fail(REFUSAL "the CPU %s GPU memory at %#llx %s",
+        cody_link_fail(CODY_REFUSAL "the CPU %s GPU memory at %#llx %s",
                        fault->flags & FAULT_FLAG_WRITE ? "wrote" : "read",
                        mapping->va + (index << PAGE_SHIFT), objection);
         return VM_FAULT_SIGBUS;
@@ -277,92 +309,82 @@ void cody_memory_interpose(struct drm_driver *driver)
     driver->gem_create_object = create_object;
 }
 
-/* The driver asks for an object's pages only to map them. It gets one range, with none behind. */
-struct sg_table *cody_shim_drm_gem_shmem_get_pages_sgt(struct drm_gem_shmem_object *shmem)
-{
-    static struct scatterlist range;
-    static struct sg_table table = {.sgl = &range, .nents = 1};
-
-    about_to_map = &shmem->base;
-    sg_init_table(&range, 1);
-    sg_dma_len(&range) = about_to_map->size;
-    return &table;
-}
-
-static int add_mapping(struct drm_gem_object *object, u64 va, int protection)
+/* Returns NULL once it has ended the run. */
+static struct mapping *add_mapping(struct drm_gem_object *object, u64 va)
 {
     struct mapping *mapping = kzalloc(sizeof(*mapping), GFP_KERNEL);
 
-    if (!mapping)
-        return -ENOMEM;
-    mapping->object = object;
-    mapping->va = va;
-    mapping->access = (protection & IOMMU_READ ? CODY_ACCESS_READ : 0) |
-                      (protection & IOMMU_WRITE ? CODY_ACCESS_WRITE : 0) |
-                      (protection & IOMMU_NOEXEC ? 0 : CODY_ACCESS_EXECUTE);
-    mapping->jobs_before = jobs_started;
-    xa_init(&mapping->pages);
-    xa_init(&mapping->shelved);
-    INIT_LIST_HEAD(&mapping->dirty);
-    list_add_tail(&mapping->unsent, &unsent_mappings);
-    return xa_insert(&by_address, va >> PAGE_SHIFT, mapping, GFP_KERNEL)
-               ?: xa_insert(&by_object, object_key(object), mapping, GFP_KERNEL);
-}
-
-/* Maps the whole object at the driver's first call, which leaves it no reason for a second. */
-static int map_pages(struct io_pgtable_ops *space, unsigned long va, phys_addr_t physical,
-                     size_t page_size, size_t count, int protection, gfp_t gfp, size_t *mapped)
-{
-    struct drm_gem_object *object = about_to_map;
-
-    about_to_map = NULL;
-    if (!object) {
-        cody_link_fail(REFUSAL "it grows a heap on GPU page faults, which depend on its data");
-        return -EINVAL;
+    if (mapping) {
+        mapping->object = object;
+        mapping->va = va;
+        mapping->jobs_before = jobs_started;
+        xa_init(&mapping->pages);
+        xa_init(&mapping->shelved);
+        xa_init(&mapping->uploaded);
+        INIT_LIST_HEAD(&mapping->dirty);
+        INIT_LIST_HEAD(&mapping->unsent);
     }
-    *mapped = object->size;
-    /* What the driver makes for itself, such as rings and firmware, the client has its own of. */
-    if (!object->handle_count)
-        return 0;
-    if (xa_empty(&by_address))
-        the_space = space;
-    if (space != the_space)
-        cody_link_fail(REFUSAL "it uses two GPU address spaces");
-    if (add_mapping(object, va, protection))
-        cody_link_fail("the guest cannot keep track of another buffer object");
-    return 0;
+    if (mapping && !xa_insert(&by_address, va >> PAGE_SHIFT, mapping, GFP_KERNEL) &&
+        !xa_insert(&by_object, object_key(object), mapping, GFP_KERNEL))
+        return mapping;
+    cody_link_fail("the guest cannot keep track of another buffer object");
+    return NULL;
 }
 
-/* The driver unmaps an object in pieces, of which the first stands for all. */
-static size_t unmap_pages(struct io_pgtable_ops *space, unsigned long va, size_t page_size,
-                          size_t count, struct iommu_iotlb_gather *gather)
+void cody_memory_add(struct drm_gem_object *object, u64 va, u32 access)
 {
-    struct mapping *mapping = space == the_space ? xa_erase(&by_address, va >> PAGE_SHIFT) : NULL;
+    struct mapping *mapping = add_mapping(object, va);
 
-    if (mapping && mapping->is_sent)
+    if (mapping) {
+        mapping->access = access;
+        list_add_tail(&mapping->unsent, &unsent_mappings);
+    }
+}
+
+void cody_memory_add_on_demand(struct drm_gem_object *object, u64 va)
+{
+    struct mapping *mapping = add_mapping(object, va);
+
+    if (mapping)
+        mapping->is_on_demand = true;
+}
+
+void cody_memory_demand(struct drm_gem_object *object)
+{
+    struct mapping *mapping = xa_load(&by_object, object_key(object));
+
+    if (mapping)
+        send_map(mapping);
+}
+
+void cody_memory_keep_writable(u64 va)
+{
+    struct mapping *mapping = xa_load(&by_address, va >> PAGE_SHIFT);
+
+    if (mapping && !mapping->access)
+        mapping->access = DATA_ACCESS;
+}
+
+void cody_memory_remove(u64 va)
+{
+    struct mapping *mapping = xa_erase(&by_address, va >> PAGE_SHIFT);
+
+    if (!mapping)
+        return;
+    if (mapping->is_sent)
         cody_link_add(
             &(struct cody_action){.op = CODY_OP_UNMAP, .va = va, .size = mapping->object->size});
-    if (mapping) {
-        list_del(&mapping->unsent);
-        xa_erase(&by_object, object_key(mapping->object));
-        take_pages(mapping);
-        free_pages_of(&mapping->shelved);
-        kfree(mapping);
-    }
-    return page_size * count;
+    list_del(&mapping->unsent);
+    xa_erase(&by_object, object_key(mapping->object));
+    take_pages(mapping);
+    free_pages_of(&mapping->shelved);
+    free_pages_of(&mapping->uploaded);
+    kfree(mapping);
 }
 
-/* The real tables stay empty. They are made for the memory attributes that come with them. */
-struct io_pgtable_ops *cody_shim_alloc_io_pgtable_ops(enum io_pgtable_fmt format,
-                                                      struct io_pgtable_cfg *config, void *cookie)
+bool cody_memory_is_empty(void)
 {
-    struct io_pgtable_ops *space = alloc_io_pgtable_ops(format, config, cookie);
-
-    if (space) {
-        space->map_pages = map_pages;
-        space->unmap_pages = unmap_pages;
-    }
-    return space;
+    return xa_empty(&by_address);
 }
 
 int cody_memory_bind(const struct cody_control_bind *bind)
@@ -374,7 +396,7 @@ int cody_memory_bind(const struct cody_control_bind *bind)
         bind->size > mapping->object->size)
         return -EINVAL;
     if (!list_empty(&mapping->dirty))
-        cody_link_fail(REFUSAL "the CPU touched the data buffer at %#llx", mapping->va);
+        cody_link_fail(CODY_REFUSAL "the CPU touched the data buffer at %#llx", mapping->va);
     mapping->is_bound = true;
     send_map(mapping);
     cody_link_add(&(struct cody_action){.op = CODY_OP_BIND,

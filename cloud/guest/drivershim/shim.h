@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * DriverShim is linked with the rewritten driver, and stands where its GPU would be.
- * These are the calls between its files. Those in panfrost/ and panthor/ go with one driver each.
+ * These are the calls between its files. Those in panfrost/, panthor/ and v3d/ go with one driver
+ * each, and those in mali/ with the first two.
  *
  * It takes no locks: the guest has one CPU and a kernel that does not preempt, and a submission
  * returns only when its job has ended.
@@ -32,6 +33,7 @@ void cody_link_tell(enum cody_message_kind kind);
 void cody_link_send(enum cody_message_kind kind, const void *payload, size_t size);
 /* From any context. The first failure counts, and the daemon then destroys the VM. */
 void cody_link_fail(const char *format, ...) __printf(1, 2);
+#define CODY_REFUSAL "the workload cannot be recorded: "
 
 /* device.c: starts DriverShim as the driver allocates its device, before any register access. */
 const struct drm_driver *cody_device_interpose(const struct drm_driver *original,
@@ -53,6 +55,15 @@ bool cody_control_is_warming_up(void);
 
 /* memory.c: buffer objects and the GPU's address space. */
 void cody_memory_interpose(struct drm_driver *driver);
+/* Notes an object that the driver has mapped, with its cody_access. A failure ends the run. */
+void cody_memory_add(struct drm_gem_object *object, u64 va, u32 access);
+/* Likewise, but its MAP waits for its BIND or for cody_memory_demand(). */
+void cody_memory_add_on_demand(struct drm_gem_object *object, u64 va);
+void cody_memory_demand(struct drm_gem_object *object);
+void cody_memory_keep_writable(u64 va);
+/* Takes any address, and acts on that of an object's start. */
+void cody_memory_remove(u64 va);
+bool cody_memory_is_empty(void);
 int cody_memory_bind(const struct cody_control_bind *bind);
 int cody_memory_shelve(unsigned shelf);
 int cody_memory_unshelve(unsigned shelf);
@@ -60,7 +71,7 @@ int cody_memory_unshelve(unsigned shelf);
 void cody_memory_send_maps(void);
 /* Copies what the CPU wrote within one page, and keeps that whole object from the GPU. */
 int cody_memory_withhold(u64 va, void *to, size_t size);
-/* Uploads what the CPU wrote, and takes every page away from it. */
+/* Uploads what the CPU wrote to the objects that have a MAP, and takes their pages away from it. */
 void cody_memory_start_job(void);
 void cody_memory_end_job(void);
 

@@ -1,7 +1,6 @@
 /* The runner's main in the guest: it warms up, waits for a plan, and runs or compiles it. */
 #include "cloud/guest/runner/guest.h"
 
-#include <drm/panfrost_drm.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,18 +12,15 @@
 
 #include "base/file.h"
 #include "cloud/guest/drivershim/control.h"
-#include "cloud/guest/runner/objects.h"
+#include "cloud/guest/runner/driver.h"
 #include "cloud/guest/runner/runner.h"
 #include "proto/core/compiled.h"
 
 #define CONTROL_PATH "/dev/" CODY_CONTROL_NAME
 
 static int control;
-static enum {
-    WARMING_UP,
-    LOADING,
-    DISPATCHING
-} stage;
+static const struct cody_mesa_driver *driver = &cody_mesa_mali;
+static enum cody_guest_stage stage;
 
 static _Noreturn void fail(const struct cody_error *error)
 {
@@ -36,35 +32,39 @@ static _Noreturn void run_out_of_addresses(void)
     struct cody_error error;
 
     cody_error_set(&error, "the GPU's %u GiB of addresses have no room for %s",
-                   cody_objects_address_gib(),
-                   stage == DISPATCHING ? "a dispatch's shared variables or spills: use fewer "
+                   driver->address_gib(),
+                   stage == CODY_DISPATCHING ? "a dispatch's shared variables or spills: use fewer "
                                           "workgroups or smaller shared arrays"
                                         : "the plan's buffers");
     fail(&error);
 }
 
 /*
- * Takes the C library's place for Mesa too. No API tells either a buffer's GPU address or that an
- * allocation for a dispatch failed: Mesa submits that job all the same.
+ * This and the next two take the C library's place for Mesa too. If an allocation for a dispatch
+ * fails, Mesa submits that job all the same.
  */
 int ioctl(int fd, unsigned long request, ...)
 {
     va_list args;
 
     va_start(args, request);
-    void *argument = va_arg(args, void *);
+    struct cody_ioctl call = {fd, (unsigned)request, va_arg(args, void *), stage, 0};
     va_end(args);
 
-    /* A rehearsal's job is dropped. panthor's must signal a fence, so DriverShim drops those. */
-    if ((unsigned)request == DRM_IOCTL_PANFROST_SUBMIT && stage == WARMING_UP)
-        return 0;
-    if (stage == DISPATCHING && cody_objects_reuse(fd, (unsigned)request, argument))
-        return 0;
-    int status = (int)syscall(SYS_ioctl, fd, request, argument);
-
-    if (!(status && errno == EINTR) &&
-        !cody_objects_watch((unsigned)request, argument, !status, stage == DISPATCHING))
+    if (driver->answer(&call))
+        return call.status;
+    call.status = (int)syscall(SYS_ioctl, fd, request, call.argument);
+    if (!(call.status && errno == EINTR) && !driver->watch(&call))
         run_out_of_addresses();
+    return call.status;
+}
+
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    int status = (int)syscall(SYS_clock_gettime, clock_id, tp);
+
+    if (!status && clock_id == CLOCK_MONOTONIC && driver->adjust_clock)
+        driver->adjust_clock(tp);
     return status;
 }
 
@@ -86,16 +86,23 @@ void cody_guest_control(unsigned long request, unsigned long argument)
     fail(&error);
 }
 
+const char *cody_guest_stock_path(void)
+{
+    return driver->stock;
+}
+
 static bool bind_buffer(void *context, const struct cody_plan_buffer *buffer,
                         struct cody_error *error)
 {
     const struct cody_plan *plan = context;
-    struct cody_control_bind bind = {.va = cody_objects_take_address(),
+    struct cody_control_bind bind = {.va = driver->take_address(),
                                      .size = cody_binding_size(&buffer->binding),
                                      .buffer = (uint64_t)(buffer - plan->buffers)};
 
-    if (buffer->binding.role == CODY_ROLE_CONSTANT)
+    if (buffer->binding.role == CODY_ROLE_CONSTANT) {
+        cody_guest_control(CODY_CONTROL_CONSTANT, bind.va);
         return true;
+    }
     return (bind.va && !ioctl(control, CODY_CONTROL_BIND, &bind)) ||
            cody_fail(error, "cannot find the GPU address of buffer %s", buffer->binding.name);
 }
@@ -104,7 +111,7 @@ static bool check_renderer(const struct cody_runner *runner, struct cody_error *
 {
     const char *renderer = cody_runner_renderer(runner);
 
-    return strstr(renderer, "(Panfrost)") ||
+    return strstr(renderer, driver->renderer) ||
            cody_fail(error, "the cloud's Mesa does not support this GPU: it offers only %s",
                      renderer);
 }
@@ -155,11 +162,25 @@ static _Noreturn void compile(struct cody_runner *runner, const struct cody_kern
     exit(0);
 }
 
-int main(void)
+static bool run(struct cody_runner *runner, const struct cody_plan *plan, struct cody_error *error)
+{
+    if (driver->has_room && !driver->has_room(runner, plan))
+        run_out_of_addresses();
+    if (!cody_runner_run(runner, false, error))
+        return false;
+    return !driver->count_jobs || driver->count_jobs() >= plan->dispatch_count ||
+           cody_fail(error, "Mesa submitted only %u of the plan's %u dispatches",
+                     driver->count_jobs(), plan->dispatch_count);
+}
+
+/* The argument is the name of the kernel's driver. */
+int main(int argc, char **argv)
 {
     struct cody_error error;
     struct cody_plan plan;
 
+    if (argc > 1 && !strcmp(argv[1], "v3d"))
+        driver = &cody_mesa_v3d;
     control = open(CONTROL_PATH, O_WRONLY | O_CLOEXEC);
     struct cody_runner *runner = cody_runner_start(&error);
 
@@ -168,14 +189,14 @@ int main(void)
     if (!runner || !check_renderer(runner, &error) || !warm_up(runner, &error) ||
         !cody_guest_read_plan(CONTROL_PATH, &plan, &error))
         fail(&error);
-    stage = LOADING;
+    stage = CODY_LOADING;
     if (plan.compile_only)
         compile(runner, plan.kernels);
-    cody_objects_take_address();
+    driver->take_address();
     if (!cody_runner_load(runner, &plan, bind_buffer, &plan, &error))
         fail(&error);
-    stage = DISPATCHING;
-    if (!cody_runner_run(runner, false, &error))
+    stage = CODY_DISPATCHING;
+    if (!run(runner, &plan, &error))
         fail(&error);
     /* This does not return, so Mesa and the driver tear nothing down. */
     return ioctl(control, CODY_CONTROL_DONE, NULL);

@@ -227,7 +227,7 @@ static bool enqueue(const struct cody_runner *runner, cl_kernel kernel,
     return !status || cody_fail(error, "OpenCL refused it (error %d)", status);
 }
 
-static bool issue(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
+bool cody_runner_dispatch(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
                   struct cody_error *error)
 {
     cl_kernel kernel = runner->kernels[dispatch->kernel];
@@ -263,7 +263,7 @@ bool cody_runner_run(struct cody_runner *runner, bool barriers, struct cody_erro
 
     (void)barriers;
     for (uint32_t i = 0; i < plan->dispatch_count; i++)
-        if (!issue(runner, &plan->dispatches[i], error))
+        if (!cody_runner_dispatch(runner, &plan->dispatches[i], error))
             return cody_fail_within(error, "dispatch %u (kernel %s)", i + 1,
                                     plan->kernels[plan->dispatches[i].kernel].name);
     cl_int status = clFinish(runner->queue);

@@ -110,7 +110,7 @@ bool cody_runner_load(struct cody_runner *runner, const struct cody_plan *plan,
     return true;
 }
 
-static bool issue(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
+bool cody_runner_dispatch(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
                   struct cody_error *error)
 {
     if (!cody_glsl_use(runner->programs[dispatch->kernel], dispatch, error))
@@ -137,7 +137,7 @@ bool cody_runner_run(struct cody_runner *runner, bool barriers, struct cody_erro
     const struct cody_plan *plan = runner->plan;
 
     for (uint32_t i = 0; i < plan->dispatch_count; i++) {
-        if (!issue(runner, &plan->dispatches[i], error))
+        if (!cody_runner_dispatch(runner, &plan->dispatches[i], error))
             return cody_fail_within(error, "dispatch %u (kernel %s) failed", i + 1,
                                     plan->kernels[plan->dispatches[i].kernel].name);
         if (barriers)

@@ -1,5 +1,5 @@
 /*
- * Executes a plan: on Mesa's panfrost in the guest, and on whatever the host has for
+ * Executes a plan: on Mesa's driver for the client's GPU in the guest, and on whatever the host has for
  * `cody run --host`. One runner serves one plan, in one thread. A program links either runner.c,
  * for GLES 3.1 on EGL's surfaceless platform, or opencl.c.
  */
@@ -41,6 +41,9 @@ bool cody_runner_load(struct cody_runner *runner, const struct cody_plan *plan,
  * none, since there a job has ended when its submission returns.
  */
 bool cody_runner_run(struct cody_runner *runner, bool barriers, struct cody_error *error);
+/* Issues one dispatch of the loaded plan's kernels and buffers, and does not flush. */
+bool cody_runner_dispatch(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
+                          struct cody_error *error);
 
 /* Maps a buffer's tensor, to fill or to read it, until cody_runner_unmap. Not for a dry run. */
 void *cody_runner_map(struct cody_runner *runner, uint32_t buffer, bool fill,

@@ -13,13 +13,27 @@
 #include "cloud/guest/runner/gles.h"
 #include "cloud/guest/runner/guest.h"
 
-#define STOCK_PATH "/stock.plan"
 #define CLONE_DISPATCHES 3u /* enough for QEMU to translate the code that all of them take */
 
 enum shelf {
     SHELF_CONTEXT,
     SHELF_UNUSED,
     SHELF_FIRST_KERNEL
+};
+
+/* For the kernels that are not in stock. Mesa builds the built-in functions on first use. */
+static const struct cody_kernel warm_up_kernel = {
+    .language = CODY_LANGUAGE_GLSL,
+    .name = "warm-up",
+    .source = "#version 310 es\n"
+              "layout(local_size_x = 16) in;\n"
+              "layout(std430, binding = 0) buffer B { vec4 b[]; };\n"
+              "void main() {\n"
+              "    int at = int(gl_GlobalInvocationID.x);\n"
+              "    vec4 sum = vec4(0);\n"
+              "    for (int i = 0; i < at / 3; i++) sum += b[i] * b[at].x;\n"
+              "    if (at < 9) b[at] = max(exp(sum), 1.0);\n"
+              "}\n",
 };
 
 static struct cody_plan stock;
@@ -49,7 +63,7 @@ static bool touch_buffer(void *runner, const struct cody_plan_buffer *buffer,
 
 static bool load_stock(struct cody_runner *runner, struct cody_error *error)
 {
-    if (!cody_guest_read_plan(STOCK_PATH, &stock, error))
+    if (!cody_guest_read_plan(cody_guest_stock_path(), &stock, error))
         return false;
     programs = cody_alloc(stock.kernel_count, sizeof(*programs));
     cody_runner_link_by(runner, link_onto_shelf);
@@ -65,28 +79,16 @@ static GLuint take_or_link(const struct cody_kernel *kernel, struct cody_error *
             return programs[i];
         }
     }
+    /* Mesa's v3d uploads no text's code twice. */
+    if (!strcmp(kernel->source, warm_up_kernel.source))
+        cody_guest_control(CODY_CONTROL_UNSHELVE, SHELF_UNUSED);
     return cody_glsl_link(kernel, error);
 }
 
 bool cody_runner_warm_up(struct cody_runner *runner, struct cody_error *error)
 {
-    /* For the kernels that are not in stock. Mesa builds the built-in functions on first use. */
-    static const struct cody_kernel kernel = {
-        .language = CODY_LANGUAGE_GLSL,
-        .name = "warm-up",
-        .source = "#version 310 es\n"
-                  "layout(local_size_x = 16) in;\n"
-                  "layout(std430, binding = 0) buffer B { vec4 b[]; };\n"
-                  "void main() {\n"
-                  "    int at = int(gl_GlobalInvocationID.x);\n"
-                  "    vec4 sum = vec4(0);\n"
-                  "    for (int i = 0; i < at / 3; i++) sum += b[i] * b[at].x;\n"
-                  "    if (at < 9) b[at] = max(exp(sum), 1.0);\n"
-                  "}\n",
-    };
-
     cody_guest_control(CODY_CONTROL_SHELVE, SHELF_CONTEXT);
-    if ((!programs && !load_stock(runner, error)) || !cody_glsl_link(&kernel, error))
+    if ((!programs && !load_stock(runner, error)) || !cody_glsl_link(&warm_up_kernel, error))
         return false;
     cody_guest_control(CODY_CONTROL_SHELVE, SHELF_UNUSED);
     cody_guest_control(CODY_CONTROL_UNSHELVE, SHELF_CONTEXT);

@@ -7,6 +7,5 @@
 
 typeof(drm_dev_alloc) cody_shim_drm_dev_alloc;
 typeof(devm_platform_ioremap_resource) cody_shim_devm_platform_ioremap_resource;
-typeof(devm_request_irq) cody_shim_devm_request_irq;
 
 #endif

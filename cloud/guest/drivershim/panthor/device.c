@@ -3,14 +3,6 @@
 #include "cloud/guest/drivershim/panthor/redirect.h"
 #include "cloud/guest/drivershim/shim.h"
 
-void *cody_shim_devm_drm_dev_alloc(struct device *parent, const struct drm_driver *original,
-                                   size_t size, size_t offset)
-{
-    const struct drm_driver *driver = cody_device_interpose(original, parent);
-
-    return IS_ERR(driver) ? ERR_CAST(driver) : __devm_drm_dev_alloc(parent, driver, size, offset);
-}
-
 void __iomem *cody_shim_devm_platform_get_and_ioremap_resource(struct platform_device *device,
                                                                unsigned index,
                                                                struct resource **resource)

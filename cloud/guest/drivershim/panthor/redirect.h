@@ -10,7 +10,6 @@
 
 struct panthor_device;
 
-typeof(__devm_drm_dev_alloc) cody_shim_devm_drm_dev_alloc;
 typeof(devm_platform_get_and_ioremap_resource) cody_shim_devm_platform_get_and_ioremap_resource;
 typeof(mod_delayed_work) cody_shim_mod_delayed_work;
 typeof(vmf_insert_pfn_prot) cody_shim_vmf_insert_pfn_prot;

@@ -1,9 +1,10 @@
-#include "cloud/guest/runner/objects.h"
-
+/* Mesa's panfrost, which calls either of the kernel's drivers for Malis. */
 #include <drm/panfrost_drm.h>
 #include <drm/panthor_drm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "cloud/guest/runner/driver.h"
 
 #define SMALLEST_WRAPPED_SIZE (1u << 26) /* for a range of at most 64 */
 
@@ -76,17 +77,19 @@ static bool watch_panthor(unsigned request, const void *argument, bool succeeded
     return !(awaits_address && request == DRM_IOCTL_GEM_CLOSE);
 }
 
-bool cody_objects_watch(unsigned request, const void *argument, bool succeeded, bool is_dispatching)
+static bool watch(const struct cody_ioctl *call)
 {
-    return watch_panfrost(request, argument, succeeded, is_dispatching) &&
-           watch_panthor(request, argument, succeeded, is_dispatching);
+    bool is_dispatching = call->stage == CODY_DISPATCHING;
+
+    return watch_panfrost(call->request, call->argument, !call->status, is_dispatching) &&
+           watch_panthor(call->request, call->argument, !call->status, is_dispatching);
 }
 
 /*
  * Before each dispatch Mesa opens a batch, closes it empty and opens another. The first one's
  * buffer object serves the second, which spares the GPU two of four flushes of its MMU for a job.
  */
-bool cody_objects_reuse(int fd, unsigned request, void *argument)
+static bool reuse(int fd, unsigned request, void *argument)
 {
     struct drm_panfrost_create_bo *wanted = argument;
 
@@ -110,7 +113,15 @@ bool cody_objects_reuse(int fd, unsigned request, void *argument)
     return false;
 }
 
-uint64_t cody_objects_take_address(void)
+/* A rehearsal's job is dropped. panthor's must signal a fence, so DriverShim drops those. */
+static bool answer(struct cody_ioctl *call)
+{
+    if (call->stage == CODY_WARMING_UP)
+        return call->request == DRM_IOCTL_PANFROST_SUBMIT;
+    return call->stage == CODY_DISPATCHING && reuse(call->fd, call->request, call->argument);
+}
+
+static uint64_t take_address(void)
 {
     uint64_t address = latest_address;
 
@@ -118,7 +129,16 @@ uint64_t cody_objects_take_address(void)
     return address;
 }
 
-unsigned cody_objects_address_gib(void)
+static unsigned get_address_gib(void)
 {
     return address_gib;
 }
+
+const struct cody_mesa_driver cody_mesa_mali = {
+    .renderer = "(Panfrost)",
+    .stock = "/stock.plan",
+    .answer = answer,
+    .watch = watch,
+    .take_address = take_address,
+    .address_gib = get_address_gib,
+};
