@@ -11,6 +11,8 @@ from bench.cloud import ROOT
 
 DEFAULT_PROFILE = "g57-mt8192"
 CSF_PROFILE = "g610-rk3588"
+PI_PROFILE = "v3d-bcm2711"
+STOCK_DRIVERS = {CSF_PROFILE: "panthor", PI_PROFILE: "v3d"}  # the others have panfrost
 DEVICE = "dev:/dev/cody-gpu0"
 FIRST_BOOT_SECONDS = 1800  # it fetches and builds what the cache lacks
 
@@ -22,7 +24,8 @@ class Board:
                  options: Sequence[str | Path] = (), settings: str = "") -> None:
         self.folder = folder
         self.profile = profile
-        self.stock_driver = "panthor" if profile == CSF_PROFILE else "panfrost"
+        self.stock_driver = STOCK_DRIVERS.get(profile, "panfrost")
+        self.mesa_driver = "v3d" if profile == PI_PROFILE else "panfrost"
         self._boot([ROOT / "simboard/run.sh", "--gpu", profile, *options], rb"simboard# ", settings)
 
     def _boot(self, command: Sequence[str | Path], prompt: bytes, settings: str = "") -> None:
@@ -75,14 +78,14 @@ class Board:
         return done.stdout
 
     def bind(self, driver: str | None) -> None:
-        """Leaves the GPU with "panfrost", "panthor", "cody-gpu" or no driver."""
-        self("for name in panfrost panthor cody_gpu; do\n"
+        """Leaves the GPU with "panfrost", "panthor", "v3d", "cody-gpu" or no driver."""
+        self("for name in panfrost panthor v3d cody_gpu; do\n"
              "[ ! -d /sys/module/$name ] || rmmod $name; done\n"
              + (f"insmod /{driver}.ko; [ -e /sys/bus/platform/drivers/{driver}/*.gpu ]"
                 if driver else ""))
 
     def complaints(self) -> list[str]:
-        """The faults and misuses that softmali and its SoC have reported since the last call."""
-        lines = re.findall(r"^(?:softmali|simboard): .*", self._log.read_text(), re.M)
+        """The faults and misuses that the GPU and its SoC have reported since the last call."""
+        lines = re.findall(r"^(?:softgpu|simboard): .*", self._log.read_text(), re.M)
         news, self._log_read = lines[self._log_read:], len(lines)
         return news

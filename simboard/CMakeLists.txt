@@ -2,9 +2,9 @@ if(CMAKE_CROSSCOMPILING)
   # So that `cody run --host` runs plans on the board's own Mesa.
   add_subdirectory(${PROJECT_SOURCE_DIR}/cloud/guest/runner runner)
 elseif(CODY_TESTS)
-  add_executable(softmali-device device/board.c device/main.c device/message.c device/pci.c
+  add_executable(simboard-device device/board.c device/main.c device/message.c device/pci.c
     device/power.c)
-  target_link_libraries(softmali-device PRIVATE cody-gpu softgpu-catalog)
+  target_link_libraries(simboard-device PRIVATE cody-gpu softgpu-catalog)
 
   # clang-tidy's flags for the two kernel modules.
   file(GLOB modules CONFIGURE_DEPENDS soc/*.c ${PROJECT_SOURCE_DIR}/client/module/*.c)

@@ -8,6 +8,7 @@ cd "$root"
 
 boot_modules=(virtio_mmio virtio_blk virtio_net virtio_rng crc32c_generic erofs 9pnet_virtio 9p
     optee)
+stock_drivers=(panfrost panthor v3d)
 
 # build_module FOLDER WORK FILE: builds a copy of one of the tree's modules into FILE.
 build_module() {
@@ -25,10 +26,10 @@ make_image() {
     cp "$cache/simboard/busybox/usr/bin/busybox" "$tree/bin"
     ln -s busybox "$tree/bin/sh"
     cp simboard/init "$tree"
-    for name in "${boot_modules[@]}" panfrost panthor; do add_module "$tree/modules" "$name"; done
+    for name in "${boot_modules[@]}" "${stock_drivers[@]}"; do add_module "$tree/modules" "$name"; done
     add_firmware "$tree/firmware"
-    # The user loads one of these three.
-    for name in panfrost panthor; do mv "$tree"/modules/*-"$name.ko" "$tree/$name.ko"; done
+    # The user loads one of these, or cody-gpu.
+    for name in "${stock_drivers[@]}"; do mv "$tree"/modules/*-"$name.ko" "$tree/$name.ko"; done
     build_module client/module "$1/work" "$tree/cody-gpu.ko"
     build_module simboard/soc "$1/work" "$tree/modules/99-soc.ko"
     echo '127.0.0.1 localhost' >"$tree/etc/hosts"

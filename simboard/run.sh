@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
 # Usage: run.sh [--gpu PROFILE] [OPTION...] FOLDER
 #
-# Boots the simulated board, an arm64 VM whose Mali is softmali, with a shell on this terminal.
+# Boots the simulated board, an arm64 VM whose GPU is simulated too, with a shell on this terminal.
 # It has Debian's kernel and Mesa, FOLDER on /share, and the arm64 cody on its PATH. There,
-# `insmod` of /panfrost.ko, /panthor.ko or /cody-gpu.ko binds a driver, and `exit` powers off.
-#   --capitals       names the interrupts as vendors' device trees do, which only cody-gpu accepts
+# `insmod` of /panfrost.ko, /panthor.ko, /v3d.ko or /cody-gpu.ko binds a driver. `exit` powers off.
+#   --capitals       names a Mali's interrupts as vendors' device trees do, which only cody-gpu accepts
 #   --forward PORT   a way out: the board's localhost:PORT is this host's. It may be repeated
 #   --memory MiB     by default 1024
 #   --opt IMAGE      an erofs image, to be mounted on /opt
 #   --package NAME   one more Debian package in /usr
 #   --ram FILE       keeps the RAM in FILE, for a look at what Linux could see
-#   --slow N         the board's clock runs N times slower than the host's, up to 60. Panfrost
-#                    allows a job half a second, in which softmali does far less than silicon.
+#   --slow N         the board's clock runs N times slower than the host's, up to 60. A stock
+#                    driver allows a job half a second, in which a simulation does little.
 #   --trustzone      boots TF-A and OP-TEE first, with cody's pseudo TAs and trusted application.
 #                    Secure storage is in FOLDER/.secure, and OP-TEE's log in .secure-console.
 # shellcheck source=cloud/image/common.sh
@@ -40,18 +40,22 @@ describe_soc() {
     h616) echo allwinner,sun50i-h616 allwinner,sun50i-h616-mali 1 ;;
     rk3566) echo rockchip,rk3566 rockchip,rk3568-mali 1 ;;
     rk3588) echo rockchip,rk3588 rockchip,rk3588-mali 1 ;;
+    bcm2711) echo brcm,bcm2711 brcm,2711-v3d 1 ;;
     *) die "no simulated board has the GPU $profile; \`cody gpus\` lists the names" ;;
     esac
 }
 
 make_device_tree() {
-    local soc gpu domains family=arm,mali-bifrost csf=0
+    local soc gpu domains family=JM kind=', "arm,mali-bifrost"'
     read -r soc gpu domains <<<"$description"
-    [[ $profile != g57-* ]] || family=arm,mali-valhall-jm
-    [[ $profile != g610-* ]] || family=arm,mali-valhall-csf csf=1
+    case $profile in
+    g57-*) kind=', "arm,mali-valhall-jm"' ;;
+    g610-*) family=CSF kind=', "arm,mali-valhall-csf"' ;;
+    v3d-*) family=V3D kind='' ;;
+    esac
     "${qemu[@]}" -machine "dumpdtb=$1/virt.dtb" 2>/dev/null
-    cpp -nostdinc -undef -x assembler-with-cpp "-DSOC=\"$soc\"" "-DGPU=\"$gpu\", \"$family\"" \
-        "-DDOMAINS=$domains" "-DCSF=$csf" "-DTIMER_HZ=$((timer_hz * slow))" "-DCAPITALS=$capitals" \
+    cpp -nostdinc -undef -x assembler-with-cpp "-DSOC=\"$soc\"" "-DGPU=\"$gpu\"$kind" \
+        "-DDOMAINS=$domains" "-D$family" "-DTIMER_HZ=$((timer_hz * slow))" "-DCAPITALS=$capitals" \
         "${definitions[@]}" "$root/simboard/board.dtso" | dtc -q -I dts -O dtb -o "$1/board.dtbo"
     fdtoverlay -i "$1/virt.dtb" -o "$1/board.dtb" "$1/board.dtbo"
 }
@@ -69,6 +73,7 @@ add_network() {
 # add_trustzone FOLDER. The second serial port is the secure world's console.
 add_trustzone() {
     local firmware application
+    [[ $profile != v3d-* ]] || die "a Raspberry Pi has no secure memory, so it has no --trustzone"
     # TF-A loads U-Boot just above the first 512 MiB.
     ((memory >= 640)) || die "TrustZone needs a --memory of at least 640"
     firmware=$("$root/client/tee/image/firmware.sh")
@@ -104,7 +109,7 @@ done
 [[ $memory =~ ^[0-9]+$ ]] || die "--memory takes a number of MiB, not $memory"
 [[ $slow =~ ^([1-9]|[1-5][0-9]|60)$ ]] || die "--slow takes a number from 1 to 60, not $slow"
 description=$(describe_soc)
-device=${CODY_BUILD:-$root/build}/bin/softmali-device
+device=${CODY_BUILD:-$root/build}/bin/simboard-device
 [[ -x $device ]] || die "$device is missing: run ./dev build"
 
 usr=$("$root/simboard/qemu.sh")
@@ -124,7 +129,7 @@ add_disk "$rootfs/usr.erofs"
 add_folder share "$1"
 add_folder cody "$programs/bin" readonly=on
 
-# A register access waits while softmali works, so it has an hour to be answered.
+# A register access waits while the GPU works, so it has an hour to be answered.
 exec "$device" "$profile" "${qemu[@]}" -serial stdio "${devices[@]}" \
     -object "$ram,id=ram,size=${memory}M,share=on" -machine memory-backend=ram \
     -device '{"driver": "vfio-user-pci", "addr": "1", "x-msg-timeout": 3600000,

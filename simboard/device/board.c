@@ -16,7 +16,22 @@
  * has. The bound keeps a stalled host from making one access run many jobs.
  */
 #define LONGEST_ADVANCE_NS 2e6
-#define L2_READY 0x160u
+#define MALI_CACHE_IS_ON 0x160u
+#define V3D_TRANSLATES 0x1200u
+
+/* The last is for every other SoC. */
+static const struct board_soc {
+    const char *name;
+    uint32_t in_use; /* a register that is 0 after a reset, and not while a driver runs jobs */
+    bool has_own_reset;
+    const char *settings;
+} socs[] = {
+    {"bcm2711", V3D_TRANSLATES, false, NULL},
+    /* Linux 6.12's panfrost builds only legacy tables, and only this SoC is known to fault on them.
+     */
+    {"mt8390", MALI_CACHE_IS_ON, true, NULL},
+    {NULL, MALI_CACHE_IS_ON, true, "legacy-tables"},
+};
 
 struct bank {
     uint64_t address, size;
@@ -89,10 +104,11 @@ bool board_open(struct board *board, const char *profile, const char *settings,
     board->gpu = softgpu_create(model, SOFTGPU_FULL, &host);
     if (!board->gpu)
         return cody_fail(error, "out of memory for the simulated GPU");
-    /* Linux 6.12's panfrost builds no other tables, and only the MT8188 is known to fault on them.
-     */
-    if (strcmp(model->soc, "mt8390") != 0)
-        softgpu_configure(board->gpu, "legacy-tables");
+    board->soc = socs;
+    while (board->soc->name && strcmp(board->soc->name, model->soc) != 0)
+        board->soc++;
+    if (board->soc->settings)
+        softgpu_configure(board->gpu, board->soc->settings);
     const char *bad = settings ? softgpu_configure(board->gpu, settings) : NULL;
 
     return !bad || cody_fail(error, "cannot use the simulator settings from %s on", bad);
@@ -112,7 +128,7 @@ static void advance(struct board *board, uint64_t ns)
 {
     softgpu_advance(board->gpu, ns, 0);
     if (softgpu_counters(board->gpu)->faults != board->faults_told)
-        fprintf(stderr, "softmali: %s\n", softgpu_last_fault(board->gpu));
+        fprintf(stderr, "softgpu: %s\n", softgpu_last_fault(board->gpu));
     board->faults_told = softgpu_counters(board->gpu)->faults;
     board->last_access = cody_seconds();
 }
@@ -169,7 +185,8 @@ static void switch_power(struct board *board, uint32_t control)
     board->control = control;
     if (!lost)
         return;
-    if (softgpu_read(board->gpu, L2_READY))
+    if (!power_may_fail_in_use(control, board->soc->has_own_reset) &&
+        softgpu_read(board->gpu, board->soc->in_use))
         fputs("simboard: the GPU lost its power without being stopped or reset\n", stderr);
     softgpu_power_cycle(board->gpu);
 }
@@ -179,7 +196,7 @@ static void switch_firewall(struct board *board, uint32_t firewall)
     bool closes = board->firewall & ~firewall;
     bool opens_memory = firewall & ~board->firewall & SIMBOARD_FIREWALL_MEMORY;
 
-    if ((closes || opens_memory) && softgpu_read(board->gpu, L2_READY))
+    if ((closes || opens_memory) && softgpu_read(board->gpu, board->soc->in_use))
         fputs("simboard: the GPU changed worlds without being reset\n", stderr);
     softgpu_forget_memory(board->gpu);
     board->firewall = firewall;

@@ -1,4 +1,4 @@
-/* softmali in a simulated SoC: its registers behind the control register, its DMA and its time. */
+/* A simulated GPU in its SoC: its registers behind the control register, its DMA and its time. */
 #ifndef SIMBOARD_DEVICE_BOARD_H
 #define SIMBOARD_DEVICE_BOARD_H
 
@@ -7,6 +7,7 @@
 #include "softgpu/catalog/catalog.h"
 
 struct board {
+    const struct board_soc *soc;
     struct softgpu *gpu;
     struct cody_threads *threads;
     struct cody_buffer banks; /* the guest's memory */
@@ -16,7 +17,7 @@ struct board {
     uint64_t faults_told;
 };
 
-/* The board must not move afterwards. `settings` are softmali's, or NULL. */
+/* The board must not move afterwards. `settings` are the simulator's, or NULL. */
 bool board_open(struct board *board, const char *profile, const char *settings,
                 struct cody_error *error);
 void board_close(struct board *board);

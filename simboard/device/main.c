@@ -1,9 +1,9 @@
 /*
- * softmali-device PROFILE QEMU [ARGUMENT...]
+ * simboard-device PROFILE QEMU [ARGUMENT...]
  *
- * Becomes QEMU, with softmali serving vfio-user to it from a second process, which ends when QEMU
- * does. Its socket is at /proc/self/fd/9. Faults go to standard error, and $CODY_SIM
- * holds softmali's settings. The file $CODY_SIM_BLOCKS, if one is named, gets a line in hexadecimal
+ * Becomes QEMU, with a simulated GPU serving vfio-user to it from a second process, which ends when
+ * QEMU does. Its socket is at /proc/self/fd/9. Faults go to standard error, and $CODY_SIM
+ * holds the GPU's settings. The file $CODY_SIM_BLOCKS, if one is named, gets a line in hexadecimal
  * for each block that the firmware takes from the driver.
  */
 #include <errno.h>
@@ -26,7 +26,7 @@
 /* QEMU wants a path. A descriptor of the socket's file is one that leaves nothing behind. */
 static int listen_at_handle(void)
 {
-    char folder[] = "/tmp/softmali-XXXXXX";
+    char folder[] = "/tmp/simboard-XXXXXX";
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
@@ -82,14 +82,14 @@ int main(int argc, char **argv)
     struct board board;
 
     if (argc < 3) {
-        fputs("usage: softmali-device PROFILE QEMU [ARGUMENT...]\n", stderr);
+        fputs("usage: simboard-device PROFILE QEMU [ARGUMENT...]\n", stderr);
         return 2;
     }
     bool done = board_open(&board, argv[1], getenv("CODY_SIM"), &error) &&
                 observe(&board, getenv("CODY_SIM_BLOCKS"), &error) && run(&board, argv + 2, &error);
 
     if (!done)
-        fprintf(stderr, "softmali-device: %s\n", error.text);
+        fprintf(stderr, "simboard-device: %s\n", error.text);
     board_close(&board);
     return !done;
 }

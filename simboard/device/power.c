@@ -12,8 +12,15 @@
 
 bool power_suffices(uint32_t control)
 {
+    uint32_t rate = control >> SIMBOARD_RATE & (BIT(SIMBOARD_RATE_BITS) - 1);
+
     return (control & SIMBOARD_ALL_ON) == SIMBOARD_ALL_ON &&
-           (control >> SIMBOARD_RATE < SIMBOARD_400_MHZ || control & BIT(SIMBOARD_FULL_VOLTAGE));
+           (rate < SIMBOARD_400_MHZ || control & BIT(SIMBOARD_FULL_VOLTAGE));
+}
+
+bool power_may_fail_in_use(uint32_t control, bool has_own_reset)
+{
+    return !has_own_reset && !(control & RUNNING && control & BIT(SIMBOARD_ORDER_OF_PM_BLOCK));
 }
 
 const char *power_misorder(uint32_t before, uint32_t after)
@@ -33,7 +40,8 @@ const char *power_misorder(uint32_t before, uint32_t after)
     if (one && changed & (FIRST_DOMAIN | RUNNING | CLOCK) && after & CLOCK &&
         (~after & (FIRST_DOMAIN | RUNNING)))
         return "the clock runs before the domain is on and the reset is over";
-    if (one && changed & after & RUNNING && !(after & FIRST_DOMAIN))
+    if ((one || before & BIT(SIMBOARD_ORDER_OF_PM_BLOCK)) && changed & after & RUNNING &&
+        !(after & FIRST_DOMAIN))
         return "the reset was ended before the domain was on";
     return NULL;
 }

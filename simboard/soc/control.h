@@ -31,18 +31,23 @@
 #define SIMBOARD_GPU_MEMORY 0x50000000
 #define SIMBOARD_GPU_MEMORY_SIZE 0x10000000
 
+#define SIMBOARD_RATE_BITS 2
+
 enum simboard_bit {
     SIMBOARD_FIRST_CLOCK,
     SIMBOARD_SUPPLY = SIMBOARD_FIRST_CLOCK + SIMBOARD_CLOCKS,
     SIMBOARD_OUT_OF_RESET,
     SIMBOARD_FIRST_DOMAIN,
     SIMBOARD_FULL_VOLTAGE = SIMBOARD_FIRST_DOMAIN + SIMBOARD_DOMAINS,
-    /* Which order of switching the SoC insists on. Debian's panfrost keeps neither. */
+    /* Which order of switching the SoC insists on. It asks none of a stock driver. */
     SIMBOARD_ORDER_OF_ONE_DOMAIN,
     SIMBOARD_ORDER_OF_SEVERAL_DOMAINS,
     SIMBOARD_RATE, /* two bits, of an enum simboard_rate */
+    SIMBOARD_ORDER_OF_PM_BLOCK = SIMBOARD_RATE + SIMBOARD_RATE_BITS, /* a Raspberry Pi's */
+    SIMBOARD_BITS
 };
 
+/* A Raspberry Pi's rates are a quarter higher. */
 enum simboard_rate {
     SIMBOARD_25_MHZ, /* after a reset */
     SIMBOARD_200_MHZ,
@@ -50,8 +55,7 @@ enum simboard_rate {
     SIMBOARD_800_MHZ,
 };
 
-#define SIMBOARD_RATE_BITS 2
 #define SIMBOARD_ALL_ON ((1u << SIMBOARD_FULL_VOLTAGE) - 1)
-#define SIMBOARD_ALL_BITS ((1u << (SIMBOARD_RATE + SIMBOARD_RATE_BITS)) - 1)
+#define SIMBOARD_ALL_BITS ((1u << SIMBOARD_BITS) - 1)
 
 #endif

@@ -2,6 +2,9 @@
 /*
  * The simulated SoC's driver. It does a firmware's job of placing the GPU's registers, and offers
  * the bits of the control register as Linux's clocks, regulator, reset line and power domains.
+ *
+ * With "cody,pm-block" it behaves as a Raspberry Pi's PM block does. The supply is the firmware's
+ * concern, the domain takes the reset line with it, and a driver can only pulse that line.
  */
 #include <linux/clk-provider.h>
 #include <linux/io.h>
@@ -15,6 +18,12 @@
 
 #include "simboard/soc/control.h"
 
+static unsigned int failing_resets;
+module_param(failing_resets, uint, 0644);
+MODULE_PARM_DESC(failing_resets,
+                 "so many of the PM block's next resets time out, as on a busy bus");
+
+static bool is_pm_block;
 static void __iomem *control;
 static DEFINE_SPINLOCK(control_lock);
 static struct generic_pm_domain domains[SIMBOARD_DOMAINS], *list[SIMBOARD_DOMAINS];
@@ -113,6 +122,8 @@ static int add_supply(struct device *dev)
     };
     const struct regulator_config config = {.dev = dev};
 
+    if (is_pm_block)
+        return supply_select(NULL, 1) ?: supply_enable(NULL);
     return PTR_ERR_OR_ZERO(devm_regulator_register(dev, &supply, &config));
 }
 
@@ -126,26 +137,39 @@ static int reset_deassert(struct reset_controller_dev *controller, unsigned long
     return switch_bit(SIMBOARD_OUT_OF_RESET, true);
 }
 
+static int reset_pulse(struct reset_controller_dev *controller, unsigned long line)
+{
+    if (failing_resets) {
+        failing_resets--;
+        return -ETIMEDOUT;
+    }
+    return reset_assert(controller, line) ?: reset_deassert(controller, line);
+}
+
 static int add_reset(struct device *dev)
 {
     static const struct reset_control_ops ops = {.assert = reset_assert,
                                                  .deassert = reset_deassert};
-    static struct reset_controller_dev controller = {.ops = &ops, .nr_resets = 1};
+    static const struct reset_control_ops pm_block_ops = {.reset = reset_pulse};
+    static struct reset_controller_dev controller = {.nr_resets = 1};
 
     if (!of_property_present(dev->of_node, "#reset-cells"))
         return reset_deassert(&controller, 0);
+    controller.ops = is_pm_block ? &pm_block_ops : &ops;
     controller.of_node = dev->of_node;
     return devm_reset_controller_register(dev, &controller);
 }
 
 static int domain_on(struct generic_pm_domain *domain)
 {
-    return switch_bit(SIMBOARD_FIRST_DOMAIN + (domain - domains), true);
+    switch_bit(SIMBOARD_FIRST_DOMAIN + (domain - domains), true);
+    return is_pm_block && domain == domains ? switch_bit(SIMBOARD_OUT_OF_RESET, true) : 0;
 }
 
 static int domain_off(struct generic_pm_domain *domain)
 {
-    return switch_bit(SIMBOARD_FIRST_DOMAIN + (domain - domains), false);
+    switch_bit(SIMBOARD_FIRST_DOMAIN + (domain - domains), false);
+    return is_pm_block ? switch_bit(SIMBOARD_OUT_OF_RESET, false) : 0;
 }
 
 /* The domains that this SoC lacks stay on. */
@@ -167,12 +191,13 @@ static int add_domains(struct device *dev)
 static int on_binding(struct notifier_block *block, unsigned long event, void *device)
 {
     const struct device *dev = device;
-    bool ours, several = provider.num_domains > 1;
+    unsigned int order = is_pm_block                ? SIMBOARD_ORDER_OF_PM_BLOCK
+                         : provider.num_domains > 1 ? SIMBOARD_ORDER_OF_SEVERAL_DOMAINS
+                                                    : SIMBOARD_ORDER_OF_ONE_DOMAIN;
 
     if (event != BUS_NOTIFY_BIND_DRIVER || !of_property_present(dev->of_node, "cody,simulated"))
         return NOTIFY_DONE;
-    ours = !strcmp(dev->driver->name, "cody-gpu");
-    switch_bit(several ? SIMBOARD_ORDER_OF_SEVERAL_DOMAINS : SIMBOARD_ORDER_OF_ONE_DOMAIN, ours);
+    switch_bit(order, !strcmp(dev->driver->name, "cody-gpu"));
     return NOTIFY_DONE;
 }
 
@@ -190,6 +215,7 @@ static int soc_probe(struct platform_device *pdev)
     /* To QEMU the GPU is a PCI device. Linux sees only a node at the address of its first BAR. */
     writel(place->start - SIMBOARD_CONTROL, pci + PCI_BASE_ADDRESS_0);
     writew(PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER, pci + PCI_COMMAND);
+    is_pm_block = of_property_present(dev->of_node, "cody,pm-block");
     error = add_divider(dev) ?: add_clocks(dev) ?: add_supply(dev) ?: add_reset(dev);
     return error ?: add_domains(dev) ?: bus_register_notifier(&platform_bus_type, &bindings);
 }

@@ -1,4 +1,4 @@
-/* Replays two jobs on a G610, and prints what its firmware takes, as softmali-device does. */
+/* Replays two jobs on a G610, and prints what its firmware takes, as simboard-device does. */
 #include "simboard/device/blocks.h"
 #include "softgpu/softgpu.h"
 #include "tests/replay/csf_script.h"
