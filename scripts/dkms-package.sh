@@ -30,7 +30,7 @@ Maintainer: The cody project
 Depends: dkms
 Section: kernel
 Priority: optional
-Description: kernel module that lends a Mali GPU to cody
+Description: kernel module that lends a Mali or V3D GPU to cody
  It binds to the GPU in the stock driver's place, and is loaded only when asked for.
 END
 cat >"$work/DEBIAN/postinst" <<END

@@ -30,11 +30,14 @@ struct device {
     struct cody_gpu_usage usage;
     struct cody_dma spares[SPARES]; /* the oldest first */
     unsigned spare_count;
+    /* Contiguous memory is slow to get, and may not be there a second time. */
+    struct cody_dma contiguous_spare;
 };
 
 /* A cody_dma's handle. */
 struct buffer {
     uint64_t name;
+    bool contiguous;
     size_t mapped;        /* rounded up to the CPU's pages */
     uint64_t addresses[]; /* one for each of the GPU's pages */
 };
@@ -58,8 +61,14 @@ static void port_wait_irq(void *context, uint32_t time_us)
     ioctl(((struct device *)context)->file, CODY_MODULE_WAIT, &time_us);
 }
 
-static bool map_buffer(struct device *device, struct cody_dma *dma)
+static bool port_reset(void *context)
 {
+    return !ioctl(((struct device *)context)->file, CODY_MODULE_RESET);
+}
+
+static bool map_buffer(struct device *device, struct cody_dma *dma, bool contiguous)
+{
+    unsigned long kind = contiguous ? CODY_MODULE_ALLOC_CONTIGUOUS : CODY_MODULE_ALLOC;
     size_t page = getpagesize(), size = (dma->size + page - 1) / page * page;
 
     if (dma->size > CODY_MODULE_MAX_BUFFER)
@@ -67,7 +76,7 @@ static bool map_buffer(struct device *device, struct cody_dma *dma)
     struct buffer *buffer = malloc(sizeof(*buffer) + size / CODY_PAGE_SIZE * sizeof(uint64_t));
     struct cody_module_alloc request = {size, buffer ? (uintptr_t)buffer->addresses : 0, 0};
 
-    if (!buffer || ioctl(device->file, CODY_MODULE_ALLOC, &request)) {
+    if (!buffer || ioctl(device->file, kind, &request)) {
         free(buffer);
         return false;
     }
@@ -78,6 +87,7 @@ static bool map_buffer(struct device *device, struct cody_dma *dma)
         return false;
     }
     buffer->name = request.buffer;
+    buffer->contiguous = contiguous;
     buffer->mapped = size;
     dma->handle = buffer;
     return true;
@@ -109,8 +119,29 @@ static bool port_alloc(void *context, struct cody_dma *dma)
         spare++;
     if (spare < device->spare_count)
         *dma = take_spare(device, spare);
-    else if (!map_buffer(device, dma))
+    else if (!map_buffer(device, dma, false))
         return false;
+    cody_physical_count(&device->usage, dma->size);
+    return true;
+}
+
+static void keep_contiguous(struct device *device, struct cody_dma dma)
+{
+    if (device->contiguous_spare.size)
+        unmap_buffer(device, device->contiguous_spare);
+    device->contiguous_spare = dma;
+}
+
+static bool port_alloc_contiguous(void *context, struct cody_dma *dma)
+{
+    struct device *device = context;
+
+    if (device->contiguous_spare.size == dma->size) {
+        *dma = device->contiguous_spare;
+        device->contiguous_spare.size = 0;
+    } else if (!map_buffer(device, dma, true)) {
+        return false;
+    }
     cody_physical_count(&device->usage, dma->size);
     return true;
 }
@@ -121,6 +152,10 @@ static void port_free(void *context, const struct cody_dma *dma)
     struct device *device = context;
 
     device->usage.memory -= dma->size;
+    if (((const struct buffer *)dma->handle)->contiguous) {
+        keep_contiguous(device, *dma);
+        return;
+    }
     if (dma->size > LARGEST_SPARE) {
         unmap_buffer(device, *dma);
         return;
@@ -162,6 +197,9 @@ static bool explain_open(const char *path, struct cody_error *error)
         return cody_fail(error, "there is no GPU at %s; `cody doctor` says what is missing", path);
     if (errno == EBUSY)
         return cody_fail(error, "another program has the GPU at %s; wait for it to end", path);
+    if (errno == EIO)
+        return cody_fail(
+            error, "the GPU at %s does not reset; `dmesg` says more, and a reboot frees it", path);
     if (errno == EACCES || errno == EPERM)
         return cody_fail(error, "the GPU at %s needs privilege; run as root, or use gpushimd",
                          path);
@@ -209,6 +247,7 @@ static void dev_close(struct cody_gpu *gpu)
 
     while (device->spare_count)
         unmap_buffer(device, take_spare(device, 0));
+    keep_contiguous(device, (struct cody_dma){0});
     if (device->registers)
         munmap((void *)device->registers, device->registers_size);
     if (device->file >= 0)
@@ -243,6 +282,8 @@ static struct cody_gpu *dev_open(const char *path, const struct cody_gpu_options
         .physical = port_physical,
         .clean = port_clean,
         .invalidate = port_invalidate,
+        .reset = port_reset,
+        .alloc_contiguous = port_alloc_contiguous,
     };
     if (!attach(device, path, error)) {
         dev_close(&device->gpu);

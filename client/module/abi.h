@@ -2,8 +2,9 @@
 /*
  * What /dev/cody-gpuN offers its one opener, who needs CAP_SYS_RAWIO: a GPU can reach all memory.
  *
- * The GPU has power while the file is open. Its registers are mapped from offset 0.
- * When the file closes, by whatever cause, the GPU is reset and all its memory is scrubbed.
+ * The GPU has power while the file is open. Its registers are mapped from offset 0, a V3D's two
+ * windows in a row. When the file closes, by whatever cause, the GPU is reset and all its memory
+ * is scrubbed.
  */
 #ifndef CODY_CLIENT_MODULE_ABI_H
 #define CODY_CLIENT_MODULE_ABI_H
@@ -14,6 +15,7 @@
 /* Changes only with a change that older programs cannot follow. */
 #define CODY_MODULE_ABI 1u
 #define CODY_MODULE_MAX_BUFFER (1ull << 32)
+#define CODY_MODULE_MAX_CONTIGUOUS (4u << 20) /* a V3D's page table */
 
 struct cody_module_info {
     __u32 abi;
@@ -41,5 +43,12 @@ struct cody_module_range {
 #define CODY_MODULE_INVALIDATE _IOW(0xc7, 4, struct cody_module_range)
 /* Returns once an interrupt line is up, or fails with ETIME after that many microseconds. */
 #define CODY_MODULE_WAIT _IOW(0xc7, 5, __u32)
+/* As CODY_MODULE_ALLOC, but the bus addresses are in a row too. */
+#define CODY_MODULE_ALLOC_CONTIGUOUS _IOWR(0xc7, 6, struct cody_module_alloc)
+/*
+ * Stops and resets the GPU, or fails with EIO. Then the registers must be left alone, and no buffer
+ * is freed, until a reset succeeds.
+ */
+#define CODY_MODULE_RESET _IO(0xc7, 7)
 
 #endif

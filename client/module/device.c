@@ -5,16 +5,24 @@
 #include <linux/module.h>
 #include <linux/of.h>
 #include <linux/platform_device.h>
+#include <linux/property.h>
 #include <linux/version.h>
 
 #include "client/module/mali/control.h"
 #include "client/module/module.h"
+#include "client/module/v3d/control.h"
 
 static DEFINE_IDA(numbers);
 
 bool cody_device_reset(struct cody_device *gpu)
 {
-    return cody_mali_reset(gpu->registers);
+    bool stopped;
+
+    mutex_lock(&gpu->resetter);
+    stopped = gpu->kind->reset ? gpu->kind->reset(gpu->registers) : !cody_power_reset(&gpu->power);
+    WRITE_ONCE(gpu->stuck, !stopped);
+    mutex_unlock(&gpu->resetter);
+    return stopped;
 }
 
 static void disarm(struct cody_device *gpu)
@@ -55,6 +63,8 @@ int cody_device_wait(struct cody_device *gpu, u32 time_us)
 /* Vendors' device trees name the interrupts in capitals. */
 static int find_line(struct platform_device *pdev, const char *name)
 {
+    if (!name)
+        return platform_get_irq(pdev, 0);
     for (int i = 0; i < of_property_count_strings(pdev->dev.of_node, "interrupt-names"); i++) {
         const char *listed;
 
@@ -67,9 +77,9 @@ static int find_line(struct platform_device *pdev, const char *name)
 
 static int request_lines(struct cody_device *gpu, struct platform_device *pdev)
 {
-    static const char *const names[CODY_LINES] = {"job", "mmu", "gpu"};
+    const char *const *names = gpu->kind->lines;
 
-    for (int i = 0; i < CODY_LINES; i++) {
+    for (int i = 0; i < CODY_LINES && (!i || names[i]); i++) {
         int irq = find_line(pdev, names[i]), known = 0, error;
 
         if (irq < 0)
@@ -80,28 +90,50 @@ static int request_lines(struct cody_device *gpu, struct platform_device *pdev)
             continue;
         error = devm_request_irq(gpu->dev, irq, interrupt, IRQF_NO_AUTOEN, KBUILD_MODNAME, gpu);
         if (error)
-            return dev_err_probe(gpu->dev, error, "cannot take the %s interrupt\n", names[i]);
+            return dev_err_probe(gpu->dev, error, "cannot take the %s interrupt\n",
+                                 names[i] ?: "GPU's");
         gpu->irqs[gpu->irq_count++] = irq;
     }
     return 0;
+}
+
+static int map_registers(struct cody_device *gpu, struct platform_device *pdev)
+{
+    struct resource *place = &gpu->place;
+
+    for (unsigned int i = 0; i < gpu->kind->windows; i++) {
+        const struct resource *window = platform_get_resource(pdev, IORESOURCE_MEM, i);
+
+        if (!window || (i && window->start != place->end + 1))
+            return dev_err_probe(gpu->dev, -EINVAL, "the registers are not %u windows in a row\n",
+                                 gpu->kind->windows);
+        if (!i)
+            *place = (struct resource){.start = window->start, .flags = window->flags};
+        place->end = window->end;
+    }
+    /* A mapping is whole pages, and must not take in a neighbour's registers. */
+    if (!PAGE_ALIGNED(place->start) || !PAGE_ALIGNED(resource_size(place)))
+        return dev_err_probe(gpu->dev, -EINVAL, "the registers are not whole pages\n");
+    gpu->registers = devm_ioremap_resource(gpu->dev, place);
+    return PTR_ERR_OR_ZERO(gpu->registers);
 }
 
 /* Powers the GPU for a moment, to stop whatever it was left doing and learn its address width. */
 static int set_up_dma(struct cody_device *gpu)
 {
     int error = cody_power_on(&gpu->power, gpu->dev);
-    bool stopped;
-    u32 id, bits;
+    u32 id = 0, bits = 0;
 
     if (error)
         return dev_err_probe(gpu->dev, error, "cannot power the GPU\n");
-    stopped = cody_device_reset(gpu);
-    id = cody_mali_id(gpu->registers);
-    bits = cody_mali_address_bits(gpu->registers);
+    if (cody_device_reset(gpu)) {
+        id = gpu->kind->id(gpu->registers);
+        bits = gpu->kind->address_bits(gpu->registers);
+    }
     cody_power_off(&gpu->power, gpu->dev);
-    if (!stopped || bits < 32 || bits >= 64)
+    if (bits < 32 || bits >= 64)
         return dev_err_probe(gpu->dev, -EIO, "the GPU does not answer\n");
-    dev_info(gpu->dev, "GPU_ID %08x, %u address bits\n", id, bits);
+    dev_info(gpu->dev, "%s %08x, %u address bits\n", gpu->kind->id_name, id, bits);
     /* The replayer never turns the GPU's snooping on, so caches need care on every SoC. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(7, 2, 0)
     dev_clear_dma_coherent(gpu->dev);
@@ -154,17 +186,13 @@ static int probe(struct platform_device *pdev)
     if (!gpu)
         return -ENOMEM;
     gpu->dev = &pdev->dev;
+    gpu->kind = device_get_match_data(gpu->dev);
     platform_set_drvdata(pdev, gpu);
+    mutex_init(&gpu->resetter);
     mutex_init(&gpu->waiter);
     init_waitqueue_head(&gpu->changed);
     xa_init_flags(&gpu->buffers, XA_FLAGS_ALLOC1);
-    gpu->registers = devm_platform_get_and_ioremap_resource(pdev, 0, &gpu->place);
-    if (IS_ERR(gpu->registers))
-        return PTR_ERR(gpu->registers);
-    /* A mapping is whole pages, and must not take in a neighbour's registers. */
-    if (!PAGE_ALIGNED(gpu->place->start) || !PAGE_ALIGNED(resource_size(gpu->place)))
-        return dev_err_probe(gpu->dev, -EINVAL, "the registers are not whole pages\n");
-    return cody_power_init(&gpu->power, gpu->dev)
+    return map_registers(gpu, pdev) ?: cody_power_init(&gpu->power, gpu->dev, gpu->kind)
                ?: set_up_dma(gpu) ?: request_lines(gpu, pdev) ?: add_file(gpu);
 }
 
@@ -178,9 +206,10 @@ static int prepare_to_sleep(struct device *dev)
 
 /* Without MODULE_DEVICE_TABLE, so that it loads only when asked and never races a driver. */
 static const struct of_device_id gpus[] = {
-    {.compatible = "arm,mali-bifrost"},
-    {.compatible = "arm,mali-valhall-jm"},
-    {.compatible = "arm,mali-valhall-csf"},
+    {.compatible = "arm,mali-bifrost", .data = &cody_mali_kind},
+    {.compatible = "arm,mali-valhall-jm", .data = &cody_mali_kind},
+    {.compatible = "arm,mali-valhall-csf", .data = &cody_mali_kind},
+    {.compatible = "brcm,2711-v3d", .data = &cody_v3d_kind},
     {},
 };
 
@@ -223,5 +252,5 @@ static void __exit unload(void)
 }
 module_exit(unload);
 
-MODULE_DESCRIPTION("Lends a Mali GPU to one process, for cody");
+MODULE_DESCRIPTION("Lends a Mali or V3D GPU to one process, for cody");
 MODULE_LICENSE("Dual MIT/GPL");

@@ -31,6 +31,10 @@ static int file_open(struct inode *inode, struct file *file)
     if (atomic_xchg(&gpu->opened, 1))
         return -EBUSY;
     error = cody_power_on(&gpu->power, gpu->dev);
+    if (!error && gpu->stuck && !cody_device_reset(gpu)) {
+        cody_power_off(&gpu->power, gpu->dev);
+        error = -EIO;
+    }
     if (error)
         mark_closed(gpu);
     return error;
@@ -61,7 +65,7 @@ static int file_mmap(struct file *file, struct vm_area_struct *area)
     if (area->vm_pgoff)
         return cody_memory_map(gpu, area);
     area->vm_page_prot = pgprot_device(area->vm_page_prot);
-    return vm_iomap_memory(area, gpu->place->start, resource_size(gpu->place));
+    return vm_iomap_memory(area, gpu->place.start, resource_size(&gpu->place));
 }
 
 union argument {
@@ -80,14 +84,17 @@ static int serve(struct cody_device *gpu, unsigned int request, union argument *
         argument->info.simulated = device_property_present(gpu->dev, "cody,simulated");
         return 0;
     case CODY_MODULE_ALLOC:
-        return cody_memory_alloc(gpu, &argument->alloc);
+    case CODY_MODULE_ALLOC_CONTIGUOUS:
+        return cody_memory_alloc(gpu, &argument->alloc, request != CODY_MODULE_ALLOC);
     case CODY_MODULE_FREE:
-        return cody_memory_free(gpu, argument->buffer);
+        return READ_ONCE(gpu->stuck) ? -EBUSY : cody_memory_free(gpu, argument->buffer);
     case CODY_MODULE_CLEAN:
     case CODY_MODULE_INVALIDATE:
         return cody_memory_sync(gpu, &argument->range, request == CODY_MODULE_CLEAN);
     case CODY_MODULE_WAIT:
         return cody_device_wait(gpu, argument->time_us);
+    case CODY_MODULE_RESET:
+        return cody_device_reset(gpu) ? 0 : -EIO;
     default:
         return -ENOTTY;
     }

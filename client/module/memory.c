@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* DMA buffers: scattered runs of pages that a process maps in a row. */
+/* DMA buffers: scattered runs of pages, or one run, that a process maps in a row. */
 #include <linux/dma-mapping.h>
 #include <linux/kref.h>
 #include <linux/sched/signal.h>
@@ -61,13 +61,14 @@ static struct buffer *get(struct cody_device *gpu, u64 name)
     return buffer;
 }
 
-/* Takes the longest run that is to be had without effort, of at most `most` bytes. */
-static struct run *alloc_run(struct device *dev, size_t most)
+/* Takes the longest run of `most` bytes or a half, a quarter and so on. Only `least` gets effort.
+ */
+static struct run *alloc_run(struct device *dev, size_t most, size_t least)
 {
     struct run *run = kmalloc(sizeof(*run), GFP_KERNEL);
 
-    for (size_t size = rounddown_pow_of_two(most); run && size >= PAGE_SIZE; size /= 2) {
-        gfp_t effort = size > PAGE_SIZE ? GFP_NOWAIT : GFP_KERNEL | __GFP_RETRY_MAYFAIL;
+    for (size_t size = most; run && size >= least; size /= 2) {
+        gfp_t effort = size > least ? GFP_NOWAIT : GFP_KERNEL | __GFP_RETRY_MAYFAIL;
 
         run->size = size;
         run->pages =
@@ -79,10 +80,11 @@ static struct run *alloc_run(struct device *dev, size_t most)
     return NULL;
 }
 
-static int fill(struct buffer *buffer, u64 __user *addresses)
+static int fill(struct buffer *buffer, u64 __user *addresses, bool contiguous)
 {
     for (u64 left = buffer->size; left;) {
-        struct run *run = alloc_run(buffer->dev, min_t(u64, left, LONGEST_RUN));
+        size_t most = contiguous ? left : rounddown_pow_of_two(min_t(u64, left, LONGEST_RUN));
+        struct run *run = alloc_run(buffer->dev, most, contiguous ? most : PAGE_SIZE);
 
         if (!run)
             return -ENOMEM;
@@ -100,13 +102,14 @@ static int fill(struct buffer *buffer, u64 __user *addresses)
     return 0;
 }
 
-int cody_memory_alloc(struct cody_device *gpu, struct cody_module_alloc *request)
+int cody_memory_alloc(struct cody_device *gpu, struct cody_module_alloc *request, bool contiguous)
 {
+    u64 limit = contiguous ? CODY_MODULE_MAX_CONTIGUOUS : CODY_MODULE_MAX_BUFFER;
     struct buffer *buffer;
     u32 index;
     int error;
 
-    if (!request->size || !PAGE_ALIGNED(request->size) || request->size > CODY_MODULE_MAX_BUFFER)
+    if (!request->size || !PAGE_ALIGNED(request->size) || request->size > limit)
         return -EINVAL;
     /* Pinned pages cannot be reclaimed, so asking for too many must not starve the system. */
     if (request->size >> PAGE_SHIFT > si_mem_available())
@@ -118,7 +121,7 @@ int cody_memory_alloc(struct cody_device *gpu, struct cody_module_alloc *request
     INIT_LIST_HEAD(&buffer->runs);
     buffer->dev = gpu->dev;
     buffer->size = request->size;
-    error = fill(buffer, u64_to_user_ptr(request->addresses))
+    error = fill(buffer, u64_to_user_ptr(request->addresses), contiguous)
                 ?: xa_alloc(&gpu->buffers, &index, buffer, xa_limit_31b, GFP_KERNEL);
     if (error)
         put(buffer);

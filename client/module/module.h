@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The parts of cody-gpu.ko, which binds to a Mali in its driver's place, for a process. */
+/* The parts of cody-gpu.ko, which binds to a GPU in its driver's place, for a process. */
 #ifndef CODY_CLIENT_MODULE_MODULE_H
 #define CODY_CLIENT_MODULE_MODULE_H
 
@@ -14,9 +14,22 @@
 
 #define CODY_LINES 3
 
-/* In Hz. Both are 0 without a table of operating points. */
+/* What differs between the GPUs that the module binds to. */
+struct cody_kind {
+    unsigned int windows;          /* of registers, which lie in a row */
+    const char *lines[CODY_LINES]; /* the interrupts' names, or none for one that has no name */
+    const char *id_name;
+    u32 (*id)(void __iomem *registers);
+    u32 (*address_bits)(void __iomem *registers);
+    bool (*reset)(void __iomem *registers); /* NULL if only the SoC can reset it */
+    unsigned long rated_hz;                 /* if the SoC's firmware slows it when it is hot */
+};
+
+/* In Hz. */
 struct cody_rate {
-    unsigned long slowest, fastest;
+    unsigned long slowest, fastest; /* both are 0 without a table of operating points */
+    struct clk *firmwares;          /* the clock, if the SoC's firmware looks after it */
+    unsigned long rated, found;     /* of that */
 };
 
 struct cody_power {
@@ -30,10 +43,13 @@ struct cody_power {
 
 struct cody_device {
     struct device *dev;
+    const struct cody_kind *kind;
     struct miscdevice node;
     struct cody_power power;
-    struct resource *place;
+    struct resource place;
     void __iomem *registers;
+    struct mutex resetter;
+    bool stuck; /* the last reset failed */
 
     int irqs[CODY_LINES]; /* without repeats */
     int irq_count;
@@ -47,17 +63,19 @@ struct cody_device {
 
 /* power.c: what the SoC gives the GPU. Functions here return 0 or a negative errno value. */
 int cody_power_supply(struct device *dev);
-int cody_power_init(struct cody_power *power, struct device *dev);
+int cody_power_init(struct cody_power *power, struct device *dev, const struct cody_kind *kind);
 int cody_power_on(struct cody_power *power, struct device *dev);
 void cody_power_off(struct cody_power *power, struct device *dev);
+int cody_power_reset(struct cody_power *power);
 
 /* rate.c: the clock's rate. It is changed only while the GPU has power. */
 int cody_rate_init(struct cody_rate *rate, struct device *dev);
+void cody_rate_init_rated(struct cody_rate *rate, struct clk *clock, unsigned long rated_hz);
 int cody_rate_raise(const struct cody_rate *rate, struct device *dev);
 void cody_rate_lower(const struct cody_rate *rate, struct device *dev);
 
 /* memory.c: DMA buffers. */
-int cody_memory_alloc(struct cody_device *gpu, struct cody_module_alloc *request);
+int cody_memory_alloc(struct cody_device *gpu, struct cody_module_alloc *request, bool contiguous);
 int cody_memory_free(struct cody_device *gpu, u64 name);
 void cody_memory_free_all(struct cody_device *gpu);
 int cody_memory_sync(struct cody_device *gpu, const struct cody_module_range *range, bool clean);

@@ -5,7 +5,11 @@
  * The order is panfrost's. With one domain it is supplies, domain, reset, clocks, and back the same
  * way; an H616 hangs on any other. The SoCs with several domains are MediaTek's, which lock up if
  * their clocks stop and start often. There the clocks run for as long as the module has the GPU.
+ *
+ * A Raspberry Pi has one domain, which takes the reset line with it. That line can only be pulsed,
+ * and Linux takes a release of such a line as done.
  */
+#include <linux/iopoll.h>
 #include <linux/of.h>
 #include <linux/pm_domain.h>
 #include <linux/pm_runtime.h>
@@ -13,6 +17,9 @@
 #include <linux/reset.h>
 
 #include "client/module/module.h"
+
+#define PULSE_PAUSE_US 100
+#define PULSE_TIMEOUT_US 100000
 
 /*
  * Linux powers a single domain by itself: before any driver's probe, at an unbinding and on waking.
@@ -90,7 +97,7 @@ static int find_domains(struct cody_power *power, struct device *dev)
     return devm_pm_runtime_enable(dev);
 }
 
-int cody_power_init(struct cody_power *power, struct device *dev)
+int cody_power_init(struct cody_power *power, struct device *dev, const struct cody_kind *kind)
 {
     int error;
 
@@ -100,10 +107,15 @@ int cody_power_init(struct cody_power *power, struct device *dev)
     power->resets = devm_reset_control_array_get_optional_exclusive(dev);
     if (IS_ERR(power->resets))
         return dev_err_probe(dev, PTR_ERR(power->resets), "cannot get the reset lines\n");
+    if (!power->resets && !kind->reset)
+        return dev_err_probe(dev, -ENOENT, "the node has no reset line to stop the GPU with\n");
     error = cody_power_supply(dev);
     if (error)
         return dev_err_probe(dev, error, "cannot enable the supplies\n");
-    error = cody_rate_init(&power->rate, dev);
+    if (kind->rated_hz)
+        cody_rate_init_rated(&power->rate, power->clocks[0].clk, kind->rated_hz);
+    else
+        error = cody_rate_init(&power->rate, dev);
     if (error)
         return error;
     error = find_domains(power, dev);
@@ -129,6 +141,16 @@ int cody_power_on(struct cody_power *power, struct device *dev)
     else if ((error = cody_rate_raise(&power->rate, dev)))
         cody_power_off(power, dev);
     return error;
+}
+
+/* A Pi's PM block gives the GPU's bus a few microseconds to drain, and a busy GPU may take more. */
+int cody_power_reset(struct cody_power *power)
+{
+    int error;
+
+    return read_poll_timeout(reset_control_reset, error, error != -ETIMEDOUT, PULSE_PAUSE_US,
+                             PULSE_TIMEOUT_US, false, power->resets)
+               ?: error;
 }
 
 void cody_power_off(struct cody_power *power, struct device *dev)

@@ -4,6 +4,10 @@
  *
  * Nothing here slows a GPU that gets hot. So by default it runs at no more than half its highest
  * rate, where it draws at most about half the power that a board has to carry away at its peak.
+ *
+ * A Raspberry Pi has no such table. Its firmware sets the voltage and slows a hot GPU, so there the
+ * default is the rated speed. It has to be asked for: Raspberry Pi OS keeps the clock at the lowest
+ * rate that no driver objects to.
  */
 #include <linux/module.h>
 #include <linux/nvmem-consumer.h>
@@ -15,7 +19,7 @@
 
 static unsigned int clock_mhz;
 module_param(clock_mhz, uint, 0644);
-MODULE_PARM_DESC(clock_mhz, "the most MHz, from the next open on; 0 is half the GPU's highest");
+MODULE_PARM_DESC(clock_mhz, "the most MHz, from the next open on; 0 is a rate safe for the board");
 
 /* Two supplies would have to move together. Only panthor's device trees promise to couple them. */
 static bool has_uncoupled_supplies(struct device *dev)
@@ -70,10 +74,18 @@ int cody_rate_init(struct cody_rate *rate, struct device *dev)
     return 0;
 }
 
+void cody_rate_init_rated(struct cody_rate *rate, struct clk *clock, unsigned long rated_hz)
+{
+    *rate = (struct cody_rate){.firmwares = clock, .rated = rated_hz, .found = clk_get_rate(clock)};
+}
+
 int cody_rate_raise(const struct cody_rate *rate, struct device *dev)
 {
-    unsigned long most = READ_ONCE(clock_mhz) * HZ_PER_MHZ ?: rate->fastest / 2;
+    unsigned long most = READ_ONCE(clock_mhz) * HZ_PER_MHZ ?: rate->rated ?: rate->fastest / 2;
 
+    if (rate->firmwares && clk_set_rate_range(rate->firmwares, most, most))
+        dev_warn_ratelimited(dev, "the firmware refuses %lu MHz, so the clock stays as it is\n",
+                             most / HZ_PER_MHZ);
     if (!rate->slowest)
         return 0;
     return dev_pm_opp_set_rate(dev, fastest_within(dev, most) ?: rate->slowest);
@@ -81,6 +93,8 @@ int cody_rate_raise(const struct cody_rate *rate, struct device *dev)
 
 void cody_rate_lower(const struct cody_rate *rate, struct device *dev)
 {
+    if (rate->firmwares && !clk_set_rate_range(rate->firmwares, 0, ULONG_MAX))
+        clk_set_rate(rate->firmwares, rate->found);
     if (rate->slowest)
         dev_pm_opp_set_rate(dev, rate->slowest);
 }

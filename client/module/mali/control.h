@@ -5,6 +5,7 @@
 
 #include <linux/iopoll.h>
 
+#include "client/module/module.h"
 #include "proto/core/mali/registers.h"
 
 #define RESET_PAUSE_US 10
@@ -43,5 +44,14 @@ static inline bool cody_mali_reset(void __iomem *registers)
     writel(~0u, registers + MALI_GPU_INT_CLEAR);
     return stopped;
 }
+
+static const struct cody_kind cody_mali_kind = {
+    .windows = 1,
+    .lines = {"job", "mmu", "gpu"},
+    .id_name = "GPU_ID",
+    .id = cody_mali_id,
+    .address_bits = cody_mali_address_bits,
+    .reset = cody_mali_reset,
+};
 
 #endif
