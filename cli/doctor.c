@@ -148,16 +148,21 @@ static bool check_simulation(struct cody_error *line)
     return try_gpu(CODY_GPU_DEFAULT, line);
 }
 
-static bool check_mali(struct cody_error *line)
+static bool check_node(struct cody_error *line)
 {
-    char *device = cody_board_find_mali();
-    bool present = device && found(line, "%s", device);
+    char *device;
+    const struct cody_board_gpu *gpu = cody_board_find_gpu(&device);
 
+    if (!gpu)
+        return cody_fail(line, "%s", cody_board_absence());
+    cody_error_set(line, "%s", device);
+    if (gpu->caveat)
+        cody_error_append(line, "; %s", gpu->caveat);
     free(device);
-    return present || cody_fail(line, "the device tree has no enabled Bifrost or Valhall Mali");
+    return true;
 }
 
-static bool has_module(void)
+static bool uses_module(void)
 {
     return !cody_gpu_is_stock(NULL);
 }
@@ -165,25 +170,33 @@ static bool has_module(void)
 /* Only the module needs to know it. */
 static bool check_soc(struct cody_error *line)
 {
-    const char *soc = has_module() ? cody_board_soc(line) : "any will do, without " MODULE;
+    const char *soc = uses_module() ? cody_board_soc(line) : "any will do, without " MODULE;
 
     return soc && found(line, "%s", soc);
 }
 
-static bool explain_no_driver(struct cody_error *line)
+static bool explain_no_driver(const struct cody_board_gpu *gpu, struct cody_error *line)
 {
     if (!access("/sys/module/cody_gpu", F_OK))
         return cody_fail(line, MODULE " is loaded but has not taken the GPU; `dmesg` says why");
+    if (gpu->displaces)
+        return cody_fail(line, "none; install " MODULE "-dkms, and run `modprobe " MODULE "`");
     return cody_fail(line, "none; run `modprobe panfrost`, or for a Mali-G610 `modprobe panthor`, "
                            "and `dmesg` says what that lacks");
 }
 
-static bool judge_driver(const char *driver, struct cody_error *line)
+static bool judge_driver(const struct cody_board_gpu *gpu, const char *driver,
+                         struct cody_error *line)
 {
+    if (gpu->displaces && strcmp(driver, MODULE) != 0)
+        return cody_fail(line,
+                         "%s has the GPU, and only " MODULE " reaches a %s; install " MODULE
+                         "-dkms, and run `modprobe -r %s " MODULE "`, then `modprobe " MODULE "`",
+                         driver, gpu->name, gpu->displaces);
     if (strcmp(driver, MODULE) != 0 && strcmp(driver, "panfrost") != 0 &&
         strcmp(driver, "panthor") != 0)
         return cody_fail(line, "%s has the GPU; boot a kernel with panfrost or panthor", driver);
-    if (!has_module() && !access("/sys/module/cody_gpu", F_OK))
+    if (!uses_module() && !access("/sys/module/cody_gpu", F_OK))
         return found(line,
                      "%s; for " MODULE " to take over, run `modprobe -r %s " MODULE
                      "`, then `modprobe " MODULE "`",
@@ -193,9 +206,13 @@ static bool judge_driver(const char *driver, struct cody_error *line)
 
 static bool check_driver(struct cody_error *line)
 {
-    char *device = cody_board_find_mali(), *link = cody_format("%s/driver", device ? device : "");
-    char *folder = realpath(link, NULL);
-    bool usable = folder ? judge_driver(basename(folder), line) : explain_no_driver(line);
+    char *device;
+    const struct cody_board_gpu *gpu = cody_board_find_gpu(&device);
+
+    if (!gpu)
+        return check_node(line);
+    char *link = cody_format("%s/driver", device), *folder = realpath(link, NULL);
+    bool usable = folder ? judge_driver(gpu, basename(folder), line) : explain_no_driver(gpu, line);
 
     free(folder);
     free(link);
@@ -206,7 +223,7 @@ static bool check_driver(struct cody_error *line)
 /* Opening it names the permission that is missing. */
 static bool check_device(struct cody_error *line)
 {
-    char *node = has_module() ? NULL : cody_board_find_render_node(line);
+    char *node = uses_module() ? NULL : cody_board_find_render_node(line);
     char *name = cody_format("%s%s", cody_gpu_default(), node ? node : "");
     bool answers = try_gpu(name, line);
 
@@ -235,17 +252,6 @@ static const struct check host_checks[] = {
     {"keys", check_keys, false},      {0},
 };
 
-static const struct check board_checks[] = {
-    {"home", check_home, false},
-    {"clock", check_clock, false},
-    {"enrolment", check_enrolment, false},
-    {"Mali", check_mali, true},
-    {"SoC", check_soc, false},
-    {"driver", check_driver, true},
-    {"GPU", check_device, false},
-    {0},
-};
-
 static bool run_checks(const struct check *checks, struct cody_error *error)
 {
     bool sound = true;
@@ -262,6 +268,22 @@ static bool run_checks(const struct check *checks, struct cody_error *error)
     }
     fflush(stdout);
     return sound;
+}
+
+static bool check_board(const struct cody_board_gpu *gpu, struct cody_error *error)
+{
+    const struct check checks[] = {
+        {"home", check_home, false},
+        {"clock", check_clock, false},
+        {"enrolment", check_enrolment, false},
+        {gpu ? gpu->name : "Mali", check_node, true},
+        {"SoC", check_soc, false},
+        {"driver", check_driver, true},
+        {"GPU", check_device, false},
+        {0},
+    };
+
+    return run_checks(checks, error);
 }
 
 static enum cli_status parse(int argc, char **argv, int *role, struct self_test_request *request,
@@ -299,17 +321,19 @@ static enum cli_status parse(int argc, char **argv, int *role, struct self_test_
 static enum cli_status run(int argc, char **argv, struct cody_error *error)
 {
     struct self_test_request request = {0};
-    struct cody_error ignored;
     int role = 0;
 
     if (parse(argc, argv, &role, &request, error))
         return CLI_USAGE;
     if (role == 's')
         return self_test_run(&request, error);
-    bool board = role ? role == 'b' : check_mali(&ignored);
+    const struct cody_board_gpu *gpu = cody_board_find_gpu(NULL);
+    bool board = role ? role == 'b' : gpu != NULL;
 
     printf("Checking this machine as a %s.\n", board ? "board" : "host");
-    return run_checks(board ? board_checks : host_checks, error) ? CLI_DONE : CLI_FAILED;
+    bool sound = board ? check_board(gpu, error) : run_checks(host_checks, error);
+
+    return sound ? CLI_DONE : CLI_FAILED;
 }
 
 static const struct cli_command command = {
@@ -317,8 +341,8 @@ static const struct cli_command command = {
     .summary = "check a host or a board, and say what is missing",
     .usage = "[--host | --board | --self-test [OPTIONS]]\n\n"
              "  --host               what running a cloud and the simulated GPU takes\n"
-             "  --board              what recording and replaying on this machine's Mali takes;\n"
-             "                       the default where there is one\n"
+             "  --board              what recording and replaying on this machine's GPU takes;\n"
+             "                       the default where there is a Mali or a Raspberry Pi 4's V3D\n"
              "  --self-test          records and replays three built-in models, checks each job\n"
              "                       against the CPU, and writes a report to attach to a bug\n\n"
              "With --self-test:\n" CLI_GPU_USAGE

@@ -38,19 +38,20 @@ static void add_file(struct cody_buffer *report, const char *label, const char *
 
 static void add_board(struct cody_buffer *report)
 {
-    char *mali = cody_board_find_mali();
+    char *device;
+    const struct cody_board_gpu *gpu = cody_board_find_gpu(&device);
 
-    if (!mali)
+    if (!gpu)
         return;
-    char *link = cody_format("%s/driver", mali), *driver = realpath(link, NULL);
+    char *link = cody_format("%s/driver", device), *driver = realpath(link, NULL);
 
     add_file(report, "board", "/sys/firmware/devicetree/base", "compatible");
-    add_file(report, "Mali", mali, "of_node/compatible");
+    add_file(report, gpu->name, device, "of_node/compatible");
     cody_buffer_printf(report, LABEL "%s\n", "driver", driver ? basename(driver) : "none");
     add_file(report, "clock_mhz", "/sys/module/cody_gpu/parameters", "clock_mhz");
     free(driver);
     free(link);
-    free(mali);
+    free(device);
 }
 
 static void add_gpu(struct cody_buffer *report, const struct cody_gpu *gpu)

@@ -32,11 +32,11 @@ const char *cody_gpu_default(void)
 {
     if (!access(strchr(CODY_GPU_BOARD, '/'), F_OK))
         return CODY_GPU_BOARD;
-    char *mali = cody_board_find_mali();
-    const char *name = mali ? CODY_GPU_STOCK : CODY_GPU_DEFAULT;
+    const struct cody_board_gpu *gpu = cody_board_find_gpu(NULL);
 
-    free(mali);
-    return name;
+    if (!gpu)
+        return CODY_GPU_DEFAULT;
+    return gpu->displaces ? CODY_GPU_BOARD : CODY_GPU_STOCK;
 }
 
 static const struct cody_gpu_backend *backend_of(const char *name)

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "proto/core/identity.h"
 
-#define CODY_GPU_DEFAULT "sim:g57-mt8192" /* on a machine without a Mali */
+#define CODY_GPU_DEFAULT "sim:g57-mt8192" /* on a machine without a GPU of ours */
 #define CODY_GPU_STOCK "drm:"
 #define CODY_GPU_BOARD "dev:/dev/cody-gpu0"
 /* The environment variable with a simulation's settings and faults, such as "seed=7,hang@3". */
@@ -37,7 +37,7 @@ struct cody_gpu_options {
     void *user;
 };
 
-/* CODY_GPU_BOARD if the module is loaded, or else CODY_GPU_STOCK on a machine with a Mali. */
+/* CODY_GPU_BOARD with the module loaded or with a V3D, or else CODY_GPU_STOCK with a Mali. */
 const char *cody_gpu_default(void);
 /* Refuses a name that is of no back end. */
 bool cody_gpu_check_prefix(const char *name, struct cody_error *error);
