@@ -1,11 +1,24 @@
 #include "cloud/guest/runner/glsl.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 
 #define MAX_NAME 128
+
+/*
+ * Mesa puts a V3D's workgroups' shared variables back to back, and compiles vector accesses as if
+ * each workgroup's began at a multiple of 16 bytes. So a kernel gets one more variable, which comes
+ * last and rounds their size up. The atomic never runs, and keeps that variable from being removed.
+ */
+#define UNALIGNED_RENDERER "V3D"
+#define INNER_MAIN "cody_main"
+#define PADDING                                                                                    \
+    "\n\nshared highp uvec4 cody_padding;\n"                                                       \
+    "void main() { " INNER_MAIN                                                                    \
+    "(); if (gl_NumWorkGroups[0] == 0u) atomicAdd(cody_padding[0], 1u); }\n"
 
 static int line_length(const char *line)
 {
@@ -62,6 +75,48 @@ static void describe_log(const struct cody_kernel *kernel, const char *log,
     cody_error_prefix(error, "kernel %s does not compile", kernel->name);
 }
 
+/* Of the comment, the word or else the one character at `text`. */
+static size_t token_length(const char *text)
+{
+    const char *end = text;
+
+    if (!strncmp(text, "//", 2))
+        return (size_t)line_length(text);
+    if (!strncmp(text, "/*", 2))
+        return (end = strstr(text + 2, "*/")) ? (size_t)(end + 2 - text) : strlen(text);
+    while (isalnum((unsigned char)*end) || *end == '_')
+        end++;
+    return end > text ? (size_t)(end - text) : 1;
+}
+
+static bool is_word(const char *token, size_t length, const char *word)
+{
+    return length == strlen(word) && !strncmp(token, word, length);
+}
+
+/* The source with PADDING, and its lines where they were; or nothing if it needs none. */
+static struct cody_buffer pad_shared_variables(const char *source)
+{
+    struct cody_buffer padded = {0};
+    bool shares = false;
+
+    if (!strstr(source, "shared") ||
+        !strstr((const char *)glGetString(GL_RENDERER), UNALIGNED_RENDERER))
+        return padded;
+    for (size_t length; *source; source += length) {
+        length = token_length(source);
+        shares |= is_word(source, length, "shared");
+        if (is_word(source, length, "main"))
+            cody_buffer_printf(&padded, INNER_MAIN);
+        else
+            cody_buffer_add(&padded, source, length);
+    }
+    cody_buffer_printf(&padded, PADDING);
+    if (!shares)
+        cody_buffer_free(&padded);
+    return padded;
+}
+
 GLuint cody_glsl_link(const struct cody_kernel *kernel, struct cody_error *error)
 {
     GLint linked = GL_FALSE, size = 0;
@@ -71,8 +126,11 @@ GLuint cody_glsl_link(const struct cody_kernel *kernel, struct cody_error *error
                        kernel->name);
         return 0;
     }
-    GLuint program = glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &kernel->source);
+    struct cody_buffer padded = pad_shared_variables(kernel->source);
+    const char *source = padded.size ? (const char *)padded.data : kernel->source;
+    GLuint program = glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &source);
 
+    cody_buffer_free(&padded);
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
     if (linked)
         return program;
