@@ -29,6 +29,7 @@ static bool load(struct publishing *publishing, struct cody_error *error)
     struct cody_workload_options options = line->compile;
 
     options.job_instructions = cody_gpu_job_instructions(NULL);
+    options.gpu_target = cody_gpu_target(NULL);
     options.notice = notice;
     return cody_workload_load_weighted(workload, line->operand, line->weights, &options, error) &&
            cody_weights_list(&workload->plan, &workload->weights,

@@ -39,7 +39,7 @@ static bool serve(struct cody_broker_line *line, struct cody_error *error)
 static const struct command commands[] = {
     {"serve", "cl", "", NO_OPERAND, true, serve},
     {"allow", "camn", "", NO_OPERAND, true, cody_broker_command_allow},
-    {"publish", "cnvbCrLSDGwsOfpXo", "nbCo", MODEL, true, cody_broker_command_publish},
+    {"publish", "cnvbCrLSDGwsOfpTXo", "nbCo", MODEL, true, cody_broker_command_publish},
     {"withdraw", "cadmvu", "", VERSION, false, cody_broker_command_withdraw},
     {"lease", "cvrL", "", VERSION, false, cody_broker_command_lease},
     {"list", "cdvj", "", VERSION, false, cody_broker_command_list},
@@ -65,6 +65,7 @@ static const struct option options[] = {
     {"context", required_argument, NULL, 'X'},
     {"runs", required_argument, NULL, 'r'},
     {"shape", required_argument, NULL, 's'},
+    {"target", required_argument, NULL, 'T'},
     {"undo", no_argument, NULL, 'u'},
     {"version", required_argument, NULL, 'v'},
     {"weights", required_argument, NULL, 'w'},
@@ -90,7 +91,7 @@ static bool parse_options(const struct command *command, int argc, char **argv,
                              argv[optind - 1]);
         if (!strchr(command->letters, letter))
             return refuse_option(letter, "is not an option of this command", error);
-        if (seen[letter] && strchr("clnvCrLwpo", letter))
+        if (seen[letter] && strchr("clnvCrLwpTo", letter))
             return refuse_option(letter, "is given twice", error);
         seen[letter] = true;
         if (!cody_broker_take_option(line, letter, optarg, error))

@@ -150,6 +150,8 @@ bool cody_broker_take_option(struct cody_broker_line *line, int letter, char *va
         return cody_compile_option(&line->compile, CODY_COMPILE_FIX, value, error);
     case 'p':
         return cody_compile_option(&line->compile, CODY_COMPILE_PRECISION, value, error);
+    case 'T':
+        return cody_compile_option(&line->compile, CODY_COMPILE_TARGET, value, error);
     case 'X':
         return cody_compile_option(&line->compile, CODY_COMPILE_CONTEXT, value, error);
     case 'c':

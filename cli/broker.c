@@ -1,4 +1,5 @@
 #include "cli/cloud.h"
+#include "workload/target.h"
 
 static const struct cli_command broker = {
     .name = "broker",
@@ -19,6 +20,8 @@ static const struct cli_command broker = {
              "      --data-owner ID     who may give inputs; by default anybody, sealed or plain\n"
              "      --give OUTPUT=ID    an output's data owner, or nobody; by default the inputs'\n"
              "      --allow-simulated   lets the GPU be a simulation\n"
+             "      --target NAME       the devices' GPU: " CODY_TARGET_NAMES
+             "; by default this machine's\n"
              "      and --weights, --shape, --output, --fix and --precision, as for `cody run`\n"
              "  lease NAME[:VERSION] [--runs N] [--lease TIME]\n"
              "      change the limits of the leases to come\n"

@@ -15,6 +15,13 @@ static uint64_t buffer_bytes(const struct cody_plan *plan)
     return sum;
 }
 
+static const char *target_of(const struct cody_workload *workload)
+{
+    const char *target = cody_workload_target(workload);
+
+    return target ? target : "any";
+}
+
 static void describe_dispatch(struct cody_buffer *text, const struct cody_plan *plan,
                               const struct cody_dispatch *dispatch)
 {
@@ -47,6 +54,7 @@ static void print_text(const struct cody_workload *workload, bool with_dispatche
     cli_print_field("memory", "%" PRIu64 " bytes of buffers", buffer_bytes(plan));
     cli_print_field("kernels", "%u, in %s", plan->kernel_count,
                     cody_plan_language(plan) == CODY_LANGUAGE_GLSL ? "GLSL" : "OpenCL C");
+    cli_print_field("target", "%s", target_of(workload));
     cli_print_field("dispatches", "%u", plan->dispatch_count);
     cli_print_bindings(workload->bindings, plan->buffer_count);
     cli_print_texts("checks", workload->annex.checks);
@@ -102,6 +110,7 @@ static bool print_json(cJSON *object, const struct cody_workload *workload, bool
     cJSON_AddNumberToObject(object, "buffer_bytes", (double)buffer_bytes(plan));
     cli_json_text(object, "language",
                   cody_plan_language(plan) == CODY_LANGUAGE_GLSL ? "glsl" : "opencl");
+    cli_json_text(object, "target", target_of(workload));
     cJSON_AddNumberToObject(object, "kernel_count", plan->kernel_count);
     cJSON_AddNumberToObject(object, "dispatch_count", plan->dispatch_count);
     cli_json_bindings(object, workload->bindings, plan->buffer_count);

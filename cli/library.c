@@ -70,6 +70,7 @@ void cli_options_add_model(struct cody_options *options, const struct cli_model_
     for (size_t i = 0; i < given->fixed_count; i++)
         add_named(options, CODY_OPTION_FIX, given->fixed[i].name, given->fixed[i].value);
     cody_options_set_text(options, CODY_OPTION_PRECISION, model->precision);
+    cody_options_set_text(options, CODY_OPTION_TARGET, given->target ? given->target->name : NULL);
     cody_options_set_number(options, CODY_OPTION_CONTEXT, given->context);
 }
 

@@ -28,7 +28,8 @@ static struct cody_workload_options options_of(const struct cli_model_options *o
 {
     struct cody_workload_options all = options->given;
 
-    all.job_instructions = cody_gpu_job_instructions(NULL);
+    all.job_instructions = cody_gpu_job_instructions(options->gpu);
+    all.gpu_target = cody_gpu_target(options->gpu);
     all.notice = cli_notice;
     return all;
 }

@@ -11,6 +11,7 @@ enum cli_model_option {
     CLI_OPTION_OUTPUT = CLI_OPTION_SHAPE + CODY_COMPILE_OUTPUT,
     CLI_OPTION_FIX = CLI_OPTION_SHAPE + CODY_COMPILE_FIX,
     CLI_OPTION_PRECISION = CLI_OPTION_SHAPE + CODY_COMPILE_PRECISION,
+    CLI_OPTION_TARGET = CLI_OPTION_SHAPE + CODY_COMPILE_TARGET,
     CLI_OPTION_CONTEXT = CLI_OPTION_SHAPE + CODY_COMPILE_CONTEXT,
 };
 
@@ -21,6 +22,7 @@ enum cli_model_option {
     {"output", required_argument, NULL, CLI_OPTION_OUTPUT},         \
     {"fix", required_argument, NULL, CLI_OPTION_FIX},               \
     {"precision", required_argument, NULL, CLI_OPTION_PRECISION},   \
+    {"target", required_argument, NULL, CLI_OPTION_TARGET},         \
     {"context", required_argument, NULL, CLI_OPTION_CONTEXT}
 // clang-format on
 #define CLI_CONTEXT_USAGE                                                                          \
@@ -30,12 +32,14 @@ enum cli_model_option {
     "  --output TENSOR      gives this tensor in place of the model's outputs; may be repeated\n"  \
     "  --fix INPUT=VALUE    makes an input a constant\n"                                           \
     "  --precision TYPE     fp16 halves the memory; fp32 computes a float64 model in "             \
-    "float32\n" CLI_CONTEXT_USAGE
+    "float32\n"                                                                                    \
+    "  --target NAME        " CODY_TARGET_NAMES "; by default that of the GPU\n" CLI_CONTEXT_USAGE
 
 /* Empty when zeroed. */
 struct cli_model_options {
     struct cody_workload_options given;
     const char *precision;
+    const char *gpu; /* what cli_model_load packs for; NULL is this machine's */
 };
 
 static inline bool cli_is_model_option(int option)

@@ -149,7 +149,8 @@ static const struct cli_command command = {
              "  --weights-out FILE   writes the weights, bound to this plan\n"
              "  --layers DIR         writes a plan and weights per layer, which chain by "
              "name\n"
-             "  --gpu NAME           with drm:, splits long dispatches; by default this machine's\n"
+             "  --gpu NAME           the GPU to pack for; by default this machine's. With drm:,\n"
+             "                       long dispatches are split\n"
              "  --print-graph        prints the model's graph after each of the compiler's "
              "passes\n" CLI_MODEL_USAGE,
     .run = run,

@@ -40,6 +40,7 @@ static const struct option options[] = {
     {"shape", required_argument, NULL, 's'},
     {"share-with", required_argument, NULL, 'W'},
     {"allow-simulated", no_argument, NULL, 'S'},
+    {"target", required_argument, NULL, 'T'},
     {"tee", no_argument, NULL, 't'},
     {"weights", required_argument, NULL, 'w'},
     {"json", no_argument, NULL, 'j'},
@@ -148,8 +149,9 @@ static bool take_option(const struct cli_verb *verb, struct cli_given *given, in
         return cli_tensors_option(&given->tensors, option, optarg, error) == CLI_DONE;
     if (letter == 'P')
         return cli_prompt_option(&given->prompt, option, optarg, error);
-    if (letter == 's')
-        return cli_model_option(&given->model, CLI_OPTION_SHAPE, optarg, error) == CLI_DONE;
+    if (letter == 's' || letter == 'T')
+        return cli_model_option(&given->model, letter == 's' ? CLI_OPTION_SHAPE : CLI_OPTION_TARGET,
+                                optarg, error) == CLI_DONE;
     if (cli_given_value(given, letter, NULL) && !strchr(verb->repeated, letter))
         return cody_fail(error, "--%s is given twice", name_of(letter));
     given->values = cody_resize(given->values, given->count + 1, sizeof(*given->values));

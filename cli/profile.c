@@ -74,6 +74,7 @@ static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
         return cli_usage(error, "only a simulation counts, and %s is none; give one such as %s",
                          arguments->gpu, CODY_GPU_DEFAULT);
     arguments->source = argv[optind];
+    arguments->model.gpu = arguments->gpu;
     return CLI_DONE;
 }
 

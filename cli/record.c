@@ -113,8 +113,9 @@ static bool parse(int argc, char **argv, struct arguments *args, struct cody_err
         return cody_fail(error, "--tee needs --cloud, and goes without --trace, --mispredict, "
                                 "--spool, --job-timeout, --per-layer and --sim timing");
     if (args->daemon && (args->in_tee ? args->has_gpu : args->chose_how))
-        return cody_fail(error, "--daemon goes with --shape, --output, --fix, --precision, --fresh "
-                                "and --per-layer alone");
+        return cody_fail(
+            error, "--daemon goes with --shape, --output, --fix, --precision, --target, --fresh "
+                   "and --per-layer alone");
     if (args->per_layer && (args->stats || args->trace))
         return cody_fail(error, "--stats and --trace are for one recording, not --per-layer");
     args->source = argv[optind];

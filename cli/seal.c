@@ -225,10 +225,10 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
     static const struct cli_verb verbs[] = {
         {"key", NULL, "o", "", "", .run = make_key},
         {"id", NULL, "", "k", "", .run = print_id},
-        {"manifest", "model or plan", "kCaMo", "dGfSs", "aMdG", .run = make_manifest},
-        {"weights", "model or plan", "kmo", "ws", "", .run = seal_weights},
+        {"manifest", "model or plan", "kCaMo", "dGfSsT", "aMdG", .run = make_manifest},
+        {"weights", "model or plan", "kmo", "wsT", "", .run = seal_weights},
         {"inputs", NULL, "mro", "kIPaMWe", "aMW", .run = seal_inputs},
-        {"checkpoint", "model or plan", "keo", "ws", "", .run = seal_checkpoint},
+        {"checkpoint", "model or plan", "keo", "wsT", "", .run = seal_checkpoint},
     };
 
     return cli_verbs_run(verbs, CODY_COUNT(verbs), argc, argv, error);
@@ -256,8 +256,9 @@ static const struct cli_command command = {
         "      with folders, --mean, --std, --fit and --bgr, as for `cody replay`\n"
         "      --prompt TEXT       in place of --input, with the options of `cody generate`\n"
         "  checkpoint MODEL [--weights FILE] --key KEY --epoch N -o FILE\n\n"
-        "MODEL is a model, with any --shape, or a plan. An ID is 64 hexadecimal digits, or\n"
-        "a file that holds them. Without --key, a data owner's is made and kept in $CODY_HOME.\n"
+        "MODEL is a model, with any --shape and the devices' --target, or a plan.\n"
+        "An ID is 64 hexadecimal digits, or a file that holds them.\n"
+        "Without --key, a data owner's is made and kept in $CODY_HOME.\n"
         "docs/broker.md and docs/trustzone.md go through the steps.\n",
     .run = run,
 };

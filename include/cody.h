@@ -68,7 +68,8 @@ enum cody_option {
     CODY_OPTION_FIX = 18,       /* list of texts: INPUT=VALUE makes an input a constant */
     CODY_OPTION_PRECISION = 19, /* text: "fp16" halves the memory; "fp32" accepts float64 */
     CODY_OPTION_CONTEXT =
-        20, /* number: a language model's tokens; by default its own, up to 2048 */
+        20,                  /* number: a language model's tokens; by default its own, up to 2048 */
+    CODY_OPTION_TARGET = 21, /* text: "mali" or "v3d"; by default that of the GPU */
 
     /* Recording. */
     CODY_OPTION_FRESH = 32, /* number: 1 records again, whatever has been kept */

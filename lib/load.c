@@ -9,6 +9,7 @@
 #include "client/host/host.h"
 #include "client/host/kept.h"
 #include "lib/call.h"
+#include "lib/target.h"
 #include "lib/weights.h"
 #include "proto/core/weights.h"
 
@@ -80,6 +81,8 @@ static bool record_and_keep(struct loading *loading, size_t index, struct cody_e
     struct cody_error line;
 
     cody_buffer_free(file);
+    if (!index)
+        lib_check_target(loading->settings, &loading->workload);
     if (!lib_runtime_record(loading->runtime, plan_at(loading, index), file, &stats, NULL, error))
         return false;
     if (stats.attempts && index + 1 == loading->recordings.count)
@@ -152,7 +155,7 @@ static bool open_conversation(struct loading *loading, struct cody_error *error)
 
 static bool load_workload(struct loading *loading, const char *weights, struct cody_error *error)
 {
-    struct cody_workload_options options = loading->settings->compile;
+    struct cody_workload_options options = lib_compile_options(loading->settings);
     struct cody_workload *workload = &loading->workload;
 
     options.keep_model = !weights;

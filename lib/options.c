@@ -22,6 +22,7 @@ const struct lib_option_kind lib_option_kinds[] = {
     {CODY_OPTION_FIX, "--fix", TEXT, ANY, true},
     {CODY_OPTION_PRECISION, "--precision", TEXT, ANY, false},
     {CODY_OPTION_CONTEXT, "--context", CODY_LANGUAGE_MAX_CONTEXT, ANY, false},
+    {CODY_OPTION_TARGET, "--target", TEXT, ANY, false},
     {CODY_OPTION_FRESH, "--fresh", 1, ANY, false},
     {CODY_OPTION_CLOUD_TIMEOUT, "--timeout", 24 * SECONDS_PER_HOUR, PROCESS | TRUSTED, false},
     {CODY_OPTION_SPOOL, "--spool", CODY_GPUSHIM_MAX_BODY, PROCESS, false},

@@ -5,6 +5,7 @@
 #include "lib/call.h"
 #include "lib/report.h"
 #include "lib/runtime.h"
+#include "lib/target.h"
 #include "workload/layers.h"
 
 struct dry_run {
@@ -35,7 +36,7 @@ static struct cody_pack *open_pack(const char *path, unsigned flags,
         (!(flags & ~CODY_PACK_WEIGHTS) ||
          cody_fail_as(error, CODY_CAUSE_ARGUMENT, "unknown flags 0x%x", flags)) &&
         (pack->settings = lib_settings_read(given, error))) {
-        struct cody_workload_options options = pack->settings->compile;
+        struct cody_workload_options options = lib_compile_options(pack->settings);
         const struct cody_plan *plan = &pack->workload.plan;
 
         options.with_weights = flags & CODY_PACK_WEIGHTS;
@@ -77,6 +78,8 @@ static bool record(struct cody_pack *pack, struct cody_error *error)
 
     if (!runtime)
         return false;
+    if (!pack->workload.annex.place.index)
+        lib_check_target(pack->settings, &pack->workload);
     bool recorded = lib_runtime_record(runtime, &pack->workload, &run.recording, &run.stats,
                                        run.has_trace ? &run.trace : NULL, error);
 

@@ -69,6 +69,7 @@ bool lib_recordings_read(struct lib_files *recordings, const char *path,
                          : compile->output_count ? "--output"
                          : compile->fixed_count  ? "--fix"
                          : compile->precision    ? "--precision"
+                         : compile->target       ? "--target"
                                                  : NULL;
 
     if (option)

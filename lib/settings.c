@@ -88,6 +88,8 @@ static bool parse_value(struct lib_settings *settings, const struct lib_value *v
         return cody_compile_option(&settings->compile, CODY_COMPILE_FIX, value->text, error);
     case CODY_OPTION_PRECISION:
         return cody_compile_option(&settings->compile, CODY_COMPILE_PRECISION, value->text, error);
+    case CODY_OPTION_TARGET:
+        return cody_compile_option(&settings->compile, CODY_COMPILE_TARGET, value->text, error);
     case CODY_OPTION_MEAN:
         return cody_mean_parse(value->text, &settings->image, error);
     case CODY_OPTION_STD:

@@ -33,6 +33,7 @@ static void compile(struct ir_graph *graph, void *context)
     void (*trace)(const char *, const char *) = c->options->trace;
     unsigned properties = 0;
 
+    graph->target = cody_workload_choose_target(c->options);
     graph->rounds_doubles = c->options->precision != CODY_PRECISION_UNSET;
     graph->stores_halves = c->options->precision == CODY_PRECISION_FP16;
     graph->model->translate(graph->model, graph, c->options);

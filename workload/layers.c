@@ -279,6 +279,7 @@ static void open_split(struct split *split, const struct cody_workload *whole)
         .part.kernels = cody_alloc(plan->kernel_count, sizeof(*plan->kernels)),
         .part.dispatches = cody_alloc(plan->dispatch_count, sizeof(*plan->dispatches)),
         .part.version = plan->version,
+        .part.target = plan->target,
     };
     split->names = list_texts(whole->annex.layer_names, &split->name_count);
     split->checks = list_texts(whole->annex.checks, &split->check_count);

@@ -82,6 +82,9 @@ bool cody_compile_option(struct cody_workload_options *options, enum cody_compil
         return add_fixed(options, value, error);
     case CODY_COMPILE_CONTEXT:
         return set_context(options, value, error);
+    case CODY_COMPILE_TARGET:
+        return (options->target = cody_target_find(value)) ||
+               cody_fail(error, "--target is " CODY_TARGET_NAMES ", not \"%s\"", value);
     default:
         options->precision = strcasecmp(value, "fp16") ? CODY_PRECISION_FP32 : CODY_PRECISION_FP16;
         return !strcasecmp(value, "fp32") || !strcasecmp(value, "fp16") ||

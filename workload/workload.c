@@ -66,6 +66,24 @@ void cody_workload_file(const struct cody_workload *workload, struct cody_buffer
     cody_buffer_add(file, workload->annex_bytes.data, workload->annex_bytes.size);
 }
 
+const struct cody_target *cody_workload_choose_target(const struct cody_workload_options *options)
+{
+    const struct cody_target *gpus = cody_target_find(options->gpu_target);
+
+    return options->target ? options->target : gpus ? gpus : cody_target_default();
+}
+
+/* Only the compiler names layers in the annex. Version 1 has none, and release 0.1 only Malis. */
+const char *cody_workload_target(const struct cody_workload *workload)
+{
+    const struct cody_plan *plan = &workload->plan;
+
+    if (plan->target || cody_plan_language(plan) != CODY_LANGUAGE_GLSL)
+        return plan->target;
+    return plan->version == 1 || workload->annex.layer_names.left ? cody_target_default()->name
+                                                                  : NULL;
+}
+
 static void close_source(struct cody_source *source)
 {
     if (source)
@@ -125,6 +143,7 @@ static bool check_not_compiling(const struct cody_workload_options *options,
                          : options->fixed_count ? "--fix"
                          : options->precision   ? "--precision"
                          : options->context     ? "--context"
+                         : options->target      ? "--target"
                          : options->trace       ? "--print-graph"
                                                 : NULL;
 
@@ -199,7 +218,8 @@ static bool compile(struct cody_workload *workload, const struct cody_source *so
     if (options->shape_count || options->output_count || options->fixed_count ||
         options->precision || options->trace)
         return cody_fail_as(error, CODY_CAUSE_ARGUMENT,
-                            "of the compiler's options, a language model takes only --context");
+                            "of the compiler's options, a language model takes only --context "
+                            "and --target");
     return cody_language_compile(source->model, options, workload, error);
 }
 

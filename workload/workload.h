@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "proto/core/annex.h"
 #include "proto/core/plan.h"
+#include "workload/target.h"
 #include "workload/weights.h"
 
 enum cody_precision {
@@ -30,7 +31,9 @@ struct cody_workload_options {
     const struct cody_fixed_input *fixed;
     size_t fixed_count;
     enum cody_precision precision;
-    uint32_t context; /* a language model's, in tokens; 0 is the default */
+    uint32_t context;                 /* a language model's, in tokens; 0 is the default */
+    const struct cody_target *target; /* that the user has asked for, or NULL */
+    const char *gpu_target;           /* otherwise, the name of their GPU's; or NULL */
     /* If not 0, dispatches are split so that none should run more, summed over its threads. */
     uint64_t job_instructions;
     bool with_weights;
@@ -52,6 +55,10 @@ struct cody_workload {
     struct cody_source *model; /* if it is kept, and the source is one. It borrows the path. */
     void *memory;              /* of the decoded plan */
 };
+
+const struct cody_target *cody_workload_choose_target(const struct cody_workload_options *options);
+/* The name of what a plan was lowered for. NULL if it was written by hand, or is OpenCL. */
+const char *cody_workload_target(const struct cody_workload *workload);
 
 /* Reads a plan or a bundle's, or packs a model or a JSON plan. Frees all on failure. */
 bool cody_workload_load(struct cody_workload *workload, const char *path,

@@ -9,6 +9,7 @@
 #include "base/unwind.h"
 #include "client/gpu/backend.h"
 #include "client/gpu/soc.h"
+#include "proto/core/family.h"
 
 static const struct cody_gpu_backend *const backends[] = {&cody_sim_backend, &cody_dev_backend,
                                                           &cody_drm_backend};
@@ -63,6 +64,20 @@ bool cody_gpu_is_stock(const char *name)
 uint64_t cody_gpu_job_instructions(const char *name)
 {
     return cody_gpu_is_stock(name) ? cody_board_job_instructions() : 0;
+}
+
+const char *cody_gpu_target(const char *name)
+{
+    struct cody_gpu_listing listing;
+
+    name = name ? name : cody_gpu_default();
+    for (unsigned i = 0; cody_gpu_list(i, &listing); i++)
+        if (!strcasecmp(name, listing.name))
+            return listing.target;
+    const char *soc = cody_board_soc(&(struct cody_error){0});
+    struct cody_gpu_identity gpu = cody_gpu_in_soc(soc ? soc : "", false);
+
+    return cody_family_of(&gpu)->target;
 }
 
 static void undo_open(void *gpu)

@@ -48,6 +48,8 @@ bool cody_gpu_is_stock(const char *name);
  * opens nothing, so a caller of gpushimd may ask too.
  */
 uint64_t cody_gpu_job_instructions(const char *name);
+/* The compiler's target for it, as in a family's table. This opens nothing either. */
+const char *cody_gpu_target(const char *name);
 /* A NULL name is that default, and NULL options are the defaults. */
 struct cody_gpu *cody_gpu_open(const char *name, const struct cody_gpu_options *options,
                                struct cody_error *error);
@@ -84,6 +86,7 @@ struct cody_gpu_listing {
     const char *model;
     unsigned architecture; /* its version, such as 9 */
     unsigned cores;
+    const char *target;
     const char *generation; /* "Bifrost", "Valhall" or "V3D" */
 };
 

@@ -342,6 +342,7 @@ bool cody_gpu_list(unsigned index, struct cody_gpu_listing *listing)
         .model = profile->model,
         .architecture = cody_gpu_architecture(&gpu).version,
         .generation = cody_gpu_architecture(&gpu).name,
+        .target = cody_family_of(&gpu)->target,
         .cores = softgpu_traits(profile).cores,
     };
     snprintf(listing->name, sizeof(listing->name), PREFIX "%s", profile->name);

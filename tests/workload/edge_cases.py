@@ -186,7 +186,7 @@ def faults_of(cody, group, place):
     if place.startswith("sim:"):
         got = models.on_softmali(cody, path, inputs, "--gpu", place)
     else:
-        got = models.on_host(cody, path, inputs)
+        got = models.on_host(cody, path, inputs, *["--target=v3d"] * (place == "host-v3d"))
     for (case, expected), names in zip(group, outputs):
         for name, value in zip(names, expected, strict=True):
             if fault := fault_of(case, got[name], value):

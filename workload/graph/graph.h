@@ -204,9 +204,10 @@ struct ir_graph {
      */
     struct ir_value *deferred;
 
-    const char *notice;  /* of a choice made for the user, or NULL */
-    bool rounds_doubles; /* the user has agreed that float64 is computed as float32 */
-    bool stores_halves;  /* and that layers' weights and results are rounded to float16 */
+    const struct cody_target *target; /* workload/target.h; set when the graph is compiled */
+    const char *notice;               /* of a choice made for the user, or NULL */
+    bool rounds_doubles;              /* the user has agreed that float64 is computed as float32 */
+    bool stores_halves; /* and that layers' weights and results are rounded to float16 */
 
     struct cody_error *error;
     jmp_buf refused;

@@ -346,6 +346,7 @@ static void compile(struct ir_graph *graph, void *context)
     struct decoder d = {.graph = graph,
                         .network = lm_network_read(graph, file, c->options->context)};
 
+    graph->target = cody_workload_choose_target(c->options);
     place_weights(&d);
     struct lm_program prompt = lower(&d, true, c->options->job_instructions);
     struct lm_program token = lower(&d, false, c->options->job_instructions);

@@ -159,6 +159,7 @@ void lm_program_encode(struct lm_program *program, struct cody_annex annex,
         .buffers = ir_new(graph, program->buffers.count, sizeof(*plan.buffers)),
         .kernels = array_of(graph, &program->kernels, sizeof(*plan.kernels)),
         .dispatches = array_of(graph, &program->dispatches, sizeof(*plan.dispatches)),
+        .target = cody_target_in_plan(graph->target),
     };
     struct cody_error error;
 

@@ -5,10 +5,9 @@
 #include "workload/lower/element.h"
 #include "workload/lower/loop.h"
 #include "workload/lower/put.h"
-#include "workload/passes/target.h"
+#include "workload/target.h"
 
-#define QUERY_TILE 4 /* the lanes of a vec4 */
-#define KEY_TILE 8
+#define QUERY_TILE 4   /* the lanes of a vec4 */
 #define KEYS_A_ROUND 4 /* while values are weighed */
 #define MIN_TEAM 4
 #define MAX_SCRATCH (16 << 20) /* bytes; further dispatches use it again */
@@ -24,6 +23,7 @@ struct attention {
 struct body {
     struct lower_scope scope;
     struct lower_index batch, query; /* the first of the tile */
+    char sums;                       /* the letter of those that products are added to */
 };
 
 /* The last tile moves back to end with its axis, so some results are made twice, and alike. */
@@ -45,6 +45,7 @@ static void begin_body(const struct attention *a, struct body *body)
     int64_t tiles = ir_ceil_div(a->queries, a->query_tile);
 
     body->scope = (struct lower_scope){.arena = a->k->arena};
+    body->sums = 'a';
     body->batch = lower_variable(&body->scope, "tile", a->batches * tiles);
     body->query = start_of(lower_divide(&body->batch, tiles), a->query_tile, a->queries);
 }
@@ -72,12 +73,29 @@ static void declare_sums(struct body *body, int64_t count)
 
 static const char *sum_at(struct body *body, int64_t vector, int64_t lane)
 {
-    return ir_text(body->scope.arena, "a%" PRId64 ".%c", vector, "xyzw"[lane]);
+    return ir_text(body->scope.arena, "%c%" PRId64 ".%c", body->sums, vector, "xyzw"[lane]);
 }
 
 static void multiply_add(struct body *body, const char *sum, const char *one, const char *other)
 {
     lower_line(&body->scope, ir_text(body->scope.arena, "%s+=%s*%s;", sum, one, other));
+}
+
+/* Where the target asks for it, a round has sums of its own. Mesa drops the addition of -0. */
+static void begin_round(const struct attention *a, struct body *body, int64_t count)
+{
+    if (!a->k->target->sums_rounds)
+        return;
+    body->sums = 'r';
+    for (int64_t i = 0; i < count; i++)
+        lower_line(&body->scope, ir_text(a->k->arena, "vec4 r%" PRId64 "=vec4(-0.);", i));
+}
+
+static void end_round(const struct attention *a, struct body *body, int64_t count)
+{
+    body->sums = 'a';
+    for (int64_t i = 0; a->k->target->sums_rounds && i < count; i++)
+        lower_line(&body->scope, ir_text(a->k->arena, "a%" PRId64 "+=r%" PRId64 ";", i, i));
 }
 
 /* Leaves a vector of sums for each key. */
@@ -86,6 +104,7 @@ static void make_dots(const struct attention *a, struct body *body, struct lower
     declare_sums(body, a->key_tile);
     struct lower_loop loop = lower_loop_begin(&body->scope, "0", 1, a->depth / 4);
 
+    begin_round(a, body, a->key_tile);
     for (int64_t c = 0; c < a->key_tile; c++) {
         for (int64_t i = 0; i < 4 * a->query_tile; i++) {
             struct lower_index d = lower_mad(loop.counter, 4, lower_constant(&body->scope, i % 4));
@@ -96,6 +115,7 @@ static void make_dots(const struct attention *a, struct body *body, struct lower
                          element(a, body, a->dots->operands[1], d, lower_shift(key, c)));
         }
     }
+    end_round(a, body, a->key_tile);
     lower_loop_end(&loop);
 }
 
@@ -161,7 +181,7 @@ static void put_results(const struct attention *a, struct body *body, struct low
 
 static void add_weigh(const struct attention *a)
 {
-    int64_t rounds = a->keys / KEYS_A_ROUND;
+    int64_t rounds = a->keys / KEYS_A_ROUND, sums = a->query_tile * a->column_tile / 4;
     struct body body;
 
     begin_body(a, &body);
@@ -169,14 +189,16 @@ static void add_weigh(const struct attention *a)
     struct lower_index column = lower_mad(
         lower_variable(&body.scope, "block", a->columns / a->column_tile), a->column_tile, zero);
 
-    declare_sums(&body, a->query_tile * a->column_tile / 4);
+    declare_sums(&body, sums);
     lower_line(&body.scope, "vec4 z;");
     if (rounds) {
         struct lower_loop loop = lower_loop_begin(&body.scope, "0", 1, rounds);
 
+        begin_round(a, &body, sums);
         for (int64_t i = 0; i < KEYS_A_ROUND; i++)
             weigh_key(a, &body, lower_mad(loop.counter, KEYS_A_ROUND, lower_shift(zero, i)),
                       column);
+        end_round(a, &body, sums);
         lower_loop_end(&loop);
     }
     for (int64_t key = rounds * KEYS_A_ROUND; key < a->keys; key++)
@@ -236,8 +258,8 @@ void lower_attention(struct lower_kernel *k)
         .depth = group->dots->operands[0]->shape.dims[2],
         .columns = columns,
         .query_tile = ir_min(QUERY_TILE, dims[1]),
-        .key_tile = ir_min(KEY_TILE, dims[2]),
-        .column_tile = columns % 8 ? 4 : 8,
+        .key_tile = ir_min(k->target->key_tile, dims[2]),
+        .column_tile = columns % k->target->column_tile ? 4 : k->target->column_tile,
     };
 
     k->step->name = "attention";

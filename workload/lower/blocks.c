@@ -8,7 +8,7 @@
 #include "workload/lower/put.h"
 #include "workload/lower/sizes.h"
 #include "workload/lower/storage.h"
-#include "workload/passes/target.h"
+#include "workload/target.h"
 
 static struct ir_layout layout_of(const struct lower_kernel *k, const struct ir_value *value)
 {
@@ -111,7 +111,7 @@ void lower_start_blocks(struct lower_kernel *k, int64_t tile)
 void lower_matmul(struct lower_kernel *k, const struct ir_value *anchor)
 {
     const struct ir_value *filter = anchor->operands[1];
-    int64_t rows = anchor->shape.dims[1], tile = ir_min(TARGET_MATMUL_TILE, rows);
+    int64_t rows = anchor->shape.dims[1], tile = ir_min(k->target->matmul_tile, rows);
 
     k->step->row_size = lower_panel_size(k->program, anchor->operands[1]);
     /* A filter that is computed as it is read needs the registers that a wider tile would take. */
@@ -119,7 +119,7 @@ void lower_matmul(struct lower_kernel *k, const struct ir_value *anchor)
         rows >= TARGET_TALL_ROWS && anchor->product->width == TARGET_WARP && k->step->row_size;
 
     k->fixed_sizes = is_tall || !lower_is_stock(k) || !k->step->row_size;
-    tile = tile > 1 && !k->fixed_sizes ? TARGET_MATMUL_TILE : tile;
+    tile = tile > 1 && !k->fixed_sizes ? k->target->matmul_tile : tile;
     k->step->name = "matmul";
     k->local = is_tall ? TARGET_WORKGROUP : TARGET_WARP;
     k->step->groups[0] = ir_ceil_div(rows, is_tall ? tile * 2 * k->local / TARGET_WARP : tile);
@@ -130,7 +130,7 @@ void lower_matmul(struct lower_kernel *k, const struct ir_value *anchor)
     lower_size(k, "BLOCKS", ir_ceil_div(anchor->operands[0]->shape.dims[2], 4));
     lower_size(k, "WIDTH", anchor->product->width);
     lower_size(k, "ROWS", rows);
-    lower_add_function(k, is_tall ? CODY_GLSL_TALL_MATMUL : CODY_GLSL_MATMUL);
+    lower_add_function(k, is_tall ? k->target->glsl.tall_matmul : k->target->glsl.matmul);
 }
 
 /* As an ivec3 whose x is the last of the three, each times its axis's stride. */
@@ -184,9 +184,10 @@ static int64_t define_kernel(struct lower_kernel *k, const struct ir_value *anch
 {
     const struct ir_window *window = anchor->window;
     int64_t size = window->kernel[2], step = window->stride[1];
+    int64_t tile = size == 3 ? k->target->depthwise3_tile : k->target->depthwise5_tile;
     bool is_square = !ir_window_is_deep(anchor) && window->kernel[1] == size;
     bool is_tiled = is_square && ir_has_filter(anchor) && (size == 3 || size == 5) && step <= 2 &&
-                    window->dilation[1] == 1 && window->out[1] >= TARGET_DEPTHWISE_TILE;
+                    window->dilation[1] == 1 && window->out[1] >= tile;
 
     if (is_tiled || (is_square && !ir_has_filter(anchor) &&
                      (window->function == IR_MAXIMUM ? size == 2 || size == 3 : size == 1)))
@@ -194,7 +195,7 @@ static int64_t define_kernel(struct lower_kernel *k, const struct ir_value *anch
     else
         lower_size(k, "KERNEL", size, window->kernel[1], window->kernel[0]);
     lower_define_int(k, "STEP", is_tiled ? step : 0);
-    return is_tiled ? TARGET_DEPTHWISE_TILE : 1;
+    return is_tiled ? tile : 1;
 }
 
 void lower_window(struct lower_kernel *k, const struct ir_value *anchor)
@@ -212,7 +213,7 @@ void lower_window(struct lower_kernel *k, const struct ir_value *anchor)
     lower_define_int(k, "WEIGHTED", ir_has_filter(anchor));
     lower_define_int(k, "MAXIMUM", window->function == IR_MAXIMUM);
     lower_define(k, "START", lower_identity(k->arena, window->function, anchor->type));
-    lower_add_function(k, CODY_GLSL_WINDOW);
+    lower_add_function(k, tile > 1 ? k->target->glsl.depthwise : CODY_GLSL_WINDOW);
 }
 
 bool lower_copy(struct lower_kernel *k)

@@ -2,18 +2,16 @@
 #include <string.h>
 
 #include "workload/graph/build.h"
-#include "workload/kernels/glsl.h"
 #include "workload/lower/blocks.h"
 #include "workload/lower/sizes.h"
 #include "workload/lower/split.h"
 #include "workload/lower/storage.h"
 #include "workload/passes/passes.h"
-#include "workload/passes/target.h"
+#include "workload/target.h"
 
-#define WINOGRAD_LOCAL 128 /* the most that every GLES allows; the kernel needs a power of two */
 #define POINTS 16
-#define MIN_LANES 4
-#define MAX_LANES 7
+#define MIN_CHUNK 16 /* patches */
+#define MAX_CHUNK 28
 #define MIN_UNIT_PANELS 8 /* with fewer, transforming the inputs again for each costs too much */
 #define MAX_UNIT_PANELS 16
 /* Enough workgroups to fill a GPU, and few enough that their scratch memory stays small. */
@@ -58,20 +56,21 @@ static struct variant choose_variant(const struct lower_kernel *k, const struct 
 {
     const struct ir_window *window = anchor->window;
     const int64_t *in = ir_window_input(anchor);
+    const struct cody_target *target = k->target;
     bool is_planar = ir_reads_elements(anchor);
 
     /* Narrow panels are rare, so they have just the kernel that checks its bounds. */
-    if (anchor->product->width < (is_planar ? TARGET_PLANAR_WIDTH : TARGET_CONV_WIDTH))
-        return (struct variant){ir_volume(window->out) < TARGET_CONV_TILE ? 1 : TARGET_CONV_TILE,
+    if (anchor->product->width < (is_planar ? target->planar_width : TARGET_CONV_WIDTH))
+        return (struct variant){ir_volume(window->out) < target->conv_tile ? 1 : target->conv_tile,
                                 true, false};
     if (is_planar || leaves_input(window, in))
-        return (struct variant){is_planar ? TARGET_PLANAR_TILE : TARGET_CONV_TILE,
+        return (struct variant){is_planar ? target->planar_tile : target->conv_tile,
                                 leaves_input(window, in), false};
     bool is_pointwise =
         ir_volume(window->kernel) == 1 && !memcmp(in, window->out, sizeof(window->out));
 
-    return (struct variant){is_pointwise && lower_is_stock(k) ? TARGET_PRODUCT_TILE
-                                                              : TARGET_CONV_TILE,
+    return (struct variant){is_pointwise && lower_is_stock(k) ? target->product_tile
+                                                              : target->conv_tile,
                             false, is_pointwise};
 }
 
@@ -110,15 +109,15 @@ void lower_conv(struct lower_kernel *k, const struct ir_value *anchor)
     lower_size(k, "ROW_PANELS", row_panels);
     lower_size(k, "TAP_SIZE", filter->shape.dims[3] * product->width);
     lower_size(k, "PANEL_SIZE", ir_count(filter) / 4 / panels / product->groups);
-    lower_add_function(k, CODY_GLSL_CONV);
+    lower_add_function(k, k->target->glsl.conv);
 }
 
 /* The invocations across a chunk that leave the fewest idle in the last. */
-static int64_t choose_lanes(int64_t patches)
+static int64_t choose_lanes(int64_t patches, int64_t tile)
 {
-    int64_t needed = ir_ceil_div(patches, TARGET_PRODUCT_TILE), best = ir_min(needed, MIN_LANES);
+    int64_t needed = ir_ceil_div(patches, tile), best = ir_min(needed, MIN_CHUNK / tile);
 
-    for (int64_t lanes = MIN_LANES + 1; lanes <= MAX_LANES; lanes++)
+    for (int64_t lanes = MIN_CHUNK / tile + 1; lanes <= MAX_CHUNK / tile; lanes++)
         if (20 * ir_round_up(needed, lanes) < 19 * ir_round_up(needed, best))
             best = lanes;
     return best;
@@ -137,27 +136,29 @@ void lower_winograd(struct lower_kernel *k, const struct ir_value *anchor)
     const struct ir_window *window = anchor->window;
     const int64_t *in = ir_window_input(anchor), *filter = anchor->operands[1]->shape.dims;
     int64_t panels = filter[0], groups = filter[1], blocks = filter[3] / 4;
+    int64_t tile = k->target->product_tile, local = k->target->winograd_workgroup;
     int64_t across = ir_ceil_div(window->out[2], 2);
-    int64_t patches = across * ir_ceil_div(window->out[1], 2), lanes = choose_lanes(patches);
-    int64_t chunk = lanes * TARGET_PRODUCT_TILE, chunks = ir_ceil_div(patches, chunk);
+    int64_t patches = across * ir_ceil_div(window->out[1], 2), lanes = choose_lanes(patches, tile);
+    int64_t chunk = lanes * tile, chunks = ir_ceil_div(patches, chunk);
     int64_t parts = chunks * groups * anchor->shape.dims[0];
     bool is_ample = parts * ir_ceil_div(panels, MAX_UNIT_PANELS) >= MIN_WORKGROUPS;
     int64_t ranges = ir_ceil_div(panels, is_ample ? MAX_UNIT_PANELS : MIN_UNIT_PANELS);
     int64_t unit_panels = ir_ceil_div(panels, ranges);
     int64_t unit_size = POINTS * chunk * (blocks + TARGET_CONV_WIDTH * unit_panels) * 16;
-    int64_t rounds = ir_ceil_div(POINTS * lanes * unit_panels, WINOGRAD_LOCAL) * (blocks + 2);
+    int64_t rounds = ir_ceil_div(POINTS * lanes * unit_panels, local) * (blocks + 2);
 
     k->step->name = "winograd";
-    k->local = WINOGRAD_LOCAL;
+    k->local = local;
     k->step->most_groups[0] = choose_workgroups(parts * ranges, unit_size, rounds);
     /* Where it will be split, a workgroup takes one unit, so that each dispatch has many. */
     k->step->groups[0] =
         lower_is_long(k->program, k->step) ? parts * ranges : k->step->most_groups[0];
     lower_start_blocks(k, 4);
     lower_bind_scratch(k, k->step->most_groups[0] * unit_size / 16,
-                       k->program->fusion->storage[anchor->position].is_loose);
+                       k->target->pairs_halves &&
+                           k->program->fusion->storage[anchor->position].is_loose);
     lower_add_divide(k, ir_max(parts * ranges, patches));
-    lower_define_int(k, "PATCHES", TARGET_PRODUCT_TILE);
+    lower_define_int(k, "PATCHES", tile);
     lower_divisor(k, "ACROSS", across);
     lower_divisor(k, "CHUNK", chunk);
     lower_divisor(k, "CHUNKS", chunks);
@@ -178,5 +179,5 @@ void lower_winograd(struct lower_kernel *k, const struct ir_value *anchor)
     lower_size(k, "UNITS", parts * ranges);
     lower_size(k, "WORKGROUPS", k->step->groups[0]);
     lower_flag(k, "POOLS", window->finish.pools);
-    lower_add_function(k, CODY_GLSL_WINOGRAD);
+    lower_add_function(k, k->target->glsl.winograd);
 }

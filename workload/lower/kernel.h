@@ -4,12 +4,12 @@
 
 #include "workload/lower/index.h"
 #include "workload/lower/step.h"
-
-#define LOWER_WARP 16
+#include "workload/target.h"
 
 struct lower_kernel {
     struct lower_program *program;
     struct lower_step *step;
+    const struct cody_target *target;
     struct ir_graph *arena; /* which lasts only as long as the making */
 
     struct lower_block {

@@ -158,6 +158,7 @@ void lower_graph(struct ir_graph *graph, const struct ir_fusion *fusion, uint64_
     require_dispatches(graph, count);
     struct assembly a = {
         .graph = graph,
+        .plan.target = cody_target_in_plan(graph->target),
         .plan.buffers = memory.buffers,
         .plan.buffer_count = memory.buffer_count,
         .plan.kernels = ir_new(graph, CODY_PLAN_MAX_KERNELS, sizeof(struct cody_kernel)),

@@ -9,7 +9,7 @@
 #include "workload/lower/loop.h"
 #include "workload/lower/put.h"
 #include "workload/passes/rows.h"
-#include "workload/passes/target.h"
+#include "workload/target.h"
 
 struct team {
     struct lower_kernel *k;

@@ -1,7 +1,7 @@
 #include "workload/lower/split.h"
 
 #include "workload/graph/build.h"
-#include "workload/passes/target.h"
+#include "workload/target.h"
 
 /* Instructions, with the loads and the addresses that go with them. */
 #define MULTIPLY_ADD 2.5
@@ -26,13 +26,14 @@ static double conv_instructions(const struct ir_value *conv)
     const struct ir_value *filter = conv->operands[1];
     const int64_t *out = conv->window->out;
     double weights = (double)ir_count(filter), images = (double)conv->shape.dims[0];
+    double tile = (double)conv->graph->target->product_tile;
 
     if (conv->product->method != IR_WINOGRAD)
-        return MULTIPLY_ADD * weights * images * (double)(ir_volume(out) + TARGET_PRODUCT_TILE);
+        return MULTIPLY_ADD * weights * images * ((double)ir_volume(out) + tile);
     double patches = (double)(ir_ceil_div(out[1], 2) * ir_ceil_div(out[2], 2));
     double passes = 1 + (double)filter->shape.dims[0] / WINOGRAD_PANELS;
 
-    return MULTIPLY_ADD * weights * images * (patches + TARGET_PRODUCT_TILE) +
+    return MULTIPLY_ADD * weights * images * (patches + tile) +
            WINOGRAD_TRANSFORM * (passes * (double)ir_count(conv->operands[0]) + elements_of(conv));
 }
 
@@ -41,7 +42,7 @@ static double matmul_instructions(const struct ir_value *matmul)
     int64_t rows = matmul->shape.dims[1];
 
     return MATMUL_MULTIPLY_ADD * (double)ir_count(matmul->operands[1]) *
-           (double)(rows > 1 ? ir_round_up(rows, TARGET_MATMUL_TILE) : 1);
+           (double)(rows > 1 ? ir_round_up(rows, matmul->graph->target->matmul_tile) : 1);
 }
 
 static double attention_instructions(const struct ir_group *group, double element)

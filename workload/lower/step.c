@@ -49,7 +49,7 @@ bool lower_step_has_first_group(const struct lower_step *step)
 
 static void run_for_each(struct lower_kernel *k, int64_t total)
 {
-    k->local = LOWER_WARP * ir_min(MAX_WARPS, ir_ceil_div(total, LOWER_WARP));
+    k->local = TARGET_WARP * ir_min(MAX_WARPS, ir_ceil_div(total, TARGET_WARP));
     k->step->groups[0] = ir_ceil_div(total, k->local);
     lower_define_int(k, "INVOCATIONS", total);
     lower_add_function(k, CODY_GLSL_EACH);
@@ -125,7 +125,8 @@ static void add_step(struct lower_program *program, const struct ir_group *group
                      void (*write)(struct lower_kernel *k))
 {
     struct lower_step *step = ir_new(program->graph, 1, sizeof(*step));
-    struct writing writing = {{.program = program, .step = step}, write};
+    struct writing writing = {{.program = program, .step = step, .target = program->graph->target},
+                              write};
     struct cody_error error;
 
     *step = (struct lower_step){

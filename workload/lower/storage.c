@@ -109,7 +109,8 @@ static bool is_half(const struct lower_kernel *k, struct ir_value *value)
 
 static bool takes_pairs(const struct lower_kernel *k, struct ir_value *product)
 {
-    if (product->op == IR_WINDOW || !k->program->fusion->storage[product->position].is_loose ||
+    if (!k->target->pairs_halves || product->op == IR_WINDOW ||
+        !k->program->fusion->storage[product->position].is_loose ||
         !is_half(k, product->operands[1]))
         return false;
     return product->product->method == IR_WINOGRAD ||

@@ -2,7 +2,7 @@
 
 #include "proto/core/plan.h"
 #include "workload/graph/validate.h"
-#include "workload/passes/target.h"
+#include "workload/target.h"
 
 #define MIN_SHARED_LENGTH 256
 #define MAX_SHARE 1024      /* elements of a row, for one invocation */

@@ -3,7 +3,7 @@
 #include "workload/passes/method.h"
 #include "workload/passes/passes.h"
 #include "workload/passes/rows.h"
-#include "workload/passes/target.h"
+#include "workload/target.h"
 
 #define REDUCTION_CHUNK 256
 
@@ -92,14 +92,15 @@ static void interleave(struct ir_value *draft, struct ir_product *product)
     }
 }
 
-static int64_t conv_width(const struct ir_product *product, int64_t outputs)
+static int64_t conv_width(const struct cody_target *target, const struct ir_product *product,
+                          int64_t outputs)
 {
     bool is_planar = product->method == IR_PLANAR || product->method == IR_INTERLEAVED;
 
     /* With few pixels, only narrow panels give enough invocations. */
-    if (outputs <= 4 || ir_volume(product->window.out) < TARGET_CONV_TILE)
+    if (outputs <= 4 || ir_volume(product->window.out) < target->conv_tile)
         return 1;
-    return is_planar && outputs > 4 * TARGET_CONV_WIDTH ? TARGET_PLANAR_WIDTH : TARGET_CONV_WIDTH;
+    return is_planar && outputs > 4 * TARGET_CONV_WIDTH ? target->planar_width : TARGET_CONV_WIDTH;
 }
 
 static struct ir_value *tile_conv(struct ir_value draft)
@@ -115,7 +116,7 @@ static struct ir_value *tile_conv(struct ir_value draft)
         product.method = ir_choose_method(&draft);
     if (product.method == IR_PLANAR)
         interleave(&draft, &product);
-    product.width = conv_width(&product, outputs);
+    product.width = conv_width(draft.graph->target, &product, outputs);
     filter = ir_reshape(filter, IR_SHAPE(product.groups, outputs, inputs, taps));
     filter = in_panels(ir_transpose(filter, (unsigned[]){0, 3, 2, 1}), product.width);
     draft.operands[1] =

@@ -1,12 +1,14 @@
 /*
- * cody-stock PLAN: writes a small plan that has every stock kernel, which a cloud compiles ahead of
- * time. It is a graph of one layer of each kind, so its texts are just those that models get.
+ * cody-stock PLAN [TARGET]: writes a small plan that has every stock kernel of a target, which a
+ * cloud compiles ahead of time. It is a graph of one layer of each kind, so its texts are just
+ * those that models get.
  */
 #include <stdio.h>
 
 #include "base/file.h"
 #include "workload/compile.h"
 #include "workload/graph/build.h"
+#include "workload/options.h"
 
 #define SIDE 8 /* of an image */
 
@@ -105,9 +107,11 @@ int main(int argc, char **argv)
     struct cody_model_file model = {.translate = translate};
     struct cody_workload workload = {0};
     struct cody_buffer file = {0};
-    struct cody_error error = {.text = "usage: cody-stock PLAN"};
-    bool done =
-        argc == 2 && cody_compile(&model, &(struct cody_workload_options){0}, &workload, &error);
+    struct cody_error error = {.text = "usage: cody-stock PLAN [TARGET]"};
+    struct cody_workload_options options = {0};
+    bool done = (argc == 2 || (argc == 3 && cody_compile_option(&options, CODY_COMPILE_TARGET,
+                                                                argv[2], &error))) &&
+                cody_compile(&model, &options, &workload, &error);
 
     if (done)
         cody_workload_file(&workload, &file);
