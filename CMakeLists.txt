@@ -17,14 +17,14 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   if(CODY_SHARED)
     set(folders workload client lib)
   endif()
-  foreach(folder base proto softgpu softmali ${folders})
+  foreach(folder base proto softgpu softmali softv3d ${folders})
     add_subdirectory(${folder} EXCLUDE_FROM_ALL)
   endforeach()
   include(cmake/Library.cmake)
   return()
 endif()
 
-foreach(folder base proto speculation softgpu softmali workload client lib opencl python cloud broker
+foreach(folder base proto speculation softgpu softmali softv3d workload client lib opencl python cloud broker
     instrument cli simboard examples bench)
   add_subdirectory(${folder})
 endforeach()

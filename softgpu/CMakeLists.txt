@@ -7,7 +7,7 @@ add_library(softgpu STATIC ${sources})
 target_compile_options(softgpu PRIVATE ${SOFTGPU_OPTIONS})
 
 add_library(softgpu-catalog STATIC catalog/catalog.c)
-target_link_libraries(softgpu-catalog PUBLIC softgpu PRIVATE softmali)
+target_link_libraries(softgpu-catalog PUBLIC softgpu PRIVATE softmali softv3d)
 
 # Compiles a simulator's interpreter again for wider vectors, as NAME_interpret_BITS. A job
 # chooses one when it starts.
@@ -23,5 +23,7 @@ function(softgpu_widen name source)
     target_compile_definitions(${name}-${bits} PRIVATE SOFTGPU_INTERPRET=${name}_interpret_${bits})
     target_sources(${name} PRIVATE $<TARGET_OBJECTS:${name}-${bits}>)
   endforeach()
-  target_compile_definitions(${name} PRIVATE SOFTGPU_X86_VECTORS)
+  foreach(target ${name} softgpu)
+    target_compile_definitions(${target} PRIVATE SOFTGPU_X86_VECTORS)
+  endforeach()
 endfunction()

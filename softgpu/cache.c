@@ -52,16 +52,17 @@ static void reveal_writes(struct softgpu *gpu)
 void softgpu_cache_flush(struct softgpu *gpu, unsigned kind)
 {
     struct softgpu_cache *cache = &gpu->cache;
+    unsigned kept = 0;
 
-    if (!(kind & SOFTGPU_CLEAN))
-        return;
     gpu->epoch++;
-    for (unsigned i = 0; i < cache->count; i++)
-        cache->held[i].dirty = false;
-    if (kind == SOFTGPU_CLEAN_INVALIDATE) {
-        cache->count = 0;
-        reveal_writes(gpu);
+    for (unsigned i = 0; i < cache->count; i++) {
+        cache->held[i].dirty &= !(kind & SOFTGPU_CLEAN);
+        if (cache->held[i].dirty || !(kind & SOFTGPU_INVALIDATE))
+            cache->held[kept++] = cache->held[i];
     }
+    cache->count = kept;
+    if (kind & SOFTGPU_INVALIDATE)
+        reveal_writes(gpu);
 }
 
 /* Whether the first bytes at `memory` are held, and in *size how many of them are alike in that. */

@@ -119,6 +119,7 @@ static inline uint64_t softgpu_sooner(uint64_t first, uint64_t due)
 /* cache.c */
 enum softgpu_flush {
     SOFTGPU_CLEAN = 1,
+    SOFTGPU_INVALIDATE = 2, /* what is dirty stays */
     SOFTGPU_CLEAN_INVALIDATE = 3,
 };
 void softgpu_cache_hold(struct softgpu *gpu, const struct softgpu_extent *extent, bool dirty);

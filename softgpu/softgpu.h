@@ -45,6 +45,8 @@ struct softgpu_counts {
     uint64_t bytes_read, bytes_written; /* by loads, stores and atomics, wherever they lead */
     /* By loads, but neighbours in a warp that load from one address count once. */
     uint64_t bytes_fetched;
+    /* On a V3D, those that ask for their place in the spill area. Always 0 on a Mali. */
+    uint64_t spilling_threads;
 };
 
 struct softgpu_host {

@@ -3,6 +3,14 @@
 /* A walk always learns of eight entries, as they share a cache line. */
 #define LINE_REACH (8ull * SOFTGPU_PAGE_SIZE)
 
+const char *softgpu_access_name(enum softgpu_access access)
+{
+    static const char *const names[] = {"atomic access to", "instruction fetch from", "read of",
+                                        "write to"};
+
+    return names[access];
+}
+
 /* The first entry that ends after the address. */
 static unsigned search(const struct softgpu_tlb *tlb, uint64_t address)
 {

@@ -17,6 +17,9 @@ enum softgpu_access {
     SOFTGPU_WRITE,
 };
 
+/* As in "read of" an address. */
+const char *softgpu_access_name(enum softgpu_access access);
+
 /* Addresses that translate alike: to consecutive host memory, or to the same exception. */
 struct softgpu_extent {
     uint64_t start, end;

@@ -11,15 +11,13 @@
 #define MODELLED_MAX_NS 250000000u
 #define MAX_GROUPS (1ull << 48)
 
-static softmali_interpreter *choose_interpreter(unsigned most_bits)
+static softmali_interpreter *choose_interpreter(unsigned bits)
 {
 #ifdef SOFTGPU_X86_VECTORS
-    if (most_bits >= 512 && __builtin_cpu_supports("avx512dq"))
-        return softmali_interpret_512;
-    if (most_bits >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return softmali_interpret_256;
+    if (bits > 128)
+        return bits == 512 ? softmali_interpret_512 : softmali_interpret_256;
 #endif
-    (void)most_bits;
+    (void)bits;
     return softmali_interpret_128;
 }
 
@@ -52,7 +50,7 @@ static bool prepare(struct softmali_compute *compute, const struct softmali_job 
     }
     if (!softmali_build_finish(&builder, job->fault) || !read)
         return false;
-    compute->interpret = choose_interpreter(job->gpu->base.settings.vector_bits);
+    compute->interpret = choose_interpreter(softgpu_vector_bits(&job->gpu->base));
     softmali_plan_workgroup_batches(compute);
     return softmali_create_workers(compute, job);
 }
@@ -96,15 +94,8 @@ static void finish(struct softmali *gpu)
 {
     struct softgpu_counts sum = {0};
 
-    for (unsigned i = 0; i < gpu->compute->worker_count; i++) {
-        const struct softgpu_counts *counts = &gpu->compute->workers[i]->counts;
-
-        sum.instructions += counts->instructions;
-        sum.multiply_adds += counts->multiply_adds;
-        sum.bytes_read += counts->bytes_read;
-        sum.bytes_fetched += counts->bytes_fetched;
-        sum.bytes_written += counts->bytes_written;
-    }
+    for (unsigned i = 0; i < gpu->compute->worker_count; i++)
+        softgpu_add_counts(&sum, &gpu->compute->workers[i]->counts);
     softmali_compute_stop(gpu);
     if (gpu->base.host.counted)
         gpu->base.host.counted(gpu->base.host.context, &sum);
@@ -120,11 +111,7 @@ bool softmali_compute_slice(struct softmali *gpu, uint64_t *ns, struct softmali_
         compute->workers[i]->budget = SLICE_OPERATIONS;
         compute->workers[i]->fault.exception = EXCEPTION_NONE;
     }
-    if (compute->worker_count > 1)
-        gpu->base.host.parallel(gpu->base.host.context, softmali_work, compute,
-                                compute->worker_count);
-    else
-        softmali_work(compute, 0);
+    softgpu_run_workers(&gpu->base, softmali_work, compute, compute->worker_count);
     for (unsigned i = 0; i < compute->worker_count; i++) {
         const struct softmali_worker *worker = compute->workers[i];
 

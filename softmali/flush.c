@@ -16,6 +16,7 @@ bool softmali_flush_is_spared(const struct softmali *gpu, uint32_t id)
 
 void softmali_cache_flush(struct softmali *gpu, unsigned kind)
 {
-    softgpu_cache_flush(&gpu->base, kind);
+    if (kind & SOFTGPU_CLEAN)
+        softgpu_cache_flush(&gpu->base, kind);
     gpu->state.flushes += kind == SOFTGPU_CLEAN_INVALIDATE;
 }

@@ -13,8 +13,6 @@ static struct softgpu_extent walk(const struct softgpu_walker *walker, uint64_t 
 static bool refuse(struct softmali_fault *fault, unsigned exception, enum softgpu_access access,
                    uint64_t address)
 {
-    static const char *const verbs[] = {"atomic access to", "instruction fetch from", "read of",
-                                        "write to"};
     const char *why = "whose page tables lead outside memory";
 
     if (exception == EXCEPTION_PERMISSION)
@@ -23,7 +21,8 @@ static bool refuse(struct softmali_fault *fault, unsigned exception, enum softgp
         why = "which is not mapped";
     fault->access = access;
     fault->address = address;
-    softmali_fail(fault, exception, "%s address 0x%lx, %s", verbs[access], address, why);
+    softmali_fail(fault, exception, "%s address 0x%lx, %s", softgpu_access_name(access), address,
+                  why);
     return false;
 }
 

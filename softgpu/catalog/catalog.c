@@ -2,8 +2,10 @@
 
 #include "softgpu/device.h"
 #include "softmali/softmali.h"
+#include "softv3d/softv3d.h"
 
-static const struct softgpu_profile *(*const lists[])(unsigned index) = {softmali_profile_at};
+static const struct softgpu_profile *(*const lists[])(unsigned index) = {softmali_profile_at,
+                                                                         softv3d_profile_at};
 
 const struct softgpu_profile *softgpu_profile_at(unsigned index)
 {

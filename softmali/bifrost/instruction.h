@@ -15,7 +15,7 @@ enum bifrost_action {
     BIFROST_SEGMENT_ADD, /* the FMA unit makes an address's low word, and the ADD unit its high */
     BIFROST_LOAD,        /* of `code` bytes */
     BIFROST_STORE,
-    BIFROST_EXCHANGE,    /* `code` is an enum softmali_atomic */
+    BIFROST_EXCHANGE,    /* `code` is an enum softgpu_atomic */
     BIFROST_ATOMIC,      /* the FMA unit says what is to be done ... */
     BIFROST_ATOMIC_ONE,  /* ... or this way, if the operand is 1 ... */
     BIFROST_SEND_ATOMIC, /* ... and the ADD unit of the same tuple does it */
@@ -77,7 +77,7 @@ struct bifrost_instruction {
     uint8_t places[SOFTMALI_MAX_SOURCES];
     struct softmali_alu alu; /* counts the sources, whatever the action */
     enum bifrost_segment segment;
-    enum softmali_atomic atomic;
+    enum softgpu_atomic atomic;
     uint32_t operand; /* that BIFROST_ATOMIC_ONE implies */
     bool returns;     /* an atomic's old value */
     bool sign_extends, if_zero;

@@ -59,7 +59,7 @@ unsigned softmali_bifrost_staging_count(const struct bifrost_step *steps)
     if (in->opcode->action == BIFROST_SEND_ATOMIC)
         return steps[BIFROST_FMA].in.returns ? 2 : 0;
     if (in->opcode->action == BIFROST_EXCHANGE)
-        return in->atomic == SOFTMALI_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
+        return in->atomic == SOFTGPU_ATOMIC_COMPARE_EXCHANGE ? 2 : 1;
     return (in->opcode->code + 3) / 4;
 }
 

@@ -128,8 +128,8 @@ static const struct bifrost_opcode add_opcodes[] = {
     {"STORE.i24",       "01100101 100 SSS bbb aaa", BIFROST_STORE, 3, "rr", U32, U32, 1},
     {"STORE.i48",       "01100101 101 SSS bbb aaa", BIFROST_STORE, 6, "rr", U32, U32, 1},
     {"ATOM_CX",         "11010111 010 ... bbb aaa", BIFROST_SEND_ATOMIC, 0, "rr", U32, U32, 1},
-    {"AXCHG.i32",       "01100100 00W 011 bbb aaa", BIFROST_EXCHANGE, SOFTMALI_ATOMIC_EXCHANGE, "rr", U32, U32, 1},
-    {"ACMPXCHG.i32",    "01100100 01W 011 bbb aaa", BIFROST_EXCHANGE, SOFTMALI_ATOMIC_COMPARE_EXCHANGE, "rr", U32, U32, 1},
+    {"AXCHG.i32",       "01100100 00W 011 bbb aaa", BIFROST_EXCHANGE, SOFTGPU_ATOMIC_EXCHANGE, "rr", U32, U32, 1},
+    {"ACMPXCHG.i32",    "01100100 01W 011 bbb aaa", BIFROST_EXCHANGE, SOFTGPU_ATOMIC_COMPARE_EXCHANGE, "rr", U32, U32, 1},
 
     /* Integers. */
     SUMS("IADD", "0", OP_ADD),

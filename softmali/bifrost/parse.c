@@ -72,7 +72,7 @@ static void parse_modifiers(const struct bifrost_fields *fields, struct bifrost_
                                           : field['t'];
     alu->result = field['M'] ? SOFTMALI_ALL_ONES : field['T'];
     alu->mux = field['m'];
-    alu->split = is_clear(fields, 'L') ? SOFTMALI_SPLIT_LOG : field['f'];
+    alu->split = is_clear(fields, 'L') ? SOFTGPU_SPLIT_LOG : field['f'];
     alu->saturate = field['s'];
     alu->round_up = field['h'];
     alu->arithmetic = alu->action == ALU_SHIFT_RIGHT && alu->from.kind == SOFTMALI_SIGNED;
@@ -86,7 +86,7 @@ static bool parse_atomic(unsigned kind, struct bifrost_instruction *in)
 {
     if (in->opcode->action == BIFROST_ATOMIC_ONE)
         return softmali_atomic_one_of(kind, &in->atomic, &in->operand);
-    return softmali_atomic_of(kind, &in->atomic) && in->atomic <= SOFTMALI_ATOMIC_XOR;
+    return softmali_atomic_of(kind, &in->atomic) && in->atomic <= SOFTGPU_ATOMIC_XOR;
 }
 
 static bool parse_segment(unsigned segment, struct bifrost_instruction *in)
@@ -115,7 +115,7 @@ static bool parse_action(const struct bifrost_fields *fields, struct bifrost_ins
     case BIFROST_STORE:
         return parse_segment(fields->value['S'], in);
     default:
-        return in->alu.result <= SOFTMALI_ALL_ONES && in->alu.split <= SOFTMALI_SPLIT_LOG;
+        return in->alu.result <= SOFTMALI_ALL_ONES && in->alu.split <= SOFTGPU_SPLIT_LOG;
     }
 }
 

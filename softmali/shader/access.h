@@ -2,7 +2,7 @@
 #ifndef SOFTMALI_SHADER_ACCESS_H
 #define SOFTMALI_SHADER_ACCESS_H
 
-#include "softmali/shader/simd.h"
+#include "softmali/shader/rows.h"
 #include "softmali/shader/worker.h"
 
 #define ALL_LANES UINT64_MAX
@@ -80,11 +80,9 @@ INLINE void load_quads(vec *rows, const uint8_t *memory, const struct positions 
     /* Reading the offsets back from memory beats picking them out of vectors. */
     __asm__("" : "+m"(offsets));
     EACH_CHUNK (i) {
-        const uint32_t *from = offsets + i * WIDTH;
-        vec words[] = {gather_quads(memory, from), gather_quads(memory, from + 1),
-                       gather_quads(memory, from + 2), gather_quads(memory, from + 3)};
+        vec words[4];
 
-        transpose_quads(words);
+        gather_fours(memory, offsets + i * WIDTH, words);
         put(rows, i, words[0], masks);
         put(rows + CHUNKS, i, words[1], masks);
         put(rows + 2 * CHUNKS, i, words[2], masks);
@@ -144,7 +142,7 @@ INLINE bool store_quickly(struct softmali_worker *worker, const struct softmali_
     EACH_CHUNK (i)
         ((vec *)offsets)[i] = at.uniform ? splat(at.first) : at.offsets[i];
     for (unsigned byte = 0; byte < size; byte += sizeof(uint32_t), rows += SOFTMALI_LANES)
-        SOFTMALI_EACH_LANE (lane, wave->active)
+        SOFTGPU_EACH_LANE (lane, wave->active)
             *(unaligned_word *)(memory + offsets[lane] + byte) = rows[lane];
     return true;
 }

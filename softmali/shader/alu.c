@@ -120,7 +120,7 @@ static value operate(struct softmali_builder *builder, const struct softmali_alu
         return softmali_op1(builder, OP_SINE, softmali_op_with(builder, OP_ADD, a, QUARTER_TURN));
     case ALU_ADD_LOG_MANTISSA:
         return softmali_op2(builder, OP_FADD, a,
-                            softmali_op_with(builder, OP_MANTISSA, b, SOFTMALI_SPLIT_LOG));
+                            softmali_op_with(builder, OP_MANTISSA, b, SOFTGPU_SPLIT_LOG));
     case ALU_FMA_SCALED:
         return softmali_op2(builder, OP_LDEXP, softmali_op3(builder, OP_FMA, a, b, c), sources[3]);
     default:
@@ -183,22 +183,22 @@ bool softmali_swizzle(struct softmali_source *source, const char *text)
     return text[0];
 }
 
-bool softmali_atomic_of(unsigned kind, enum softmali_atomic *atomic)
+bool softmali_atomic_of(unsigned kind, enum softgpu_atomic *atomic)
 {
     enum {
         ADD = 2,
         MIN_SIGNED = 8
     };
 
-    /* From the signed minimum on, they are in the order of enum softmali_atomic. */
-    *atomic = kind == ADD ? SOFTMALI_ATOMIC_ADD : SOFTMALI_ATOMIC_MIN_SIGNED + (kind - MIN_SIGNED);
+    /* From the signed minimum on, they are in the order of enum softgpu_atomic. */
+    *atomic = kind == ADD ? SOFTGPU_ATOMIC_ADD : SOFTGPU_ATOMIC_MIN_SIGNED + (kind - MIN_SIGNED);
     return kind == ADD || kind >= MIN_SIGNED;
 }
 
-bool softmali_atomic_one_of(unsigned kind, enum softmali_atomic *atomic, uint32_t *operand)
+bool softmali_atomic_one_of(unsigned kind, enum softgpu_atomic *atomic, uint32_t *operand)
 {
-    static const uint8_t atomics[] = {SOFTMALI_ATOMIC_ADD, SOFTMALI_ATOMIC_ADD, SOFTMALI_ATOMIC_MAX,
-                                      SOFTMALI_ATOMIC_MAX_SIGNED, SOFTMALI_ATOMIC_OR};
+    static const uint8_t atomics[] = {SOFTGPU_ATOMIC_ADD, SOFTGPU_ATOMIC_ADD, SOFTGPU_ATOMIC_MAX,
+                                      SOFTGPU_ATOMIC_MAX_SIGNED, SOFTGPU_ATOMIC_OR};
     enum {
         DECREMENT = 1
     };

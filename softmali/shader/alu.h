@@ -61,12 +61,12 @@ struct softmali_alu {
     unsigned source_count;
     struct softmali_source sources[SOFTMALI_MAX_SOURCES];
 
-    enum softmali_rounding rounding;
+    enum softgpu_rounding rounding;
     enum softmali_clamp clamp;
     enum softmali_condition condition;
     enum softmali_truth result;
     enum softmali_mux mux;
-    enum softmali_split split;
+    enum softgpu_split split;
     bool saturate, round_up, arithmetic, invert_result, flush_subnormals;
 };
 
@@ -89,9 +89,9 @@ struct softmali_alu {
 bool softmali_swizzle(struct softmali_source *source, const char *text);
 
 /* An atomic's kind, as both instruction sets number them. Each gives false for a reserved one. */
-bool softmali_atomic_of(unsigned kind, enum softmali_atomic *atomic);
+bool softmali_atomic_of(unsigned kind, enum softgpu_atomic *atomic);
 /* The same for the instructions that imply their operand. */
-bool softmali_atomic_one_of(unsigned kind, enum softmali_atomic *atomic, uint32_t *operand);
+bool softmali_atomic_one_of(unsigned kind, enum softgpu_atomic *atomic, uint32_t *operand);
 
 /* The result, from the words of the sources. */
 struct softmali_value softmali_build_alu(struct softmali_builder *builder,

@@ -291,9 +291,9 @@ void softmali_build_store(struct softmali_builder *builder, unsigned row, unsign
     access(builder, (struct softmali_op){OP_STORE, size, .c = offset_of(row)}, address);
 }
 
-void softmali_build_atomic(struct softmali_builder *builder, unsigned row,
-                           enum softmali_atomic kind, struct softmali_address address,
-                           struct softmali_value value, struct softmali_value compared)
+void softmali_build_atomic(struct softmali_builder *builder, unsigned row, enum softgpu_atomic kind,
+                           struct softmali_address address, struct softmali_value value,
+                           struct softmali_value compared)
 {
     struct softmali_op op = {OP_ATOMIC, kind, .d = offset_of(row)};
 

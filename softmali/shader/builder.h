@@ -93,9 +93,9 @@ void softmali_build_load(struct softmali_builder *builder, unsigned row, unsigne
 void softmali_build_store(struct softmali_builder *builder, unsigned row, unsigned size,
                           struct softmali_address address);
 /* The old value goes to `row`. */
-void softmali_build_atomic(struct softmali_builder *builder, unsigned row,
-                           enum softmali_atomic kind, struct softmali_address address,
-                           struct softmali_value value, struct softmali_value compared);
+void softmali_build_atomic(struct softmali_builder *builder, unsigned row, enum softgpu_atomic kind,
+                           struct softmali_address address, struct softmali_value value,
+                           struct softmali_value compared);
 /* The program's buffers must be known by now. Words beyond a buffer's end read as zero. */
 void softmali_build_buffer_load(struct softmali_builder *builder, unsigned row, unsigned size,
                                 struct softmali_value handle, struct softmali_value offset);

@@ -30,7 +30,7 @@ static void apply_to_each(const struct softmali_wave *wave, const struct softmal
     const uint32_t *c = softmali_words(wave, op->c);
     uint32_t *d = softmali_words(wave, op->d);
 
-    SOFTMALI_EACH_LANE (lane, wave->active)
+    SOFTGPU_EACH_LANE (lane, wave->active)
         d[lane] = softmali_evaluate(op->code, a[lane], b[lane], c[lane]);
 }
 

@@ -37,7 +37,7 @@ struct softmali_value softmali_extract(struct softmali_builder *builder, struct 
 
 struct softmali_value softmali_place(struct softmali_builder *builder, struct softmali_value value,
                                      struct softmali_type type, unsigned index,
-                                     enum softmali_rounding rounding)
+                                     enum softgpu_rounding rounding)
 {
     if (type.kind == SOFTMALI_FLOAT) {
         value = flush_by_mode(builder, value, type.bits);
@@ -106,18 +106,18 @@ struct softmali_value softmali_compare(struct softmali_builder *builder, enum so
 
 struct softmali_value softmali_convert(struct softmali_builder *builder,
                                        struct softmali_value value, enum softmali_kind from,
-                                       struct softmali_type to, enum softmali_rounding rounding)
+                                       struct softmali_type to, enum softgpu_rounding rounding)
 {
     bool is_signed = from == SOFTMALI_SIGNED || to.kind == SOFTMALI_SIGNED;
 
     if (from == to.kind)
         return value;
-    if (to.kind == SOFTMALI_FLOAT && rounding == SOFTMALI_TO_EVEN)
+    if (to.kind == SOFTMALI_FLOAT && rounding == SOFTGPU_TO_EVEN)
         return softmali_op1(builder, is_signed ? OP_SIGNED_TO_FLOAT : OP_UNSIGNED_TO_FLOAT, value);
     if (to.kind == SOFTMALI_FLOAT)
         return softmali_op3(builder, OP_INTEGER_TO_FLOAT, value, softmali_constant(rounding),
                             softmali_constant(is_signed));
-    if (rounding != SOFTMALI_TO_ZERO)
+    if (rounding != SOFTGPU_TO_ZERO)
         value = softmali_op_with(builder, OP_FROUND, value, rounding);
     value = softmali_op1(builder, is_signed ? OP_FLOAT_TO_SIGNED : OP_FLOAT_TO_UNSIGNED, value);
     if (to.bits == 32)

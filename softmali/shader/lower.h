@@ -42,7 +42,7 @@ struct softmali_value softmali_extract(struct softmali_builder *builder, struct 
 /* The reverse, with zeros in the other elements. */
 struct softmali_value softmali_place(struct softmali_builder *builder, struct softmali_value value,
                                      struct softmali_type type, unsigned index,
-                                     enum softmali_rounding rounding);
+                                     enum softgpu_rounding rounding);
 
 struct softmali_value softmali_abs_neg(struct softmali_builder *builder,
                                        struct softmali_value value, bool abs, bool neg);
@@ -58,7 +58,7 @@ struct softmali_value softmali_compare(struct softmali_builder *builder, enum so
 /* Between kinds. Integers saturate at the limits of `to`. */
 struct softmali_value softmali_convert(struct softmali_builder *builder,
                                        struct softmali_value value, enum softmali_kind from,
-                                       struct softmali_type to, enum softmali_rounding rounding);
+                                       struct softmali_type to, enum softgpu_rounding rounding);
 /* Puts the address of a buffer's byte in two rows. Beyond the buffer, it is one that faults. */
 void softmali_buffer_address(struct softmali_builder *builder, unsigned row,
                              struct softmali_value handle, struct softmali_value offset);

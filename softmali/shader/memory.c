@@ -111,43 +111,12 @@ static void open_window(struct softmali_worker *worker, const struct softmali_op
                                      SOFTGPU_MIN(end - first, MAX_WINDOW), base >> 32};
 }
 
-static uint32_t combine(enum softmali_atomic kind, uint32_t old, uint32_t value, uint32_t compared)
-{
-    switch (kind) {
-    case SOFTMALI_ATOMIC_ADD:
-        return old + value;
-    case SOFTMALI_ATOMIC_MIN_SIGNED:
-        return SOFTGPU_MIN((int32_t)old, (int32_t)value);
-    case SOFTMALI_ATOMIC_MAX_SIGNED:
-        return SOFTGPU_MAX((int32_t)old, (int32_t)value);
-    case SOFTMALI_ATOMIC_MIN:
-        return SOFTGPU_MIN(old, value);
-    case SOFTMALI_ATOMIC_MAX:
-        return SOFTGPU_MAX(old, value);
-    case SOFTMALI_ATOMIC_AND:
-        return old & value;
-    case SOFTMALI_ATOMIC_OR:
-        return old | value;
-    case SOFTMALI_ATOMIC_XOR:
-        return old ^ value;
-    case SOFTMALI_ATOMIC_EXCHANGE:
-        return value;
-    default:
-        return old == compared ? value : old;
-    }
-}
-
 static void update(struct softmali_wave *wave, const struct softmali_op *op, unsigned lane,
                    const struct place *place)
 {
-    uint32_t *word = (uint32_t *)place->first, old = __atomic_load_n(word, __ATOMIC_RELAXED);
-    uint32_t value = softmali_words(wave, op->c)[lane];
-    uint32_t compared = softmali_words(wave, op->e)[lane];
-
-    while (!__atomic_compare_exchange_n(word, &old, combine(op->size, old, value, compared), true,
-                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
-        continue;
-    softmali_words(wave, op->d)[lane] = old;
+    softmali_words(wave, op->d)[lane] =
+        softgpu_update((uint32_t *)place->first, op->size, softmali_words(wave, op->c)[lane],
+                       softmali_words(wave, op->e)[lane]);
 }
 
 static void load(struct softmali_wave *wave, const struct softmali_op *op, unsigned lane,
@@ -182,7 +151,7 @@ static void store(const struct softmali_wave *wave, const struct softmali_op *op
 static void read_fields(const struct softmali_worker *worker, struct softmali_wave *wave,
                         const struct softmali_op *op)
 {
-    SOFTMALI_EACH_LANE (lane, wave->active)
+    SOFTGPU_EACH_LANE (lane, wave->active)
         softmali_words(wave, op->d)[lane] = softmali_buffer_field(
             softmali_find_buffer(&worker->compute->program, softmali_words(wave, op->a)[lane]),
             op->immediate);
@@ -193,7 +162,7 @@ static bool locate_all(struct softmali_worker *worker, const struct softmali_wav
                        const struct softmali_op *op, enum softgpu_access access,
                        struct place *places, uint64_t *example)
 {
-    SOFTMALI_EACH_LANE (lane, wave->active) {
+    SOFTGPU_EACH_LANE (lane, wave->active) {
         struct place *place = &places[lane];
         uint64_t address = address_of(worker, wave, op, lane, &place->size);
 
@@ -225,7 +194,7 @@ bool softmali_access_slowly(struct softmali_worker *worker, struct softmali_wave
     }
     if (!locate_all(worker, wave, op, access, places, &example))
         return false;
-    SOFTMALI_EACH_LANE (lane, wave->active) {
+    SOFTGPU_EACH_LANE (lane, wave->active) {
         if (access == SOFTGPU_ATOMIC)
             update(wave, op, lane, &places[lane]);
         else if (access == SOFTGPU_WRITE)

@@ -8,13 +8,12 @@
 #ifndef SOFTMALI_SHADER_PROGRAM_H
 #define SOFTMALI_SHADER_PROGRAM_H
 
+#include "softgpu/atomic.h"
+#include "softgpu/maths.h"
 #include "softmali/fault.h"
 
 #define SOFTMALI_LANES 64u
 #define SOFTMALI_ROW_SIZE (SOFTMALI_LANES * sizeof(uint32_t))
-
-#define SIGN_BIT 0x80000000u
-#define FLOAT_ONE 0x3f800000u
 
 enum softmali_row {
     SOFTMALI_REGISTERS = 64,                          /* rows below this are r0 to r63 */
@@ -57,11 +56,11 @@ enum softmali_code {
     OP_FLOAT_TO_HALF, /* b is the rounding */
     OP_FMA_FOR_HALF,  /* rounded so that rounding again, to a half, does no harm */
     OP_LDEXP,
-    OP_MANTISSA, /* b is an enum softmali_split */
+    OP_MANTISSA, /* b is an enum softgpu_split */
     OP_EXPONENT,
     OP_RECIPROCAL_ROOT,
     OP_EXP2,       /* of a, in 8.24 fixed point; b is the same number as a float */
-    OP_LOG2_SLOPE, /* log2(m) / (m - 1), for a's mantissa m as SOFTMALI_SPLIT_LOG has it */
+    OP_LOG2_SLOPE, /* log2(m) / (m - 1), for a's mantissa m as SOFTGPU_SPLIT_LOG has it */
     OP_SINE,       /* of a times pi / 32 */
 
     /* Memory, at the address b:a + immediate. */
@@ -81,33 +80,6 @@ enum softmali_code {
     OP_TRAP, /* faults with the program's trap number `immediate` */
 };
 #undef SOFTMALI_DECLARE_OP
-
-enum softmali_rounding {
-    SOFTMALI_TO_EVEN,
-    SOFTMALI_UPWARD,
-    SOFTMALI_DOWNWARD,
-    SOFTMALI_TO_ZERO,
-};
-
-/* The range in which a float's mantissa is put. */
-enum softmali_split {
-    SOFTMALI_SPLIT_PLAIN, /* 0.5 to 1 */
-    SOFTMALI_SPLIT_ROOT,  /* 0.25 to 1; the exponent is that of a power of four */
-    SOFTMALI_SPLIT_LOG,   /* 0.75 to 1.5 */
-};
-
-enum softmali_atomic {
-    SOFTMALI_ATOMIC_ADD,
-    SOFTMALI_ATOMIC_MIN_SIGNED,
-    SOFTMALI_ATOMIC_MAX_SIGNED,
-    SOFTMALI_ATOMIC_MIN,
-    SOFTMALI_ATOMIC_MAX,
-    SOFTMALI_ATOMIC_AND,
-    SOFTMALI_ATOMIC_OR,
-    SOFTMALI_ATOMIC_XOR,
-    SOFTMALI_ATOMIC_EXCHANGE,
-    SOFTMALI_ATOMIC_COMPARE_EXCHANGE,
-};
 
 enum softmali_buffer_field {
     SOFTMALI_BUFFER_LOW,

@@ -12,12 +12,6 @@ static unsigned core_id(uint32_t cores, unsigned rank)
             return id;
 }
 
-/* Ordinary floats, since subnormal ones in idle lanes would slow the host. */
-static uint32_t garbage(struct softmali *gpu)
-{
-    return ((uint32_t)softgpu_random(&gpu->base) & 0x87ffffffu) | 0x40000000u;
-}
-
 static void set_address(const struct softmali_wave *wave, unsigned row, unsigned lane,
                         uint64_t address)
 {
@@ -30,7 +24,7 @@ static void fill_file(const struct softmali_compute *compute, const struct softm
                       unsigned first_thread, const uint64_t storage[2])
 {
     const struct softmali_environment *environment = &compute->environment;
-    uint32_t *words = softmali_words(wave, 0), leftover = garbage(compute->gpu);
+    uint32_t *words = softmali_words(wave, 0), leftover = softgpu_garbage(&compute->gpu->base);
 
     for (unsigned i = 0; i < SOFTMALI_REGISTERS * SOFTMALI_LANES; i++)
         words[i] = leftover ^ i;
@@ -53,7 +47,7 @@ static bool litter(const struct softmali_job *job, uint64_t address, uint64_t si
     uint32_t words[32];
 
     for (unsigned i = 0; i < SOFTGPU_COUNT(words); i++)
-        words[i] = garbage(job->gpu);
+        words[i] = softgpu_garbage(&job->gpu->base);
     for (uint64_t at = 0; at < SOFTGPU_MIN(size, MAX_LITTER); at += sizeof(words))
         if (!softmali_copy(job->gpu, job->space, address + at, words,
                            SOFTGPU_MIN(sizeof(words), size - at), SOFTGPU_WRITE, job->fault))
@@ -101,8 +95,7 @@ bool softmali_create_workers(struct softmali_compute *compute, const struct soft
 {
     const struct softmali *gpu = job->gpu;
     const struct softmali_environment *environment = &compute->environment;
-    uint64_t count =
-        SOFTGPU_MIN(SOFTGPU_MAX(gpu->base.host.workers, 1), gpu->base.settings.workers);
+    uint64_t count = softgpu_most_workers(&gpu->base);
     uint64_t cores = softgpu_count_ones(job->cores);
     uint64_t on_each_core =
         SOFTGPU_MAX(gpu->profile->max_threads / (compute->waves_per_batch * SOFTMALI_LANES), 1);

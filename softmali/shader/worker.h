@@ -9,6 +9,7 @@
 #ifndef SOFTMALI_SHADER_WORKER_H
 #define SOFTMALI_SHADER_WORKER_H
 
+#include "softgpu/workers.h"
 #include "softmali/compute.h"
 #include "softmali/shader/program.h"
 
@@ -93,10 +94,6 @@ static inline struct softmali_window *softmali_window_of(struct softmali_worker 
 
     return op->code == OP_LOAD ? &worker->known.loads[slot] : &worker->known.stores[slot];
 }
-
-#define SOFTMALI_EACH_LANE(lane, lanes)                                                            \
-    for (uint64_t rest_ = (lanes), (lane); rest_ && ((lane) = __builtin_ctzll(rest_), true);       \
-         rest_ &= rest_ - 1)
 
 /* paths.c */
 void softmali_park(struct softmali_wave *wave, uint64_t lanes, uint32_t pc, bool at_barrier);

@@ -9,8 +9,6 @@ enum {
     PRELOAD_GLOBAL = 60,
 };
 
-#define SHUFFLE_BLOCK 16u
-
 void softmali_plan_workgroup_batches(struct softmali_compute *compute)
 {
     const uint32_t *size = compute->grid.size;
@@ -29,16 +27,6 @@ void softmali_plan_workgroup_batches(struct softmali_compute *compute)
         compute->local_ids[1][thread] = thread / size[0] % size[1];
         compute->local_ids[2][thread] = thread / size[0] / size[1] % size[2];
     }
-}
-
-/* Batches start somewhere and are mixed within blocks: out of order, yet kind to a host's cache. */
-static uint64_t shuffled(const struct softmali_compute *compute, uint64_t turn)
-{
-    uint64_t batch = (turn + compute->shuffle / SHUFFLE_BLOCK) % compute->batch_count;
-
-    if ((batch | (SHUFFLE_BLOCK - 1)) >= compute->batch_count)
-        return batch;
-    return batch ^ (compute->shuffle % SHUFFLE_BLOCK | 1);
 }
 
 static uint32_t *preloaded(const struct softmali_compute *compute, const struct softmali_wave *wave,
@@ -100,7 +88,8 @@ static bool start_workgroup_batch(struct softmali_worker *worker)
 
     if (turn >= compute->batch_count)
         return false;
-    uint64_t first = shuffled(compute, turn) * compute->groups_per_batch;
+    uint64_t first =
+        softgpu_shuffled(turn, compute->batch_count, compute->shuffle) * compute->groups_per_batch;
 
     for (unsigned i = 0; i < compute->groups_per_batch && first + i < compute->group_count; i++)
         start_group(worker, first + i, i * compute->group_threads);

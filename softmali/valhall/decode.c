@@ -75,7 +75,7 @@ static void load(struct decoder *decoder, const struct valhall_instruction *in,
 
 static void atomic(struct decoder *decoder, const struct valhall_instruction *in)
 {
-    bool compares = in->atomic == SOFTMALI_ATOMIC_COMPARE_EXCHANGE;
+    bool compares = in->atomic == SOFTGPU_ATOMIC_COMPARE_EXCHANGE;
     struct softmali_value operand = in->opcode->action == VALHALL_ATOMIC_ONE
                                         ? softmali_constant(in->operand)
                                         : softmali_row(registers(decoder, in->data, 1 + compares));

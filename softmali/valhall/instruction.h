@@ -78,7 +78,7 @@ struct valhall_instruction {
     unsigned data;           /* the first register that a store or an atomic reads */
     int32_t immediate;
 
-    enum softmali_atomic atomic;
+    enum softgpu_atomic atomic;
     bool if_zero;
     unsigned size;     /* of a memory access, in bytes */
     bool sign_extends; /* a load, of less than a word */

@@ -134,7 +134,7 @@ static bool parse_atomic(uint64_t word, struct valhall_instruction *instruction)
         instruction->returns = true;
         instruction->destination = softgpu_bits(word, 16, 6);
         if (softgpu_bits(word, 26, 1))
-            instruction->atomic = SOFTMALI_ATOMIC_COMPARE_EXCHANGE;
+            instruction->atomic = SOFTGPU_ATOMIC_COMPARE_EXCHANGE;
     }
     return true;
 }
@@ -206,7 +206,7 @@ static bool parse_modifiers(uint64_t word, struct valhall_instruction *instructi
         return !(softgpu_bits(word, 8, 4) & ~4u);
     case ALU_SPLIT:
         alu->split = softgpu_bits(word, 24, 2);
-        return alu->split <= SOFTMALI_SPLIT_LOG;
+        return alu->split <= SOFTGPU_SPLIT_LOG;
     default:
         return opcode->action != VALHALL_NOT_SIMULATED;
     }

@@ -43,7 +43,7 @@ TEST(each_thread_counts_each_instruction_whatever_it_is_simulated_as)
 
     assert_counts(
         code, sizeof(code), 70, 3,
-        (struct softgpu_counts){7 * threads, threads, 16 * threads, 4 * threads, 16 * warps});
+        (struct softgpu_counts){7 * threads, threads, 16 * threads, 4 * threads, 16 * warps, 0});
 }
 
 /* Thread n goes round n times, so threads leave the loop one by one. */
@@ -56,7 +56,7 @@ TEST(threads_that_have_diverged_count_their_own_paths)
     const uint64_t threads = 100, rounds = threads * (threads - 1) / 2;
 
     assert_counts(code, sizeof(code), threads, 1,
-                  (struct softgpu_counts){2 * threads + 4 * rounds, rounds, 0, 0, 0});
+                  (struct softgpu_counts){2 * threads + 4 * rounds, rounds, 0, 0, 0, 0});
 }
 
 TEST(a_thread_that_skips_idle_instructions_does_not_count_them)
@@ -64,7 +64,7 @@ TEST(a_thread_that_skips_idle_instructions_does_not_count_them)
     const uint64_t code[] = {BRANCH_IF_ZERO(ID, 2), NOP, NOP, LOAD_FOUR(4, ZERO) | END};
 
     assert_counts(code, sizeof(code), 10, 1,
-                  (struct softgpu_counts){2 * 10 + 2 * 9, 0, 160, 0, 16});
+                  (struct softgpu_counts){2 * 10 + 2 * 9, 0, 160, 0, 16, 0});
 }
 
 int main(void)

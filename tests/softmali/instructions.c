@@ -135,7 +135,7 @@ TEST(every_half_converts_both_ways_and_ties_go_to_even)
         assert_int_equal(softmali_evaluate(OP_FLOAT_TO_HALF, bits_of(-value), 0, 0), half | 0x8000);
         assert_int_equal(softmali_evaluate(OP_FLOAT_TO_HALF, middle, 0, 0), half + half % 2);
         assert_int_equal(softmali_evaluate(OP_FLOAT_TO_HALF, middle + 1, 0, 0), half + 1);
-        assert_int_equal(softmali_evaluate(OP_FLOAT_TO_HALF, middle - 1, SOFTMALI_UPWARD, 0),
+        assert_int_equal(softmali_evaluate(OP_FLOAT_TO_HALF, middle - 1, SOFTGPU_UPWARD, 0),
                          half + 1);
     }
 }
@@ -149,7 +149,7 @@ TEST(functions_agree_with_the_c_library)
 {
     for (uint32_t bits = 1; bits < 0x7f800000; bits += 20011) {
         float x = evaluate(OP_MOVE, bits, 0, 0), y = (float)(bits % 9973) / -77, z = -x * y;
-        double mantissa = evaluate(OP_MANTISSA, bits, SOFTMALI_SPLIT_LOG, 0);
+        double mantissa = evaluate(OP_MANTISSA, bits, SOFTGPU_SPLIT_LOG, 0);
         int32_t fixed = (int32_t)(bits * 2);
 
         assert_within_one_unit(evaluate(OP_RECIPROCAL_ROOT, bits, 0, 0), 1 / sqrt((double)x));
@@ -158,8 +158,8 @@ TEST(functions_agree_with_the_c_library)
             assert_within_one_unit(evaluate(OP_LOG2_SLOPE, bits, 0, 0),
                                    log2(mantissa) / (mantissa - 1));
         assert_true(evaluate(OP_FMA, bits, bits_of(y), bits_of(z)) == fmaf(x, y, z));
-        assert_true(evaluate(OP_FROUND, bits_of(-x), SOFTMALI_DOWNWARD, 0) == floorf(-x));
-        assert_true(evaluate(OP_FROUND, bits, SOFTMALI_TO_EVEN, 0) == rintf(x));
+        assert_true(evaluate(OP_FROUND, bits_of(-x), SOFTGPU_DOWNWARD, 0) == floorf(-x));
+        assert_true(evaluate(OP_FROUND, bits, SOFTGPU_TO_EVEN, 0) == rintf(x));
     }
 }
 

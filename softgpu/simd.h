@@ -1,11 +1,11 @@
 /*
- * The host's vectors. Their width follows the compiler's flags, so that one source gives the
+ * The host's vectors. Their width follows the compiler's flags, so that one source gives an
  * interpreter for AVX-512, for AVX2 and for any other processor.
  */
-#ifndef SOFTMALI_SHADER_SIMD_H
-#define SOFTMALI_SHADER_SIMD_H
+#ifndef SOFTGPU_SIMD_H
+#define SOFTGPU_SIMD_H
 
-#include "softmali/shader/program.h"
+#include <stdint.h>
 
 #if defined(__AVX512DQ__)
 #include <immintrin.h>
@@ -20,8 +20,8 @@
 #define EACH_QUAD(f) f(0)
 #endif
 
-#define CHUNKS (SOFTMALI_LANES / WIDTH) /* vectors in a row */
 #define INLINE static inline __attribute__((always_inline))
+/* Over the CHUNKS vectors of a register, which the simulator defines. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument
 #define EACH_CHUNK(i) _Pragma("GCC unroll 8") for (unsigned i = 0; i < CHUNKS; i++)
 
@@ -148,6 +148,16 @@ INLINE void transpose_quads(vec v[4])
     v[1] = __builtin_shufflevector(low01, low23, EACH_QUAD(HIGH_PAIRS));
     v[2] = __builtin_shufflevector(high01, high23, EACH_QUAD(LOW_PAIRS));
     v[3] = __builtin_shufflevector(high01, high23, EACH_QUAD(HIGH_PAIRS));
+}
+
+/* Four words for each lane, from byte offsets. */
+INLINE void gather_fours(const uint8_t *memory, const uint32_t *offsets, vec words[4])
+{
+    words[0] = gather_quads(memory, offsets);
+    words[1] = gather_quads(memory, offsets + 1);
+    words[2] = gather_quads(memory, offsets + 2);
+    words[3] = gather_quads(memory, offsets + 3);
+    transpose_quads(words);
 }
 
 #endif

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(softv3d STATIC ${sources})
+target_link_libraries(softv3d PUBLIC softgpu)
+target_compile_options(softv3d PRIVATE ${SOFTGPU_OPTIONS})
+softgpu_widen(softv3d qpu/interpret.c)
