@@ -116,7 +116,7 @@ operator() {
 }
 
 all_serve() {
-    (($(operator status | grep -c ' serving ') == 6))
+    (($(operator status | grep -c ' serving ') == 8))
 }
 
 start_cloud() {

@@ -15,6 +15,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cody
 CODY = BUILD / "bin" / "cody"
 STOCK = BUILD / "cloud" / "image" / "stock.plan"
 BIFROST = "g31-s905x3", "g52-rk3566", "g72-mt8183"  # a profile of each model
+V3D = "sim:v3d-bcm2711"
 PREAMBLE = 24  # of a recording; its last four bytes are the header's size
 
 

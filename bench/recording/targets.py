@@ -21,6 +21,15 @@ class Target(NamedTuple):
         return self.figure <= self.limit
 
 
+def print_targets(targets: list[Target]) -> bool:
+    """Returns whether all are met."""
+    print("\n| Measure | Figure | At most | Met |\n|---|--:|--:|---|")
+    for target in targets:
+        print(f"| {target.name} | {target.figure:.2f} | {target.limit:.2f} "
+              f"| {'yes' if target.met else 'NO'} |")
+    return all(target.met for target in targets)
+
+
 def round_trips(results: Results, network: str) -> Iterator[Target]:
     yield Target("round trips, with history", results.trips(network, "stream"), 2)
     yield Target("round trips, network not seen before",

@@ -20,8 +20,8 @@ from onnx import helper, numpy_helper
 from bench import networks, release
 from bench.cloud import CODY, machine
 from bench.node import Node, cpu_seconds
-from bench.recording.shapers import LINKS
-from bench.recording.targets import HANDSHAKES, Target
+from bench.recording.shapers import LINKS, Link
+from bench.recording.targets import HANDSHAKES, Target, print_targets
 
 CONVOLUTIONS = "60-convolutions"
 NAMES = ["mobilenet", "squeezenet", "resnet12", CONVOLUTIONS]
@@ -46,18 +46,21 @@ def convolutions() -> onnx.ModelProto:
 
 
 class Build:
-    """One release's command, and a node of it whose pool is warm and whose history is full."""
+    """One release's command, and a node of it whose pool is warm and whose history is full.
 
-    def __init__(self, program: Path, folder: Path, stack: ExitStack) -> None:
+    `options` go to each `pack` and `record`.
+    """
+
+    def __init__(self, program: Path, folder: Path, stack: ExitStack, *options: str) -> None:
         folder.mkdir()
-        self.program, self.folder = program, folder
+        self.program, self.folder, self.options = program, folder, options
         self.node = stack.enter_context(Node(program, folder / "home"))
         self.pack("mnist", networks.write("mnist", folder)[0])
         self.record("mnist")
 
     def cody(self, *arguments: object) -> None:
-        subprocess.run([self.program, *map(str, arguments)], cwd=self.folder, check=True,
-                       env={**os.environ, "CODY_HOME": str(self.node.home)})
+        subprocess.run([self.program, *map(str, arguments), *self.options], cwd=self.folder,
+                       check=True, env={**os.environ, "CODY_HOME": str(self.node.home)})
 
     def pack(self, name: str, model: Path) -> None:
         self.cody("pack", model, "-o", f"{name}.plan")
@@ -66,11 +69,11 @@ class Build:
         """The CPU time of the node and of every VM that it has had."""
         return sum(sum(cpu_seconds(pid)) for pid in [self.node.pid, *self.node.vms()])
 
-    def record(self, name: str) -> Run:
+    def record(self, name: str, link: Link | None = LINK) -> Run:
         before = self.node_seconds()
         self.cody("record", f"{name}.plan", "-o", "out.cody", "--fresh", "--sim", "timing",
-                  "--cloud", self.node.address, "--link", f"{LINK.rtt_ms},{LINK.mbit}",
-                  "--stats", "stats.json")
+                  "--cloud", self.node.address, "--stats", "stats.json",
+                  *(["--link", f"{link.rtt_ms},{link.mbit}"] if link else []))
         self.node.settle()
         stats = json.loads((self.folder / "stats.json").read_text())
         return {"seconds": stats["seconds"], "cpu": self.node_seconds() - before,
@@ -116,11 +119,7 @@ def main() -> int:
               f"| Today's CPU, s | Over 0.1's | KB |\n|---|{'--:|' * 8}")
         targets = [target for name in args.networks
                    for target in report(name, measure(name, builds, Path(folder), args.repeats))]
-    print("\n| Measure | Figure | At most | Met |\n|---|--:|--:|---|")
-    for target in targets:
-        print(f"| {target.name} | {target.figure:.2f} | {target.limit:.2f} "
-              f"| {'yes' if target.met else 'NO'} |")
-    return int(not all(target.met for target in targets))
+    return int(not print_targets(targets))
 
 
 if __name__ == "__main__":

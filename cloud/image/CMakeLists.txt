@@ -1,6 +1,6 @@
 add_custom_command(OUTPUT stock.plan COMMAND cody-stock stock.plan DEPENDS cody-stock VERBATIM)
 add_custom_command(OUTPUT stock-v3d.plan
-  COMMAND cody pack ${PROJECT_SOURCE_DIR}/examples/training/step.json -o stock-v3d.plan DEPENDS cody VERBATIM)
+  COMMAND cody-stock stock-v3d.plan v3d DEPENDS cody-stock VERBATIM)
 
 # The script keeps its own cache, so it runs at every build and mostly finds nothing to do.
 add_custom_target(cody-image ALL

@@ -5,14 +5,15 @@
  * one of these functions. The guest knows nothing of modes, history or prediction: given the same
  * image, GPU, plan and answers, its stream is the same, byte for byte, cloned or booted cold.
  *
- * The stream runs from the driver's first soft reset to the last job, with no teardown. It holds:
+ * The stream runs from the driver's probe to the last job, with no teardown. It holds:
  *   READ      the register's stable bits as its mask, value 0; never one with no such bit
  *   POLL, WRITE (maybe CODY_LIVE_SYMBOLIC), DELAY; any of these may be CODY_LIVE_DEPENDENT
  *   SUBMIT    in place of all those but the identity's READs, if the family has command streams
  *   WAIT_IRQ  for CODY_IRQ_JOB, after a job's start; answer the lines raised, or 0 for a timeout
- *   ATTACH    in place of the two writes to TRANSTAB
+ *   ATTACH    in place of the writes of the page tables' address
  *   MAP and UNMAP, one of each for a buffer object
- *   UPLOAD    CODY_LIVE_PAGES, before a job's start; a page at most once while it is mapped
+ *   UPLOAD    CODY_LIVE_PAGES, before a job's start; a page at most once while it is mapped,
+ *             unless no job can write it, and then only bytes that were zero differ
  *   BIND      after its MAP, for each buffer of the plan's but a constant, described as in the
  *             plan; the size is the tensor's
  * No action carries CODY_LIVE_END_COMMIT. Only the form is checked here: the verifier is the judge.

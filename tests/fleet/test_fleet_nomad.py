@@ -11,7 +11,7 @@ import pytest
 
 from bench.node import children, wait_for
 from fleet_rig import Device
-from harness import CODY, ROOT
+from harness import CODY, ROOT, V3D
 
 STATE = Path("/run/cody-fleet")
 SLOW = ["--mode", "naive", "--link", "20,100"]
@@ -100,7 +100,7 @@ def test_a_device_records_for_as_long_as_one_node_lives(fleet):
                        if node["node"] in fleet.device("inspect", f"{length}.cody"))
     assert len(signers) == 2  # so history learned on one node has served the other
 
-    for gpu in "sim:g52-rk3566", "sim:g610-rk3588":
+    for gpu in "sim:g52-rk3566", "sim:g610-rk3588", V3D:
         other = fleet.start("--gpu", gpu, "--sim", "timing", "--fresh", length=7)
         assert other.communicate()[1] == "" and other.returncode == 0
 
@@ -109,9 +109,9 @@ def test_a_device_records_for_as_long_as_one_node_lives(fleet):
 
     assert fleet.interrupt(8, programs("qemu-system-aarch64")) > 1
     assert fleet.interrupt(9, programs("cody-cloud")) > 1
-    wait_for(lambda: sum(node["state"] == "serving" for node in fleet.nodes()) == 6
+    wait_for(lambda: sum(node["state"] == "serving" for node in fleet.nodes()) == 8
              and any(node["state"] == "silent" for node in fleet.nodes()))  # Nomad's restart
     assert fleet.interrupt(10, fleet.machine) > 1
-    wait_for(lambda: sum(node["state"] == "serving" for node in fleet.nodes()) == 3)
+    wait_for(lambda: sum(node["state"] == "serving" for node in fleet.nodes()) == 4)
     assert fleet.interrupt(11, lambda _: fleet.named("postgres", descendants(fleet.init))) == 1
     fleet.device.finish(fleet.start(length=12), length=12)

@@ -1,13 +1,12 @@
-"""The pass on Debian's drivers: panfrost as it runs in the guest, and v3d as a module."""
+"""The pass on Debian's drivers: panfrost and v3d, as they run in the guest."""
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT
-from rig import PASS, RUNTIME, call, needs_pass
+from harness import BUILD, ROOT, V3D
+from rig import PASS, call, needs_pass
 from vm.vm_harness import drive
 
 pytestmark = needs_pass
@@ -56,15 +55,9 @@ def test_panfrost_has_nine_loops_offloaded_and_six_left_alone():
     assert re.search(r"panfrost_reset: loop left alone: .* panfrost_active_slots", report)
 
 
-V3D_HOST = """
-#include <linux/bug.h>
-#include "speculation/env.h"
-
-static struct cody_queue queue;
-struct cody_queue *cody_env_queue(void) { return &queue; }
-uint32_t cody_env_register(const volatile void *address) { return (uintptr_t)address; }
-void cody_env_commit(const struct cody_action *a, unsigned n, uint32_t *r, bool e) { BUG(); }
-"""
+def test_v3d_runs_a_job_in_nine_commits():
+    commits = [actions for _, actions in drive(gpu=V3D).stream()]
+    assert " WP wp W W WWWWWWW I RW WP WP " in " ".join(shapes(commits))
 
 
 def raw_accessors(entry, source, *options):
@@ -76,36 +69,23 @@ def raw_accessors(entry, source, *options):
 
 
 @pytest.mark.long
-def test_v3d_becomes_a_module_without_raw_accessors(tmp_path):
+def test_v3d_has_every_wait_offloaded_and_no_raw_accessor_left(tmp_path):
     driver = Path(call(ROOT / "cloud" / "image" / "kernel.sh").strip()) / "drivers" / "v3d"
     sources = sorted(driver.glob("*.c"))
-    entries = json.loads(call(MODULE, "database", driver, *sources))
-    for entry in entries:
-        entry["arguments"].append(f"-I{driver}")  # as its Makefile does, for its trace points
-    (tmp_path / "database").write_text(json.dumps(entries))
-    (tmp_path / "hot").write_text("v3d_irq\nv3d_hub_irq\nv3d_flush_l3\nv3d_mmu_flush_all\n")
+    (tmp_path / "database").write_text(call(MODULE, "database", driver, *sources))
     out = tmp_path / "v3d"
     call(PASS, "--database", tmp_path / "database", "--description",
-         ROOT / "instrument" / "linux.driver", "--hot", tmp_path / "hot", "--output", out)
+         ROOT / "instrument" / "v3d.driver", "--hot", ROOT / "instrument" / "v3d.hot",
+         "--output", out)
 
     report = (out / "report.txt").read_text()
     waits = sum(len(re.findall(r"\bwait_for\(", source.read_text())) for source in sources)
     assert report.count(": offloaded loop, for 100000 us") == waits > 0
-    for function in ("v3d_irq", "v3d_flush_l3", "v3d_mmu_flush_all"):
+    for function in ("v3d_irq", "v3d_mmu_flush_all"):
         assert f"{function}: deferred read" in report
         assert f"{function}: deferred write, may be symbolic" in report
 
-    skip_forced_header = "-D__LINUX_COMPILER_TYPES_H"
-    for entry, source in zip(entries, sources):
-        assert not raw_accessors(entry, out / source.name, skip_forced_header), source.name
+    for entry, source in zip(json.loads((tmp_path / "database").read_text()), sources):
+        assert not raw_accessors(entry, out / source.name, "-D__LINUX_COMPILER_TYPES_H"), source.name
         if source.name == "v3d_mmu.c":
             assert {"readl", "writel"} <= raw_accessors(entry, source)
-
-    for source in RUNTIME:
-        shutil.copy(source, out)
-    (out / "host.c").write_text(V3D_HOST)
-    (out / "Kbuild").write_text("\n".join([
-        "obj-m := v3d.o", *(f"v3d-y += {source.stem}.o" for source in out.glob("*.c")),
-        *(f"CFLAGS_{source.stem}.o := {skip_forced_header}" for source in sources), ""]))
-    call(MODULE, "build", out)
-    assert "cody_reg_poll" in call("nm", "--defined-only", out / "v3d.ko").split()

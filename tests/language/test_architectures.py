@@ -65,7 +65,7 @@ def test_greedy_tokens_are_llama_cpps(cody, architecture):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("gpu", [*BIFROST, "g610-rk3588"])
+@pytest.mark.parametrize("gpu", [*BIFROST, "g610-rk3588", "v3d-bcm2711"])
 def test_on_the_other_gpus(cody, gpu):
     check(cody, mixture(cody.folder, "llama"), "--gpu", f"sim:{gpu}")
 

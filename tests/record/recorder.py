@@ -44,10 +44,11 @@ class Recording:
 
 
 class Recorder(Cody):
-    """A home of its own, with the classifier as model.onnx."""
+    """A home of its own, with the classifier as model.onnx. Without a `gpu` it takes the default."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, gpu=None):
         super().__init__(folder)
+        self.gpu, self.on_gpu = gpu, ["--gpu", gpu] if gpu else []
         self.classifier = Classifier(seed=1)
         self.model = self.classifier.save(self.folder / "model.onnx")
         self.numbers = count()
@@ -55,14 +56,15 @@ class Recorder(Cody):
     def record(self, *options, **env):
         path = self.folder / f"{next(self.numbers)}.cody"
         self("record", self.model, "-o", path, "--fresh", "--stats", "stats.json",
-             "--trace", "trace", *options, **env)
+             "--trace", "trace", *self.on_gpu, *options, **env)
         lines = (self.folder / "trace").read_text().splitlines()
         return Recording(path, json.loads((self.folder / "stats.json").read_text()),
                          [parse_step(line) for line in lines])
 
     def failure(self, *options, **env):
         """The one line of a recording that must fail and leave no file."""
-        line = self.refusal("record", self.model, "-o", "failed.cody", "--fresh", *options, **env)
+        line = self.refusal("record", self.model, "-o", "failed.cody", "--fresh", *self.on_gpu,
+                            *options, **env)
         assert not (self.folder / "failed.cody").exists()
         return line
 
@@ -70,7 +72,7 @@ class Recorder(Cody):
         classifier = classifier or self.classifier
         np.save(self.folder / "image.npy", classifier.image)
         return ["replay", path, "--weights", classifier.save(self.folder / "weights.onnx"),
-                "--input", "image.npy", "--output-dir", "out"]
+                "--input", "image.npy", "--output-dir", "out", *self.on_gpu]
 
     def replay(self, path, classifier=None):
         self(*self.replay_arguments(path, classifier))

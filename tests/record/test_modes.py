@@ -1,4 +1,5 @@
 """The five modes: one recording, and what each costs."""
+import functools
 import re
 
 import numpy as np
@@ -9,26 +10,34 @@ from harness import BUILD
 MODES = ["naive", "m", "md", "mds", "stream"]
 
 
-@pytest.fixture(scope="module")
-def runs(recorder):
+@functools.cache
+def in_every_mode(recorder):
     # Over a link no answer is back before the VM's next commit, so mds stalls wherever it may.
     return {mode: recorder.record("--mode", mode, *(["--link", "20,1000"] if mode == "mds" else []))
             for mode in MODES}
 
 
+@pytest.fixture
+def runs(recorder):
+    return in_every_mode(recorder)
+
+
 @pytest.mark.parametrize("mode", MODES)
-def test_every_mode_gives_the_same_body_and_outputs(recorder, runs, mode):
-    assert runs[mode].body == recorder.first.body
-    assert np.array_equal(recorder.replay(runs[mode].path), recorder.replay(recorder.first.path))
+def test_every_mode_gives_the_same_body_and_outputs(each_recorder, mode):
+    run, first = in_every_mode(each_recorder)[mode], each_recorder.first
+    assert run.body == first.body
+    assert np.array_equal(each_recorder.replay(run.path), each_recorder.replay(first.path))
 
 
-def test_history_leaves_one_round_trip(recorder, runs):
-    assert runs["stream"].trips == 1
-    assert 1 < recorder.first.trips <= 30
-    assert runs["stream"].stats["mispredictions"] == recorder.first.stats["mispredictions"] == 0
+def test_history_leaves_one_round_trip(each_recorder):
+    run, first = in_every_mode(each_recorder)["stream"], each_recorder.first
+    assert run.trips == 1
+    assert 1 < first.trips <= 30
+    assert run.stats["mispredictions"] == first.stats["mispredictions"] == 0
 
 
-def test_each_technique_saves_round_trips(runs):
+def test_each_technique_saves_round_trips(each_recorder):
+    runs = in_every_mode(each_recorder)
     for mode in ("naive", "m"):
         stats = runs[mode].stats
         # An interrupt is a wait as well, and so is the end.
@@ -81,13 +90,13 @@ def test_a_read_modify_write_is_one_commit_with_an_expression(runs, mode):
     assert re.match(r"write TILER_CONFIG = .*S0", write.action)
 
 
-def test_a_small_spool_changes_neither_the_body_nor_the_round_trips(recorder):
-    recording = recorder.record("--spool", 66000)
-    assert recording.body == recorder.first.body and recording.trips == 1
+def test_a_small_spool_changes_neither_the_body_nor_the_round_trips(each_recorder):
+    recording = each_recorder.record("--spool", 66000)
+    assert recording.body == each_recorder.first.body and recording.trips == 1
 
 
-def test_timing_mode_records_the_same(recorder):
-    assert recorder.record("--sim", "timing").body == recorder.first.body
+def test_timing_mode_records_the_same(each_recorder):
+    assert each_recorder.record("--sim", "timing").body == each_recorder.first.body
 
 
 @pytest.fixture

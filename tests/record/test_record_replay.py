@@ -1,4 +1,5 @@
 """The main job: record through the real stack, then replay offline on weights that never left."""
+import json
 import socket
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 from classifier import Classifier
-from harness import BUILD, CODY, outside_data
+from harness import BUILD, CODY, ROOT, V3D, outside_data
 from recorder import Recorder
 
 
@@ -37,6 +38,20 @@ def test_each_g57_records_and_replays(recorder, gpu):
     recorder(*recorder.replay_arguments(recording.path), "--gpu", gpu)
     np.testing.assert_allclose(np.load(recorder.folder / "out" / "scores.npy"),
                                recorder.classifier.scores(), rtol=1e-4, atol=1e-6)
+
+
+def test_a_v3d_records_an_unseen_model_in_one_round_trip_and_replays_it(v3d_recorder):
+    classifier = Classifier(2, channels=8)
+    v3d_recorder("record", classifier.save(v3d_recorder.folder / "unseen.onnx"), "-o", "unseen.cody",
+                 "--stats", "stats.json", *v3d_recorder.on_gpu)
+    assert json.loads((v3d_recorder.folder / "stats.json").read_text())["blocking_round_trips"] == 1
+    np.testing.assert_allclose(v3d_recorder.replay("unseen.cody", classifier), classifier.scores(),
+                               rtol=1e-4, atol=1e-6)
+
+
+def test_opencl_is_refused_for_a_v3d(cody):
+    assert "OpenCL kernels run only on a Mali" in cody.refusal(
+        "record", ROOT / "examples" / "opencl" / "nearest.json", "-o", "x.cody", "--gpu", V3D)
 
 
 def test_replay_starts_no_program_and_opens_no_socket(recorder):

@@ -246,10 +246,14 @@ static unsigned count_descriptors(void)
 static bool drive(const struct cody_image *image, struct cody_error *error)
 {
     uv_loop_t *loop = uv_default_loop();
-    struct plan_shape shape = {
-        number("jobs", 4),       number("groups", 4),          number("shared_floats", 16),
-        number("weight_mib", 0), number("constant_size", 256), text("source", ""),
-        number("ends_badly", 0)};
+    struct plan_shape shape = {number("jobs", 4),
+                               {number("groups", 4), number("rows", 1), number("layers", 1)},
+                               number("shared_floats", 16),
+                               number("weight_mib", 0),
+                               number("constant_size", 256),
+                               text("source", ""),
+                               number("ends_badly", 0),
+                               number("always_shares", 0)};
     unsigned descriptors = count_descriptors();
 
     if (!text("plan", NULL))

@@ -2,6 +2,7 @@
 #include "cloud/vm/message.h"
 
 #include "proto/core/jm/registers.h"
+#include "proto/core/v3d/registers.h"
 #include "tests/unit.h"
 
 #define SOURCES 3
@@ -26,12 +27,16 @@ static size_t encode(unsigned kind, const struct cody_action *action, unsigned c
     return header.used + payload.used;
 }
 
-static const char *decode(size_t size)
+static const char *decode_for(const struct cody_family *family, size_t size)
 {
     struct cody_reader reader = cody_reader_of(bytes, size);
 
-    return cody_message_decode(&reader, (struct cody_guest_driver){&cody_jm_family, SOURCES},
-                               &message);
+    return cody_message_decode(&reader, (struct cody_guest_driver){family, SOURCES}, &message);
+}
+
+static const char *decode(size_t size)
+{
+    return decode_for(&cody_jm_family, size);
 }
 
 TEST(commits_are_accepted_up_to_their_limits)
@@ -90,6 +95,24 @@ TEST(actions_that_no_driver_makes_are_refused)
             fail_msg("action %u was accepted", i);
 }
 
+TEST(a_v3d_has_its_own_registers_and_one_address_space)
+{
+    static const struct cody_action start = {.op = CODY_OP_WRITE, .reg = V3D_CSD_CFG0};
+    static const struct cody_action refused[] = {
+        {.op = CODY_OP_WRITE, .reg = V3D_REGS_SIZE},
+        {.op = CODY_OP_READ, .reg = V3D_CORE_INT_STS, .mask = 1},
+        {.op = CODY_OP_ATTACH, .reg = 1, .value = 1},
+        {.op = CODY_OP_ATTACH},
+        {.op = CODY_OP_SUBMIT, .length = 8, .data = page},
+    };
+
+    assert_null(decode_for(&cody_v3d_family, encode(CODY_MESSAGE_COMMIT, &start, 1)));
+    assert_non_null(decode(encode(CODY_MESSAGE_COMMIT, &start, 1)));
+    for (unsigned i = 0; i < CODY_COUNT(refused); i++)
+        if (!decode_for(&cody_v3d_family, encode(CODY_MESSAGE_COMMIT, &refused[i], 1)))
+            fail_msg("action %u was accepted", i);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -97,6 +120,7 @@ int main(void)
         cmocka_unit_test(other_messages_have_a_known_kind_and_only_an_answer_a_payload),
         cmocka_unit_test(a_message_cut_anywhere_is_refused),
         cmocka_unit_test(actions_that_no_driver_makes_are_refused),
+        cmocka_unit_test(a_v3d_has_its_own_registers_and_one_address_space),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

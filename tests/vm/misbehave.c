@@ -26,6 +26,7 @@
 typeof(cody_runner_load) __real_cody_runner_load, __wrap_cody_runner_load;
 typeof(cody_runner_run) __real_cody_runner_run, __wrap_cody_runner_run;
 typeof(cody_runner_describe) __wrap_cody_runner_describe;
+typeof(glDispatchCompute) __real_glDispatchCompute, __wrap_glDispatchCompute;
 
 static const char *misdeed = "";
 
@@ -47,6 +48,15 @@ bool __wrap_cody_runner_load(struct cody_runner *runner, const struct cody_plan 
     find_misdeed(plan->kernels);
     return __real_cody_runner_load(runner, plan, is("bind-nothing") ? NULL : created, context,
                                    error);
+}
+
+/* As Mesa's v3d does with a kernel that it has no code for. */
+void __wrap_glDispatchCompute(GLuint x, GLuint y, GLuint z)
+{
+    if (is("skip-dispatch"))
+        misdeed = "";
+    else
+        __real_glDispatchCompute(x, y, z);
 }
 
 static volatile uint8_t *map(struct cody_runner *runner, uint32_t buffer)

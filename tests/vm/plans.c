@@ -18,11 +18,12 @@ static char *make_source(const struct plan_shape *shape, const char *body)
                        shape->extra_source, shape->shared_floats, body);
 }
 
-static struct cody_dispatch make_dispatch(uint32_t kernel, uint32_t groups)
+static struct cody_dispatch make_dispatch(uint32_t kernel, const unsigned *groups)
 {
     const uint32_t buffers[2][3] = {{PLAN_INPUT, PLAN_WEIGHT, PLAN_SCRATCH},
                                     {PLAN_SCRATCH, PLAN_CONSTANT, PLAN_OUTPUT}};
-    struct cody_dispatch dispatch = {.kernel = kernel, .groups = {groups, 1, 1}, .slice_count = 3};
+    struct cody_dispatch dispatch = {
+        .kernel = kernel, .groups = {groups[0], groups[1], groups[2]}, .slice_count = 3};
 
     for (unsigned i = 0; i < 3; i++)
         dispatch.slices[i] = (struct cody_slice){buffers[kernel][i], 0, 4 * ELEMENTS,
@@ -59,7 +60,7 @@ void plan_make(struct cody_buffer *bytes, const struct plan_shape *shape)
     for (unsigned i = 0; i < constant_size; i++)
         constant[i] = (uint8_t)(i % 251 + 1);
     for (unsigned i = 0; i < jobs; i++)
-        dispatches[i] = make_dispatch(i % 2, shape->groups);
+        dispatches[i] = make_dispatch(i % 2 || shape->always_shares, shape->groups);
     dispatches[jobs - 1].slice_count -= shape->ends_badly;
     cody_plan_encode(&writer, &plan);
     writer = (struct cody_writer){cody_buffer_extend(bytes, writer.used), writer.used, 0};

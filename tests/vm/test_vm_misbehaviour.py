@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, V3D
 from plan_bytes import compile_only
 from vm_harness import derive_image, drive, light_image
 
@@ -14,8 +14,8 @@ from vm_harness import derive_image, drive, light_image
 def misbehave(tmp_path_factory):
     folder = tmp_path_factory.mktemp("image")
     subprocess.run([ROOT / "cloud/image/runner.sh", folder / "runner", "tests/vm/misbehave.c",
-                    *(f"-Wl,--wrap=cody_runner_{name}" for name in ("load", "run", "describe"))],
-                   check=True)
+                    *(f"-Wl,--wrap=cody_runner_{name}" for name in ("load", "run", "describe")),
+                    "-Wl,--wrap=glDispatchCompute"], check=True)
     derive_image(light_image(), folder, "runner")
 
     def run(misdeed, **settings):
@@ -41,6 +41,16 @@ def test_a_cpu_access_during_a_job_is_trapped(misbehave):
 def test_a_workload_that_would_bake_data_in_is_refused(misbehave, misdeed, pattern):
     assert re.match("the workload cannot be recorded: the CPU " + pattern,
                     misbehave(misdeed).reason())
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("misdeed, words", [
+    ("read-output", "in a data buffer"),
+    ("zero-constant", "would bake dry-run data"),
+    ("skip-dispatch", "Mesa submitted only 3 of the plan's 4 dispatches"),
+])
+def test_a_v3d_is_held_to_the_same_and_to_every_dispatch(misbehave, misdeed, words):
+    assert words in misbehave(misdeed, gpu=V3D).reason()
 
 
 @pytest.mark.parametrize("misdeed, words", [

@@ -4,16 +4,15 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from harness import STOCK, Cody
+from harness import STOCK, V3D
 from vm_harness import IMAGE, MAP, UPLOAD, drive
 
 EXECUTE = 1 << 2
 
 
-@pytest.fixture(scope="module")
-def plan(tmp_path_factory):
+@pytest.fixture
+def plan(cody, gpu):
     """A convolution and a pool, which take some of the stock kernels and no other."""
-    cody = Cody(tmp_path_factory.mktemp("stock"))
     x, y = (helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
             for name, shape in (("x", [1, 3, 14, 14]), ("y", [1, 24, 6, 6])))
     nodes = [helper.make_node("Conv", ["x", "w"], ["c"]),
@@ -22,7 +21,7 @@ def plan(tmp_path_factory):
     onnx.save(helper.make_model(helper.make_graph(nodes, "stock", [x], [y], [weight]),
                                 opset_imports=[helper.make_opsetid("", 13)]),
               cody.folder / "m.onnx")
-    cody("pack", "m.onnx", "-o", "m.plan")
+    cody("pack", "m.onnx", "-o", "m.plan", "--gpu", gpu)
     return cody.folder / "m.plan"
 
 
@@ -43,15 +42,17 @@ def code(run):
                 if each.va <= upload.va < each.va + each.size))
 
 
-@pytest.mark.parametrize("gpu", ["g57-mt8192", pytest.param("g52-rk3566", marks=pytest.mark.long)])
+@pytest.mark.parametrize("gpu", ["sim:g57-mt8192", *(pytest.param(gpu, marks=pytest.mark.long)
+                                                    for gpu in ("sim:g52-rk3566", V3D))])
 def test_only_the_very_text_is_met_from_stock_and_no_other_shader_comes_along(plan, gpu):
-    stock, late = (code(drive(image=IMAGE, plan=each, gpu=f"sim:{gpu}"))
+    stock, late = (code(drive(image=IMAGE, plan=each, gpu=gpu))
                    for each in (plan, respelt(plan)))
     assert stock[0] != late[0]
     assert stock[1] <= 2 * late[1] and stock[2] == late[2]
 
 
 @pytest.mark.long
-def test_a_cold_boot_compiles_the_stock_kernels_to_the_snapshots_bytes():
-    clone = drive(image=IMAGE, plan=STOCK, presume=256)
-    assert drive(image=IMAGE, plan=STOCK, cold=1, jitter_ms=3).stream() == clone.stream()
+@pytest.mark.parametrize("gpu, stock", [("sim:g57-mt8192", "stock"), (V3D, "stock-v3d")])
+def test_a_cold_boot_compiles_the_stock_kernels_to_the_snapshots_bytes(gpu, stock):
+    settings = dict(image=IMAGE, gpu=gpu, plan=STOCK.with_stem(stock))
+    assert drive(**settings, cold=1, jitter_ms=3).stream() == drive(**settings, presume=256).stream()

@@ -1,9 +1,11 @@
 """The stream of commits that the real driver and Mesa make, against a model of the registers."""
+import functools
 import re
 import zlib
 
 import pytest
 
+from harness import V3D
 from vm_harness import (ATTACH, BIND, IMAGE, MAP, PAGE, POLL, READ, UNMAP, UPLOAD, WAIT_IRQ, WRITE,
                         Run, drive)
 
@@ -12,19 +14,29 @@ GPU_CMD, LATEST_FLUSH_ID, PWR_KEY, TILER_CONFIG = 0x30, 0x38, 0x50, 0xf08
 JS1_AFFINITY_NEXT, JS1_CONFIG_NEXT, JS1_COMMAND_NEXT, AS0_TRANSTAB = 0x18d0, 0x18d8, 0x18e0, 0x2400
 POWER_OFF = {0x1c0, 0x1d0, 0x1e0}
 SYMBOLIC, FLUSH_REDUCTION = 1 << 2, 1 << 14
+G57 = "sim:g57-mt8192"
+# What holds for every driver that is recorded at its registers.
+on_each_driver = pytest.mark.parametrize("gpu", [G57, pytest.param(V3D, marks=pytest.mark.long)])
 
 
-@pytest.fixture(scope="module")
+@functools.cache
+def run_on(gpu):
+    return drive(gpu=gpu, jobs=JOBS)
+
+
+@pytest.fixture
 def run():
-    return drive(jobs=JOBS)
+    return run_on(G57)
 
 
 def written(run, reg):
     return [action.value for action in run.of(WRITE) if action.reg == reg]
 
 
-def test_a_cold_boot_under_random_delays_gives_the_clones_stream(run):
-    assert drive(jobs=JOBS, cold=1, jitter_ms=12, job_ms=60).stream() == run.stream()
+@on_each_driver
+def test_a_cold_boot_under_random_delays_gives_the_clones_stream(gpu):
+    cold = drive(gpu=gpu, jobs=JOBS, cold=1, jitter_ms=12, job_ms=60)
+    assert cold.stream() == run_on(gpu).stream()
 
 
 def test_clones_that_run_at_once_agree(run):
@@ -33,8 +45,9 @@ def test_clones_that_run_at_once_agree(run):
         assert Run(output, vm).stream() == run.stream()
 
 
+@on_each_driver
 @pytest.mark.parametrize("allowed", [7, 256])
-def test_a_guest_that_presumes_gives_the_same_stream_in_fewer_exchanges(run, allowed):
+def test_a_guest_that_presumes_gives_the_same_stream_in_fewer_exchanges(gpu, allowed):
     def exchanges_after_first_job(events):
         commits = [event for event in events if event["event"] == "commit"]
         waits = [i for i, commit in enumerate(commits)
@@ -42,7 +55,7 @@ def test_a_guest_that_presumes_gives_the_same_stream_in_fewer_exchanges(run, all
         return sum(not commit["presumed"] for commit in commits[waits[1]:]
                    if any(action["op"] in (READ, POLL, WAIT_IRQ) for action in commit["actions"]))
 
-    presuming = drive(jobs=JOBS, presume=allowed, jitter_ms=3)
+    run, presuming = run_on(gpu), drive(gpu=gpu, jobs=JOBS, presume=allowed, jitter_ms=3)
     assert presuming.stream() == run.stream()
     assert exchanges_after_first_job(presuming.events) <= (
         exchanges_after_first_job(run.events) / (allowed / 2) + 1)
@@ -62,8 +75,10 @@ def test_a_job_maps_one_object_for_its_descriptors(run):
     assert sum(action.size == 16 * PAGE for action in run.of(MAP)) == JOBS + 1
 
 
-def test_a_stall_far_past_the_drivers_timeouts_changes_nothing():
-    assert drive(jobs=2, job_ms=1200).stream() == drive(jobs=2).stream()
+@pytest.mark.parametrize("gpu, stall_ms", [(G57, 1200),
+                                           pytest.param(V3D, 3500, marks=pytest.mark.long)])
+def test_a_stall_far_past_the_drivers_and_mesas_timeouts_changes_nothing(gpu, stall_ms):
+    assert drive(gpu=gpu, jobs=2, job_ms=stall_ms).stream() == drive(gpu=gpu, jobs=2).stream()
 
 
 def test_the_stream_runs_from_the_reset_to_the_last_job_with_power_on(run):
@@ -90,8 +105,9 @@ def test_a_read_modify_write_is_one_commit_and_names_its_source(run):
     assert sources[(write["site"] & 0xff) - 1] == "panfrost_gpu.c"
 
 
-def test_memory_is_mapped_once_and_uploaded_once_and_data_never(run):
-    sizes, closed, bound = {}, set(), []
+@on_each_driver
+def test_memory_is_mapped_once_and_uploaded_once_and_data_never(gpu):
+    run, sizes, closed, bound = run_on(gpu), {}, set(), []
     for action in run.actions:
         pages = set(range(action.va, action.va + (action.size or action.length), PAGE))
         if action.op == MAP:
@@ -109,19 +125,21 @@ def test_memory_is_mapped_once_and_uploaded_once_and_data_never(run):
     assert JOBS <= len(run.of(UPLOAD)) <= JOBS + 8
 
 
-def test_a_constant_larger_than_the_ring_arrives_whole():
+@on_each_driver
+def test_a_constant_larger_than_the_ring_arrives_whole(gpu):
     size = 3 << 20
     constant = (bytes(range(1, 252)) * (size // 251 + 1))[:size]
-    run = drive(constant_size=size)
-    start = next(action.va for action in run.of(MAP) if action.size == size)
+    run = drive(gpu=gpu, constant_size=size)
+    start = next(action.va for action in run.of(MAP) if action.size >= size)
     uploads = {action.va - start: action.crc for action in run.of(UPLOAD)}
     assert run.stream()
     for at in range(0, size, PAGE):
         assert uploads[at] == zlib.crc32(constant[at:at + PAGE])
 
 
-def test_data_larger_than_the_guests_memory_needs_no_backing():
-    run = drive(weight_mib=2000)
+@on_each_driver
+def test_data_larger_than_the_guests_memory_needs_no_backing(gpu):
+    run = drive(gpu=gpu, weight_mib=2000)
     assert run.stream() and max(action.size for action in run.of(BIND)) > 2000 << 20
 
 
@@ -138,7 +156,8 @@ def test_only_an_amlogic_soc_gets_its_quirk(run):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("gpu", ["g57-a523", "g52-a311d", "g52-rk3566", "g31-s905x3", "g72-mt8183"])
+@pytest.mark.parametrize("gpu", ["g57-a523", "g52-a311d", "g52-rk3566", "g31-s905x3", "g72-mt8183",
+                                 "v3d-bcm2711"])
 def test_every_family_repeats_itself_from_boot_to_boot(gpu):
     stream = drive(gpu=f"sim:{gpu}", jobs=JOBS).stream()
     for _ in range(3):
@@ -156,8 +175,9 @@ def test_a_fault_ends_the_run_with_the_drivers_message(fault, words):
     assert words in drive(fault=fault).reason()
 
 
-def test_a_compiler_error_names_the_kernel_and_the_line():
-    reason = drive(source="nonsense here;").reason()
+@on_each_driver
+def test_a_compiler_error_names_the_kernel_and_the_line(gpu):
+    reason = drive(gpu=gpu, source="nonsense here;").reason()
     assert "product" in reason and re.search(r"\b0:2\(\d+\): error", reason)
 
 

@@ -9,7 +9,8 @@ import pytest
 import models
 import reference
 from bench import networks
-from harness import outside_data
+from bench.node import slow_plan
+from harness import V3D, outside_data
 
 # Millions of parameters.
 PARAMETERS = {
@@ -59,14 +60,16 @@ def test_bifrost_gives_the_same_answers_in_as_few_round_trips(cody, name, gpu):
     models.assert_close(got, expected, tolerance=1e-3)
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.long] * (name != "mnist"))
-                                  for name in networks.NETWORKS])
-def test_a_g610_gives_the_same_answers_in_one_round_trip(cody, name):
+@pytest.mark.parametrize("gpu, name", [
+    pytest.param(gpu, name, marks=[pytest.mark.long] * ((gpu, name) != (models.CSF, "mnist")))
+    for gpu in (models.CSF, V3D) for name in networks.NETWORKS])
+def test_a_g610_and_a_v3d_give_the_same_answers_in_one_round_trip(cody, gpu, name):
+    if gpu == V3D:  # the node has to have seen a job end
+        models.record(cody, slow_plan(cody.folder, 1), "--gpu", gpu)
     path, inputs = models.save(cody, networks.build(name)), {"image": networks.sample_input(name)}
-    recording = models.record(cody, path, "--gpu", models.CSF, "--stats", "stats.json")
+    recording = models.record(cody, path, "--gpu", gpu, "--stats", "stats.json")
     assert json.loads((cody.folder / "stats.json").read_text())["blocking_round_trips"] == 1
-    got = models.outputs_of(cody, "replay", recording, "--weights", path, "--gpu", models.CSF,
-                            inputs=inputs)
+    got = models.outputs_of(cody, "replay", recording, "--weights", path, "--gpu", gpu, inputs=inputs)
     expected = reference.onnxruntime(path, inputs)
     path.unlink()
     assert got["logits"].argmax() == expected["logits"].argmax()

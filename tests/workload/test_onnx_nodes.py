@@ -10,7 +10,7 @@ import pytest
 
 import manual
 import models
-from harness import ROOT
+from harness import ROOT, V3D
 from onnx_cases import DIFFERENCES, REFUSALS, all_cases, every_case
 
 BATCH = 150
@@ -155,7 +155,7 @@ def test_expanded_functions_on_valhall(cody):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("gpu", [*models.BIFROST, models.CSF])
+@pytest.mark.parametrize("gpu", [*models.BIFROST, models.CSF, V3D])
 def test_all_cases_on_the_other_gpus(cody, gpu):
     check(cody, all_cases(), gpu)
 

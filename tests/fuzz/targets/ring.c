@@ -1,6 +1,7 @@
 /* A batch of a guest's messages, and the bindings, expressions and canonical log made of them. */
 #include "cloud/vm/bindings.h"
 #include "proto/core/expr.h"
+#include "proto/core/v3d/registers.h"
 #include "proto/net/canonical.h"
 #include "speculation/history.h"
 #include "tests/fuzz/commits.h"
@@ -26,7 +27,7 @@ static bool log_commit(struct cody_canonical *log, struct cody_message *message)
     return true;
 }
 
-bool fuzz_one(const uint8_t *data, size_t size)
+static bool is_sound(const struct cody_family *family, const uint8_t *data, size_t size)
 {
     static struct cody_message message;
     struct cody_plan_buffer buffer = {{"y", CODY_ROLE_OUTPUT, CODY_TYPE_UINT8, 1, {16}}, NULL};
@@ -37,11 +38,20 @@ bool fuzz_one(const uint8_t *data, size_t size)
     bool sound = true;
 
     while (sound && batch.left)
-        sound = !cody_message_decode(&batch, (struct cody_guest_driver){&cody_jm_family, 2},
-                                     &message) &&
+        sound = !cody_message_decode(&batch, (struct cody_guest_driver){family, 2}, &message) &&
                 cody_bindings_describe(&bindings, &message) && log_commit(&log, &message);
     cody_bindings_free(&bindings);
     cody_buffer_free(&log.body);
+    return sound;
+}
+
+bool fuzz_one(const uint8_t *data, size_t size)
+{
+    bool sound = false;
+
+    for (unsigned family = 0; family < CODY_FAMILIES; family++)
+        sound |= is_sound(cody_family_of(&(struct cody_gpu_identity){.family = (uint8_t)family}),
+                          data, size);
     return sound;
 }
 
@@ -59,6 +69,27 @@ static void add_message(struct cody_buffer *batch, uint64_t kind, const struct c
     cody_buffer_free(&payload);
 }
 
+/* No Mali has these registers. */
+static void seed_v3d_job(void)
+{
+    static const struct cody_action job[] = {
+        {.op = CODY_OP_ATTACH, .value = 1},
+        {.op = CODY_OP_WRITE, .reg = V3D_CSD_CFG0, .value = 1u << V3D_CSD_COUNT_SHIFT},
+        {.op = CODY_OP_WAIT_IRQ, .value = CODY_IRQ_JOB},
+        {.op = CODY_OP_READ, .reg = V3D_CORE_INT_STS, .mask = ~0u},
+        {.op = CODY_OP_WRITE,
+         .flags = CODY_LIVE_SYMBOLIC,
+         .reg = V3D_CORE_INT_CLR,
+         .data = commits_mask,
+         .length = sizeof(commits_mask)},
+        {.op = CODY_OP_POLL, .reg = V3D_L2TCACTL, .mask = V3D_L2T_BUSY, .time_us = 10},
+    };
+    struct cody_buffer batch = {0};
+
+    add_message(&batch, CODY_MESSAGE_COMMIT, job, CODY_COUNT(job));
+    fuzz_seed(&batch);
+}
+
 void fuzz_seeds(void)
 {
     const struct cody_action bind = {
@@ -71,4 +102,5 @@ void fuzz_seeds(void)
         add_message(&batch, i % 2 ? CODY_MESSAGE_COMPILED : CODY_MESSAGE_DONE, &bind, i % 2);
         fuzz_seed(&batch);
     }
+    seed_v3d_job();
 }
