@@ -19,6 +19,7 @@ static struct cody_gpu_counts sum_of(const struct cli_counts *counts, uint32_t f
         sum.bytes_read += dispatch->bytes_read;
         sum.bytes_fetched += dispatch->bytes_fetched;
         sum.bytes_written += dispatch->bytes_written;
+        sum.spilling_threads += dispatch->spilling_threads;
     }
     return sum;
 }
@@ -48,6 +49,8 @@ void cli_counts_print(const struct cli_counts *counts)
     printf("\n%u kernels, and %" PRIu64 " bytes of GPU memory, of which weights take %" PRIu64
            ".\n",
            plan->kernel_count, counts->gpu_bytes, counts->weight_bytes);
+    if (sum_of(counts, 0, plan->dispatch_count).spilling_threads)
+        printf("Some kernels keep registers in memory; --json says which.\n");
     printf("Simulated on %s, with %s and %s. No board was timed.\n", counts->gpu,
            counts->has_weights ? "real weights" : "zeros for any weights",
            counts->has_inputs ? "your inputs" : "zeros for the inputs");
@@ -61,6 +64,7 @@ static cJSON *add_sum(cJSON *object, struct cody_gpu_counts sum)
     cJSON_AddNumberToObject(object, "bytes_read", (double)sum.bytes_read);
     cJSON_AddNumberToObject(object, "bytes_fetched", (double)sum.bytes_fetched);
     cJSON_AddNumberToObject(object, "bytes_written", (double)sum.bytes_written);
+    cJSON_AddNumberToObject(object, "spilling_threads", (double)sum.spilling_threads);
     return object;
 }
 

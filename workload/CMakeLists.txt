@@ -63,6 +63,7 @@ embed_kernels(kernels CODY_GLSL)
 embed_kernels(kernels/v3d V3D_GLSL)
 embed_kernels(kernels/math MATH_GLSL)
 embed_kernels(language/kernels LM_GLSL)
+embed_kernels(language/kernels/v3d LM_V3D_GLSL)
 embed_kernels(v1/kernels V1_GLSL)
 
 # The packages for boards carry their own libjpeg, since Ubuntu's has another ABI than Debian's.

@@ -4,6 +4,8 @@
 
 #include "workload/kernels/glsl.h"
 #include "workload/kernels/v3d/glsl.h"
+#include "workload/language/kernels/glsl.h"
+#include "workload/language/kernels/v3d/glsl.h"
 
 /* Each has the largest tiles that Mesa keeps in registers. */
 static const struct cody_target targets[] = {
@@ -14,18 +16,19 @@ static const struct cody_target targets[] = {
         .product_tile = 4,
         .planar_width = 4,
         .planar_tile = 2,
-        .depthwise3_tile = 4,
-        .depthwise5_tile = 4,
+        .depthwise_tile = 4,
+        .wide_depthwise_tile = 4,
         .matmul_tile = 4,
         .key_tile = 8,
         .column_tile = 8,
+        .prompt_tile = 6,
         .winograd_workgroup = 128, /* the most that every GLES allows */
         .pairs_halves = true,
         .glsl = {CODY_GLSL_CONV, CODY_GLSL_WINOGRAD, CODY_GLSL_WINDOW, CODY_GLSL_MATMUL,
-                 CODY_GLSL_TALL_MATMUL},
+                 CODY_GLSL_TALL_MATMUL, LM_GLSL_TOKEN_PRODUCT, LM_GLSL_PROMPT_PRODUCT, NULL},
     },
     /*
-     * V3D 4.2: a kernel that stores a vec4 runs in two threads, of 64 registers each. Every sum
+     * V3D 4.2: 64 registers, with two threads. Every sum
      * takes two of them, since its round has one of its own.
      */
     {
@@ -34,15 +37,17 @@ static const struct cody_target targets[] = {
         .product_tile = 2,
         .planar_width = 2,
         .planar_tile = 2,
-        .depthwise3_tile = 4,
-        .depthwise5_tile = 2,
+        .depthwise_tile = 4,
+        .wide_depthwise_tile = 2,
         .matmul_tile = 2,
         .key_tile = 2,
         .column_tile = 4,
+        .prompt_tile = 2,
         .winograd_workgroup = 32, /* eight fill the GPU, and few invocations are left over */
         .sums_rounds = true,
         .glsl = {V3D_GLSL_CONV, V3D_GLSL_WINOGRAD, V3D_GLSL_DEPTHWISE,
-                 "#define SPAN 1\n" V3D_GLSL_MATMUL, "#define SPAN 2\n" V3D_GLSL_MATMUL},
+                 "#define SPAN 1\n" V3D_GLSL_MATMUL, "#define SPAN 2\n" V3D_GLSL_MATMUL,
+                 LM_V3D_GLSL_TOKEN_PRODUCT, LM_V3D_GLSL_PROMPT_PRODUCT, V3D_GLSL_TWO_THREADS},
     },
 };
 

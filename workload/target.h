@@ -23,10 +23,12 @@ struct cody_target {
     int64_t product_tile; /* with a single loop: a 1x1 filter, or a point of Winograd's */
     /* For an input that is read as single elements, which cost more. */
     int64_t planar_width, planar_tile;
-    int64_t depthwise3_tile, depthwise5_tile; /* rows, for 3x3 and 5x5 */
-    int64_t matmul_tile;                      /* rows */
-    int64_t key_tile, column_tile;            /* of attention's two products */
-    int64_t winograd_workgroup;               /* a power of two */
+    int64_t depthwise_tile;        /* rows, for 3x3 at a stride of 1 */
+    int64_t wide_depthwise_tile;   /* for 5x5, or a stride of 2 */
+    int64_t matmul_tile;           /* rows */
+    int64_t key_tile, column_tile; /* of attention's two products */
+    int64_t prompt_tile;           /* a language model's tokens, as `prompt_product` has it */
+    int64_t winograd_workgroup;    /* a power of two */
 
     /* It multiplies two halves at once, so with fp16 a product may round its partial sums. */
     bool pairs_halves;
@@ -35,6 +37,9 @@ struct cody_target {
 
     struct {
         const char *conv, *winograd, *depthwise, *matmul, *tall_matmul;
+        const char *token_product, *prompt_product;
+        const char
+            *two_threads; /* or NULL: what a tiled kernel calls for all of a thread's registers */
     } glsl;
 };
 

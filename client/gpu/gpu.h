@@ -26,6 +26,7 @@ struct cody_gpu_counts {
     uint64_t jobs;
     uint64_t instructions, multiply_adds;
     uint64_t bytes_read, bytes_written, bytes_fetched;
+    uint64_t spilling_threads; /* only a V3D counts them */
 };
 
 /* Zeroed, these are the defaults. */

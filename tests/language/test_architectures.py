@@ -71,6 +71,12 @@ def test_on_the_other_gpus(cody, gpu):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("architecture", MIXTURES)
+def test_on_a_v3d_whose_products_are_its_own(cody, architecture):
+    check(cody, mixture(cody.folder, architecture), "--gpu", "sim:v3d-bcm2711")
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("kind", [*TYPES, "Q4_K_M"])
 @pytest.mark.parametrize("architecture", models.ARCHITECTURES)
 def test_each_architecture_in_each_type(cody, architecture, kind):

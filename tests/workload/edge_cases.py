@@ -21,6 +21,7 @@ import numpy as np
 import pytest
 from onnx.reference import ReferenceEvaluator
 
+import harness
 import models
 import reference
 
@@ -194,10 +195,15 @@ def faults_of(cody, group, place):
 
 
 PLACES = "constants", "host", "sim:g57-mt8192", "sim:g52-rk3566"
+V3D = pytest.param(harness.V3D, marks=pytest.mark.long)
+RECORDED = *PLACES[2:], V3D
 
 
-def tests_of(*families, places=PLACES):
-    """Runs them as constants that cody computes itself, on the host's GLES, and from recordings."""
+def tests_of(*families, places=(*PLACES, V3D)):
+    """Runs them as constants that cody computes itself, on the host's GLES, and from recordings.
+
+    The place "host-v3d" is the host's GLES with the V3D's kernels.
+    """
 
     @pytest.mark.parametrize("place", places)
     @pytest.mark.parametrize("family", families)

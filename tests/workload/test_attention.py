@@ -146,7 +146,7 @@ def without_a_cpu_kernel(draw):
 
 test_operators = edge_cases.tests_of(masks, caches, rotations, projected, multi_head, grouped,
                                      normalisations, without_a_cpu_kernel, places=["host"])
-test_recorded = edge_cases.tests_of(masks, places=edge_cases.PLACES[2:])
+test_recorded = edge_cases.tests_of(masks, places=edge_cases.RECORDED)
 
 
 @pytest.mark.parametrize("case, cause", [

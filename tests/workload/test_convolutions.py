@@ -146,8 +146,8 @@ def not_finite(draw):
 FAMILIES = any_shapes, winograd_shapes, not_finite, transposed_shapes, neighbours, blocks
 test_convolutions = edge_cases.tests_of(*FAMILIES, places=["host", "host-v3d"])
 test_convolutions_on_valhall = edge_cases.tests_of(*FAMILIES[1:3], places=["sim:g57-mt8192"])
-test_convolutions_on_both_architectures = pytest.mark.long(
-    edge_cases.tests_of(*FAMILIES, places=["sim:g57-mt8192", "sim:g52-rk3566"]))
+test_convolutions_on_every_architecture = pytest.mark.long(
+    edge_cases.tests_of(*FAMILIES, places=edge_cases.RECORDED))
 
 
 @pytest.fixture

@@ -251,7 +251,7 @@ def subnormals(draw):
 
 
 # Other GPUs may take them for zeros.
-test_a_mali_keeps = edge_cases.tests_of(subnormals, places=edge_cases.PLACES[2:])
+test_a_recorded_gpu_keeps = edge_cases.tests_of(subnormals, places=edge_cases.RECORDED)
 
 
 def refusal(cody, inputs, *command):
@@ -297,7 +297,7 @@ def test_an_integer_result_that_cannot_be_right_fails_the_run(cody, name, a, b, 
     assert cause in refusal(cody, {"a": a, "b": b}, "run", "--host", models.save(cody, model))
 
 
-@pytest.mark.parametrize("gpu", edge_cases.PLACES[2:])
+@pytest.mark.parametrize("gpu", edge_cases.RECORDED)
 def test_a_replay_names_the_tensor_that_it_cannot_compute_with(cody, gpu):
     nodes = [models.node("Gather", ["a", "at"], ["t"]), models.node("Div", ["t", "b"], ["y"])]
     good = {"a": np.int64([6, 8]), "at": np.int64([-1, 0]), "b": np.int64([2, 3])}

@@ -83,7 +83,7 @@ def two_cells(draw):
 
 test_layers = edge_cases.tests_of(directions, lengths, variants, batch_first, not_a_number,
                                   places=["host"])
-test_recorded = edge_cases.tests_of(two_cells, places=edge_cases.PLACES[2:])
+test_recorded = edge_cases.tests_of(two_cells, places=edge_cases.RECORDED)
 
 
 def model_of(kind, **options):

@@ -64,7 +64,7 @@ def tables(_):
 
 
 test_transforms = edge_cases.tests_of(short, factored, prime, frames, tables, places=["host"])
-test_recorded = edge_cases.tests_of(frames, places=edge_cases.PLACES[2:])
+test_recorded = edge_cases.tests_of(frames, places=edge_cases.RECORDED)
 
 
 @pytest.mark.parametrize("length", [1 << 16, 65537])

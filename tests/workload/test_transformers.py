@@ -105,8 +105,8 @@ def tall_products(draw):
 
 
 FAMILIES = exported, extremes, operators, rows, between_layers, tall_products
-test_numbers = edge_cases.tests_of(*FAMILIES, places=["host"])
-test_recorded = pytest.mark.long(edge_cases.tests_of(*FAMILIES, places=edge_cases.PLACES[2:]))
+test_numbers = edge_cases.tests_of(*FAMILIES, places=["host", "host-v3d"])
+test_recorded = pytest.mark.long(edge_cases.tests_of(*FAMILIES, places=edge_cases.RECORDED))
 
 
 def kernels_of(cody, case, *options):

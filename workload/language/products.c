@@ -65,15 +65,16 @@ struct lm_parts lm_parts_of(const struct lm_program *program, const struct lm_ma
 static void dispatch_product(struct lm_program *program, const struct lm_product *p)
 {
     const struct lm_matrix *matrix = p->matrix;
+    const struct cody_target *target = program->graph->target;
     bool of_token = program->tokens == 1;
     int64_t base = p->first / ALIGNED_ROWS * ALIGNED_ROWS, parts = ir_max(1, p->parts.count);
     int64_t quads = p->rows / (of_token ? TOKEN_ROWS : 4);
     struct lm_dispatch dispatch = {
         .name = ir_text(program->graph, "product_%s", matrix->format.name),
         .defines = defines_of(program->graph, &matrix->format),
-        .source =
-            ir_text(program->graph, "%s%s%s%s", LM_GLSL_BLOCKS, matrix->format.glsl,
-                    LM_GLSL_ACTIVATE, of_token ? LM_GLSL_TOKEN_PRODUCT : LM_GLSL_PROMPT_PRODUCT),
+        .source = ir_text(program->graph, "%s%s%s%s", LM_GLSL_BLOCKS, matrix->format.glsl,
+                          LM_GLSL_ACTIVATE,
+                          of_token ? target->glsl.token_product : target->glsl.prompt_product),
         .groups = {ir_ceil_div(quads, LM_TEAM), parts * program->tokens / program->tile},
         .slices = {[2] = {.buffer = p->vectors},
                    [3] = {.buffer = p->x},

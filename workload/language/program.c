@@ -23,7 +23,7 @@ struct lm_program lm_program_start(struct ir_graph *graph, bool of_prompt,
 
     return (struct lm_program){.graph = graph,
                                .tokens = of_prompt ? CODY_LANGUAGE_CHUNK : 1,
-                               .tile = of_prompt ? LM_TILE : 1,
+                               .tile = of_prompt ? graph->target->prompt_tile : 1,
                                .job_instructions = job_instructions,
                                .step = lm_program_buffer(graph, step)};
 }

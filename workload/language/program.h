@@ -6,7 +6,6 @@
 #include "workload/workload.h"
 
 #define LM_TEAM 64 /* invocations in a workgroup */
-#define LM_TILE 6  /* of a prompt's tokens, as prompt_product.glsl has it */
 
 struct lm_program {
     struct ir_graph *graph;

@@ -1,6 +1,7 @@
 #include "workload/lower/blocks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "workload/graph/build.h"
 #include "workload/kernels/glsl.h"
@@ -90,6 +91,15 @@ static void add_finish(struct lower_kernel *k, const struct ir_value *anchor)
     lower_add_function(k, CODY_GLSL_FINISH);
 }
 
+/* A kernel that stores whole blocks has them anyway, and one of a single result needs few. */
+static void add_two_threads(struct lower_kernel *k, int64_t tile)
+{
+    if (tile == 1 || strstr(k->blocks[0].element, "vec4"))
+        return lower_define(k, "take_two_threads()", "");
+    lower_define(k, "Y", k->blocks[0].element);
+    lower_add_function(k, k->target->glsl.two_threads);
+}
+
 void lower_start_blocks(struct lower_kernel *k, int64_t tile)
 {
     struct ir_value *anchor = k->step->group->anchor;
@@ -106,6 +116,8 @@ void lower_start_blocks(struct lower_kernel *k, int64_t tile)
     add_place_of(k, ir_kernel_layout(anchor));
     add_finish(k, anchor);
     add_put(k);
+    if (k->target->glsl.two_threads)
+        add_two_threads(k, tile);
 }
 
 void lower_matmul(struct lower_kernel *k, const struct ir_value *anchor)
@@ -184,7 +196,8 @@ static int64_t define_kernel(struct lower_kernel *k, const struct ir_value *anch
 {
     const struct ir_window *window = anchor->window;
     int64_t size = window->kernel[2], step = window->stride[1];
-    int64_t tile = size == 3 ? k->target->depthwise3_tile : k->target->depthwise5_tile;
+    int64_t tile =
+        size == 3 && step == 1 ? k->target->depthwise_tile : k->target->wide_depthwise_tile;
     bool is_square = !ir_window_is_deep(anchor) && window->kernel[1] == size;
     bool is_tiled = is_square && ir_has_filter(anchor) && (size == 3 || size == 5) && step <= 2 &&
                     window->dilation[1] == 1 && window->out[1] >= tile;

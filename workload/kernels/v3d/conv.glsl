@@ -67,6 +67,7 @@ void add_window(ivec4 work) {
 }
 
 void main() {
+    take_two_threads();
     int i = GROUP.x * int(gl_WorkGroupSize.x) + int(gl_LocalInvocationID.x);
     add_window(work_of(i));
     // Adding `zero` has the places worked out again, where they would be kept in registers.

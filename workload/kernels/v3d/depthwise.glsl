@@ -18,6 +18,7 @@ void add_column(int start, ivec2 top, int k) {
 }
 
 void main() {
+    take_two_threads();
     int outer = min(GROUP.x * int(gl_WorkGroupSize.x) + int(gl_LocalInvocationID.x), INVOCATIONS - 1);
     int pixel = divide(outer, PIXELS), start = outer * CHANNEL, block = divide(outer, BLOCKS);
     ivec3 place = place_in_result(pixel);

@@ -18,6 +18,7 @@ void add_block(int k, int i, ivec2 at[TILE]) {
 
 // Invocations past the last row or block repeat it.
 void main() {
+    take_two_threads();
     int lane = int(gl_LocalInvocationID.x), tile = GROUP.x;
     if (SPAN > 1) tile = tile * (int(gl_WorkGroupSize.x) / LANES) + lane / LANES, lane %= LANES;
     lane = min(lane, min(WIDTH, OUT_BLOCKS - GROUP.y * WIDTH) - 1);
