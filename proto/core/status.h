@@ -33,8 +33,8 @@
     X(RULE_UNMAPPED, "the memory is not within one mapping") \
     X(RULE_BINDING, "the binding does not fit a fresh mapping") \
     X(RULE_BOUND, "the memory belongs to a bound buffer") \
-    X(RULE_JOB_SETUP, "the job lacks its head, affinity, configuration or address space") \
-    X(RULE_JOB_HEAD, "the job's head is not in the recording's own memory") \
+    X(RULE_JOB_SETUP, "the job lacks a part of its setup, or its address space") \
+    X(RULE_JOB_HEAD, "the job's head, code or uniforms are not in the recording's own memory") \
     X(RULE_JOB_RUNNING, "a job is still running")
 
 /* What can go wrong with sound actions. */
@@ -62,7 +62,7 @@
     X(FIRMWARE_FAILED, "the GPU's firmware does not start or answer") \
     X(RULE_INSTRUCTION, "the command stream has an instruction that no dispatch needs") \
     X(RULE_DISPATCH, "the command stream is not one whole dispatch") \
-    X(RULE_GRID, "the dispatch's grid is past the GPU's limits")
+    X(RULE_GRID, "the dispatch's grid is inconsistent, or past the GPU's limits")
 
 /* What only a kernel's driver can do to a run. */
 #define CODY_DRIVER_STATUSES(X) \

@@ -57,7 +57,7 @@ static bool command_l2t(const struct cody_port *port, uint32_t command)
     return true;
 }
 
-/* Leaves nothing of this run in the caches. If that fails, so does the next run's first command. */
+/* Leaves nothing of this run in the caches. The flush that follows waits for it, or fails. */
 static void rewind_run(struct cody_exec *exec)
 {
     const struct cody_port *port = exec->config.port;
@@ -78,10 +78,13 @@ static void unmap(struct cody_exec *exec, const struct cody_mapping *mapping)
         cody_v3d_mmu_set(exec->state, mapping, 0);
 }
 
-/* The caches hold nothing to write back: `lines` has cleaned them after each job. */
+/*
+ * `lines` has cleaned the caches after each job. They hold the GPU's own addresses, so once no
+ * command of theirs is under way, a line that came late can reach only what the table has then.
+ */
 static enum cody_status flush(struct cody_exec *exec)
 {
-    return cody_v3d_mmu_flush(exec->state);
+    return await_l2t(exec->config.port) ? cody_v3d_mmu_flush(exec->state) : CODY_GPU_STUCK;
 }
 
 static uint32_t read_register(struct cody_exec *exec, uint32_t reg)
@@ -94,6 +97,8 @@ static enum cody_status control(struct cody_exec *exec, const struct cody_action
 {
     if (action->op == CODY_OP_ATTACH)
         return CODY_OK;
+    if (action->reg == V3D_MMU_CTL && !cody_v3d_mmu_translates(exec->state))
+        return CODY_JOB_FAULT;
     if (action->reg == V3D_L2TCACTL)
         return command_l2t(exec->config.port, action->value) ? CODY_OK : CODY_GPU_STUCK;
     cody_nano_write(exec->config.port, action->reg, action->value);
@@ -115,8 +120,9 @@ static enum cody_status submit(struct cody_exec *exec, const struct cody_action 
 {
     const struct cody_port *port = exec->config.port;
 
-    /* A GPU that has lost its settings would run the job on physical addresses. */
-    if (!cody_v3d_mmu_translates(exec->state) || guard(exec))
+    if (!cody_v3d_mmu_translates(exec->state))
+        return CODY_JOB_FAULT;
+    if (guard(exec))
         return CODY_GPU_STUCK;
     /* So that the next interrupt for a dispatch can only mean the end of this one. */
     cody_nano_write(port, V3D_CORE_INT_CLR, V3D_CORE_CSD_DONE);

@@ -118,9 +118,10 @@ static bool command(const struct cody_port *port, uint32_t reg, uint32_t value, 
 enum cody_status cody_v3d_mmu_flush(const struct cody_v3d_mmu *mmu)
 {
     const struct cody_port *port = mmu->port;
+    uint32_t settings = cody_nano_read(port, V3D_MMU_CTL) & V3D_MMU_SETTINGS;
     bool done =
         command(port, V3D_MMUC_CONTROL, V3D_MMUC_ENABLE | V3D_MMUC_FLUSH, V3D_MMUC_FLUSHING) &&
-        command(port, V3D_MMU_CTL, V3D_MMU_SETTINGS | V3D_MMU_TLB_CLEAR, V3D_MMU_TLB_CLEARING);
+        command(port, V3D_MMU_CTL, settings | V3D_MMU_TLB_CLEAR, V3D_MMU_TLB_CLEARING);
 
     return done ? CODY_OK : CODY_GPU_STUCK;
 }

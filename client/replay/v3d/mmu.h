@@ -20,7 +20,10 @@ struct cody_v3d_mmu {
 /* After a reset, in an `mmu` that is zeroed: turns translation on, with nothing mapped. */
 enum cody_status cody_v3d_mmu_start(struct cody_v3d_mmu *mmu, struct cody_allowance *allowance,
                                     uint32_t debug_info);
-/* Whether translation is still on, with the settings that it was given. */
+/*
+ * Whether translation is still on. A GPU that has lost its settings, as by a suspend, has lost the
+ * table's address too: it may neither get a job nor have translation turned on again.
+ */
 bool cody_v3d_mmu_translates(const struct cody_v3d_mmu *mmu);
 /* Enters a mapping with this access, or removes it if that is 0. The caller flushes. */
 enum cody_status cody_v3d_mmu_set(const struct cody_v3d_mmu *mmu,
