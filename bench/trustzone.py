@@ -72,12 +72,13 @@ class Owners:
         maker = (self.folder / "maker.id").read_text().strip()
         return f"[attestation]\nanchors = {maker}\nmeasurements = {measurement}\n"
 
-    def publish(self, model: str | Path, name: str, *terms: str) -> None:
+    def publish(self, model: str | Path, name: str, *terms: str, target: str = "") -> None:
         """Writes NAME.manifest and NAME.sealed, for the cloud of these owners' own home."""
         (self.folder / "root.crt").write_text(self("fleet", "root"))
-        self("seal", "manifest", model, "--key", "model.key", "--cloud-root", "root.crt",
+        source = [model, "--target", target] if target else [model]
+        self("seal", "manifest", *source, "--key", "model.key", "--cloud-root", "root.crt",
              *self.trust, "--allow-simulated", *terms, "-o", f"share/{name}.manifest")
-        self("seal", "weights", model, "--key", "model.key", "--manifest",
+        self("seal", "weights", *source, "--key", "model.key", "--manifest",
              f"share/{name}.manifest", "-o", f"share/{name}.sealed")
 
     def ask_for_report(self, recording: str, name: str, *parties: str) -> Done:

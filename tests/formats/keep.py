@@ -42,6 +42,17 @@ def keep_layers_and_json(cody):
              files | {"root.crt": (cody.home / "local/root.crt").read_bytes()})
 
 
+def keep_v3d(cody):
+    """Its plan is lowered for another target, and so has weights of its own."""
+    gpu = "--gpu", "sim:v3d-bcm2711"
+    cody("pack", "sample.onnx", "-o", "v3d.plan", "--weights-out", "v3d.weights", *gpu)
+    cody("record", "v3d.plan", "-o", "v3d.cody", *gpu)
+    recording, weights, root = ((cody.folder / name).read_bytes()
+                                for name in ("v3d.cody", "v3d.weights", "home/local/root.crt"))
+    keep("recording", f"{recording[16]}-v3d", {"v3d-bcm2711.cody": recording, "root.crt": root})
+    keep("weights", f"{weights[8]}-v3d", {"sample.weights": weights})
+
+
 def keep_recipe(cody):
     plan = cody.folder / "folded.plan"
     cody("pack", Folded().save(cody.folder / "folded.onnx"), "-o", plan)
@@ -123,6 +134,7 @@ def keep_all(cody):
     keep("backup", int(re.search(rb"cody backup (\d+)\n", backup[-64:])[1]), {"backup": backup})
     keep_layers_and_json(cody)
     keep_recipe(cody)
+    keep_v3d(cody)
     keep_bundle(cody)
 
 

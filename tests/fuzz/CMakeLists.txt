@@ -4,7 +4,7 @@ endif()
 
 # Only a build with CODY_SANITIZE=address links the targets. Any other lists them for clang-tidy.
 add_library(fuzz-support STATIC EXCLUDE_FROM_ALL fuzz.c credulous.c ../replay/csf_script.c
-  ../replay/script.c)
+  ../replay/script.c ../replay/v3d_script.c)
 target_link_libraries(fuzz-support PUBLIC cody-host cody-gpu)
 target_compile_options(fuzz-support PUBLIC -UNDEBUG)
 add_custom_target(fuzzers)

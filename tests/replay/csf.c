@@ -369,12 +369,9 @@ TEST(a_recording_is_refused_by_the_other_family)
     rig_close(&other);
 }
 
-/* Steps a whole script as a dry run would. Gives the first failure, or how the run ended. */
+/* Two jobs, as a dry run. */
 static enum cody_status run_live(const char *settings, uint32_t *result)
 {
-    enum cody_status status = CODY_OK;
-    struct cody_action action;
-    struct cody_exec *exec;
     struct rig rig;
 
     rig_open_csf(&rig, settings);
@@ -384,17 +381,7 @@ static enum cody_status run_live(const char *settings, uint32_t *result)
         csf_submit(&rig.script, csf_stream, sizeof(csf_stream));
         ACT(&rig.script, WAIT_IRQ, .value = CODY_IRQ_JOB);
     }
-    const struct cody_exec_config config = {&rig.spy.port, &rig.spy.host, .live = true,
-                                            .guard_idle = true, .job_timeout_us = 100000};
-    struct cody_reader body = cody_reader_of(rig.script.body.data, rig.script.body.size);
-
-    assert_status(cody_exec_begin(&config, &exec), CODY_OK);
-    while (!status && body.left && cody_action_decode(&body, &action))
-        status = cody_exec_step(exec, &action, result);
-    enum cody_status ended = cody_exec_end(exec);
-
-    rig_close(&rig);
-    return status ? status : ended;
+    return rig_run_live(&rig, result);
 }
 
 TEST(a_dry_run_hears_how_each_job_ended)

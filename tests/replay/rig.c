@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "client/host/describe.h"
+#include "client/replay/exec.h"
 #include "tests/replay/csf_script.h"
+#include "tests/replay/v3d_script.h"
 
 void rig_open_on(struct rig *rig, const char *gpu, struct cody_gpu_options options)
 {
@@ -30,6 +32,11 @@ void rig_open_csf(struct rig *rig, const char *settings)
     rig_open_on(rig, CSF_GPU, (struct cody_gpu_options){.settings = settings});
 }
 
+void rig_open_v3d(struct rig *rig, const char *settings)
+{
+    rig_open_on(rig, V3D_GPU, (struct cody_gpu_options){.settings = settings});
+}
+
 enum cody_status rig_load_file(struct rig *rig, const void *file, size_t size)
 {
     cody_replay_close(rig->replay);
@@ -50,7 +57,7 @@ enum cody_status rig_load(struct rig *rig)
 
 void rig_ready(struct rig *rig)
 {
-    const uint32_t secret[SCRIPT_WORDS] = {0x5ec2e7};
+    const uint32_t secret[SCRIPT_WORDS] = {RIG_SECRET};
 
     assert_status(rig_load(rig), CODY_OK);
     assert_status(cody_replay_bind(rig->replay, RIG_INPUT, secret, sizeof(secret)), CODY_OK);
@@ -102,4 +109,22 @@ void rig_assert_refused(struct rig *rig, enum cody_status rule)
     assert_status(cody_replay_run(rig->replay), CODY_MISUSE);
     assert_int_equal(rig->spy.starts + rig->spy.peak_gpu_bytes, 0);
     rig_close(rig);
+}
+
+enum cody_status rig_run_live(struct rig *rig, uint32_t *result)
+{
+    const struct cody_exec_config config = {&rig->spy.port, &rig->spy.host, .live = true,
+                                            .guard_idle = true, .job_timeout_us = 100000};
+    struct cody_reader body = cody_reader_of(rig->script.body.data, rig->script.body.size);
+    enum cody_status status = CODY_OK;
+    struct cody_action action;
+    struct cody_exec *exec;
+
+    assert_status(cody_exec_begin(&config, &exec), CODY_OK);
+    while (!status && body.left && cody_action_decode(&body, &action))
+        status = cody_exec_step(exec, &action, result);
+    enum cody_status ended = cody_exec_end(exec);
+
+    rig_close(rig);
+    return status ? status : ended;
 }

@@ -14,6 +14,9 @@ enum {
     RIG_SCRATCH,
 };
 
+/* The first word of the input and of the weight, after rig_ready. */
+#define RIG_SECRET 0x5ec2e7u
+
 struct rig {
     struct spy spy;
     struct script script;
@@ -26,9 +29,10 @@ struct rig {
     assert_string_equal(cody_status_text(actual), cody_status_text(expected))
 
 void rig_open_on(struct rig *rig, const char *gpu, struct cody_gpu_options options);
-/* On a G57 that runs no shaders, or on a G610 that does. */
+/* On a G57 that runs no shaders, or on a G610 or a V3D that does. */
 void rig_open(struct rig *rig, const char *settings);
 void rig_open_csf(struct rig *rig, const char *settings);
+void rig_open_v3d(struct rig *rig, const char *settings);
 /* Each closes the rig's earlier replay, and loads another. */
 enum cody_status rig_load_file(struct rig *rig, const void *file, size_t size);
 enum cody_status rig_load(struct rig *rig);
@@ -43,5 +47,8 @@ void rig_assert_says(const struct rig *rig, const char *words);
 void rig_close(struct rig *rig);
 /* The script's last action is refused when loaded, and nothing of it can be run. Closes the rig. */
 void rig_assert_refused(struct rig *rig, enum cody_status rule);
+/* Steps the script as a dry run would, and closes the rig. Gives the first failure, or the end's.
+ */
+enum cody_status rig_run_live(struct rig *rig, uint32_t *result);
 
 #endif

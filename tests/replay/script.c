@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "proto/core/language.h"
 #include "tests/replay/csf_script.h"
+#include "tests/replay/v3d_script.h"
 
 #define VALID_FROM 1000u
 #define VALID_UNTIL 2000u
@@ -172,12 +173,8 @@ void script_upload_store(struct script *script, uint64_t target, uint32_t value)
     ACT(script, UPLOAD, .va = SCRIPT_JOB, .data = (const uint8_t *)job, .length = sizeof(job));
 }
 
-void script_store(struct script *script, uint64_t target, uint32_t value)
+static void jm_store(struct script *script, uint64_t target, uint32_t value)
 {
-    if (script->gpu.family == CODY_FAMILY_CSF) {
-        csf_store(script, target, value);
-        return;
-    }
     script_map(script, SCRIPT_JOB, CODY_PAGE_SIZE);
     script_upload_store(script, target, value);
     script_prepare(script, SCRIPT_JOB);
@@ -186,19 +183,40 @@ void script_store(struct script *script, uint64_t target, uint32_t value)
     script_unmap(script, SCRIPT_JOB, CODY_PAGE_SIZE);
 }
 
-void script_buffers(struct script *script)
+static void csf_probe(struct script *script)
+{
+    script_read(script, MALI_GPU_ID, script->gpu.features[CODY_FEATURE_GPU_ID]);
+}
+
+static const struct {
+    void (*probe)(struct script *script);
+    void (*store)(struct script *script, uint64_t target, uint32_t value);
+} families[CODY_FAMILIES] = {
+    [CODY_FAMILY_JM] = {script_probe, jm_store},
+    [CODY_FAMILY_CSF] = {csf_probe, csf_store},
+    [CODY_FAMILY_V3D] = {v3d_probe, v3d_store},
+};
+
+void script_store(struct script *script, uint64_t target, uint32_t value)
+{
+    families[script->gpu.family].store(script, target, value);
+}
+
+void script_bind_buffers(struct script *script)
 {
     static const char *const names[] = {"x", "w", "y", "t"};
 
-    if (script->gpu.family == CODY_FAMILY_CSF)
-        script_read(script, MALI_GPU_ID, script->gpu.features[CODY_FEATURE_GPU_ID]);
-    else
-        script_probe(script);
     for (unsigned i = 0; i < CODY_COUNT(names); i++) {
         script_map(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, CODY_PAGE_SIZE);
         script_bind(script, SCRIPT_INPUT + i * CODY_PAGE_SIZE, names[i], CODY_ROLE_INPUT + i,
                     SCRIPT_WORDS);
     }
+}
+
+void script_buffers(struct script *script)
+{
+    families[script->gpu.family].probe(script);
+    script_bind_buffers(script);
 }
 
 void script_language(struct script *script)

@@ -56,9 +56,11 @@ void script_start(struct script *script);
 void script_finish(struct script *script);
 /* Uploads, at SCRIPT_JOB, a job that stores `value` at `target`. */
 void script_upload_store(struct script *script, uint64_t target, uint32_t value);
-/* Such a job, from its MAP to its UNMAP. This and the next two serve either family. */
+/* Such a job, from its MAP to its UNMAP. This and the next three serve any family. */
 void script_store(struct script *script, uint64_t target, uint32_t value);
-/* Probes, and binds the input "x", the weight "w", the output "y" and the scratch "t". */
+/* Binds the input "x", the weight "w", the output "y" and the scratch "t". */
+void script_bind_buffers(struct script *script);
+/* Probes first. */
 void script_buffers(struct script *script);
 /* The same, and then for each i below `steps`, jobs that store 100 + i in y[i] and in t[i]. */
 void script_workload(struct script *script, unsigned steps);

@@ -21,8 +21,11 @@ struct counts {
 
 static void arm_fault(struct subject *subject, unsigned *seed)
 {
-    static const char *const faults[] = {"hang",     "lost-irq", "offline",          "bad-pte",
-                                         "slow=300", "slow=3",   "wrong-read=0x1000"};
+    /* A V3D has no core to lose. Its wrong reads are of MMU_CTL and of the core's interrupts. */
+    bool is_v3d = cody_gpu_identity(subject->spy.gpu)->family == CODY_FAMILY_V3D;
+    const char *const faults[] = {
+        "hang",     "lost-irq", is_v3d ? "wrong-read=0x1200" : "offline",          "bad-pte",
+        "slow=300", "slow=3",   is_v3d ? "wrong-read=0x4050" : "wrong-read=0x1000"};
     unsigned kind = rand_r(seed) % (CODY_COUNT(faults) + 1);
     unsigned job = 1 + rand_r(seed) % cody_replay_info(subject->replay)->jobs;
     char settings[64];

@@ -6,6 +6,7 @@
 
 #include "proto/core/csf/registers.h"
 #include "proto/core/jm/registers.h"
+#include "proto/core/v3d/registers.h"
 
 static bool take(void *context)
 {
@@ -24,6 +25,15 @@ static void release(void *context)
     spy->released_at_us = spy_now_us(spy);
 }
 
+static bool reset(void *context)
+{
+    struct spy *spy = context;
+
+    spy->accesses_untaken += !spy->taken;
+    spy->resets++;
+    return spy->real->reset(spy->real->context);
+}
+
 static uint32_t read_register(void *context, uint32_t reg)
 {
     struct spy *spy = context;
@@ -39,7 +49,8 @@ static void write_register(void *context, uint32_t reg, uint32_t value)
 
     spy->accesses_untaken += !spy->taken;
     spy->writes++;
-    spy->starts += mali_starts_job(reg, value) || reg == CSF_DOORBELL(CSF_QUEUE_DOORBELL);
+    spy->starts += mali_starts_job(reg, value) || reg == CSF_DOORBELL(CSF_QUEUE_DOORBELL) ||
+                   v3d_starts_job(reg);
     if (!spy->filter_write || spy->filter_write(spy, reg, &value))
         spy->real->write(spy->real->context, reg, value);
 }
@@ -75,17 +86,26 @@ static bool fails(struct spy *spy)
     return !--spy->fail_alloc;
 }
 
-static bool alloc_dma(void *context, struct cody_dma *dma)
+static bool alloc_by(struct spy *spy, bool (*alloc)(void *, struct cody_dma *),
+                     struct cody_dma *dma)
 {
-    struct spy *spy = context;
-
-    if (fails(spy) || !spy->real->alloc(spy->real->context, dma))
+    if (fails(spy) || !alloc(spy->real->context, dma))
         return false;
     cody_buffer_add(&spy->held, dma, sizeof(*dma));
     spy->gpu_bytes += dma->size;
     if (spy->gpu_bytes > spy->peak_gpu_bytes)
         spy->peak_gpu_bytes = spy->gpu_bytes;
     return true;
+}
+
+static bool alloc_dma(void *context, struct cody_dma *dma)
+{
+    return alloc_by(context, ((struct spy *)context)->real->alloc, dma);
+}
+
+static bool alloc_contiguous(void *context, struct cody_dma *dma)
+{
+    return alloc_by(context, ((struct spy *)context)->real->alloc_contiguous, dma);
 }
 
 static bool is_zero(const struct cody_dma *dma)
@@ -214,6 +234,8 @@ void spy_open(struct spy *spy, const char *name, struct cody_gpu_options options
         .invalidate = invalidate,
         .firmware = spy->real->firmware,
         .firmware_size = spy->real->firmware_size,
+        .reset = reset,
+        .alloc_contiguous = alloc_contiguous,
     };
 }
 

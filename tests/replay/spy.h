@@ -19,7 +19,7 @@ struct spy {
 
     bool taken;
     uint64_t released_at_us;
-    unsigned reads, writes, starts, accesses_untaken;
+    unsigned reads, writes, starts, resets, accesses_untaken;
     struct cody_buffer held; /* of struct cody_dma */
     uint64_t gpu_bytes, peak_gpu_bytes;
     uint64_t host_bytes, peak_host_bytes;

@@ -76,8 +76,9 @@ def prepare(owners, inputs="x.npy"):
 
 
 @pytest.mark.long
-def test_the_trusted_client_attests_records_and_replays_on_a_g610(tmp_path):
-    with gpushimd(tmp_path, options=["--gpu", "sim:g610-rk3588"]) as device:
+@pytest.mark.parametrize("gpu, target", [("g610-rk3588", "mali"), ("v3d-bcm2711", "v3d")])
+def test_the_trusted_client_attests_records_and_replays_on_other_families(tmp_path, gpu, target):
+    with gpushimd(tmp_path, options=["--gpu", f"sim:{gpu}"]) as device:
         owners = Owners(tmp_path, device)
         _, expected = classifier(tmp_path)
         with Node(CODY, tmp_path / "home",
@@ -86,8 +87,8 @@ def test_the_trusted_client_attests_records_and_replays_on_a_g610(tmp_path):
                              "--token", owners("fleet", "token").strip()))
             output_of(device("record", "../model.onnx", "-o", "model.cody", "--cloud",
                              cloud.address))
-        assert "in rk3588" in output_of(device("attest", "identity"))
-        owners.publish("model.onnx", "model", "--data-owner", "data.id")
+        assert "in " + gpu.partition("-")[2] in output_of(device("attest", "identity"))
+        owners.publish("model.onnx", "model", "--data-owner", "data.id", target=target)
         output_of(replay(owners, prepare(owners)))
         output_of(owners.unseal("--output-dir", "answer"))
     np.testing.assert_allclose(only_output(tmp_path / "answer"), expected, rtol=1e-3, atol=1e-6)

@@ -1,6 +1,6 @@
 /*
  * A GPU's name and a validly signed body: the verifier, and for what passes it the executor and all
- * of softmali, from its registers to the shaders that Mesa compiled.
+ * of a simulator, from its registers to the shaders that Mesa compiled.
  */
 #include <stdio.h>
 
@@ -9,6 +9,7 @@
 #include "tests/fuzz/credulous.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/replay/csf_script.h"
+#include "tests/replay/v3d_script.h"
 
 #define MAX_PROFILE 20u
 /* In simulated time, which bounds the host's. */
@@ -80,4 +81,5 @@ void fuzz_seeds(void)
 {
     add_seed(CODY_GPU_DEFAULT);
     add_seed(CSF_GPU);
+    add_seed(V3D_GPU);
 }

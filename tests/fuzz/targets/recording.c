@@ -3,7 +3,7 @@
 #include "client/host/describe.h"
 #include "tests/fuzz/credulous.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/replay/script.h"
+#include "tests/replay/v3d_script.h"
 
 #define SIZE_AT 8u
 
@@ -50,15 +50,21 @@ bool fuzz_one(const uint8_t *data, size_t size)
     return false;
 }
 
-void fuzz_seeds(void)
+static void add_seed(const char *name)
 {
-    struct cody_gpu *gpu = cody_gpu_open(NULL, NULL, &(struct cody_error){0});
+    struct cody_gpu *gpu = cody_gpu_open(name, NULL, &(struct cody_error){0});
     struct script script = {.gpu = *cody_gpu_identity(gpu)};
     struct cody_buffer file = {0};
 
-    script_buffers(&script);
+    script_workload(&script, 1);
     credulous_recording(&script.gpu, cody_reader_of(script.body.data, script.body.size), &file);
     fuzz_seed(&file);
     cody_buffer_free(&script.body);
     cody_gpu_close(gpu);
+}
+
+void fuzz_seeds(void)
+{
+    add_seed(CODY_GPU_DEFAULT);
+    add_seed(V3D_GPU);
 }
