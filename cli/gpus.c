@@ -14,10 +14,13 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
     const char *chosen = cody_gpu_default();
 
     printf("%-17s %-9s %-11s %5s  %s\n", "NAME", "GPU", "FAMILY", "CORES", "KIND");
-    for (unsigned i = 0; cody_gpu_list(i, &gpu); i++)
-        printf("%-17s %-9s %s v%-2u %5u  %s\n", gpu.name, gpu.model, gpu.generation,
-               gpu.architecture, gpu.cores,
+    for (unsigned i = 0; cody_gpu_list(i, &gpu); i++) {
+        char family[32];
+
+        snprintf(family, sizeof(family), "%s v%u", gpu.generation, gpu.architecture);
+        printf("%-17s %-9s %-11s %5u  %s\n", gpu.name, gpu.model, family, gpu.cores,
                strcmp(gpu.name, chosen) ? "simulated" : "simulated (the default)");
+    }
     if (strcmp(chosen, CODY_GPU_DEFAULT) != 0)
         printf("%-45s  this machine's (the default)\n", chosen);
     return CLI_DONE;
@@ -26,7 +29,7 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 static const struct cli_command command = {
     .name = "gpus",
     .summary = "list the GPUs that --gpu can name",
-    .usage = "\n\nLists the GPUs that --gpu can name. A \"sim:\" GPU is softmali, a simulation.\n",
+    .usage = "\n\nLists the GPUs that --gpu can name. A \"sim:\" GPU is a simulation.\n",
     .run = run,
 };
 CLI_REGISTER(command);

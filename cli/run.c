@@ -5,7 +5,7 @@
 struct arguments {
     struct cli_session request;
     bool on_host;
-    const char *mali_option; /* the last that --host has no use for */
+    const char *gpu_option; /* the last that --host has no use for */
 };
 
 static const struct option options[] = {
@@ -30,7 +30,7 @@ static bool take_option(struct arguments *arguments, int option, struct cody_err
 
     for (const struct option *known = options; known->name; known++)
         if (known->val == option && !suits_host(option))
-            arguments->mali_option = known->name;
+            arguments->gpu_option = known->name;
     if (option == 'H')
         arguments->on_host = true;
     else
@@ -49,9 +49,9 @@ static enum cli_status parse(struct arguments *arguments, int argc, char **argv,
             return CLI_USAGE;
     if (argc - optind != 1)
         return cli_usage(error, "give one model, plan or bundle");
-    if (arguments->on_host && arguments->mali_option)
-        return cli_usage(error, "--host records nothing and uses no Mali; leave --%s out",
-                         arguments->mali_option);
+    if (arguments->on_host && arguments->gpu_option)
+        return cli_usage(error, "--host records nothing and uses no GPU of cody's; leave --%s out",
+                         arguments->gpu_option);
     if (!tensors->output_dir && !tensors->top && !tensors->labels)
         tensors->output_dir = cli_model_output_as_path(&request->model);
     return cli_session_check(request, error);

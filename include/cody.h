@@ -1,5 +1,5 @@
 /*
- * cody: runs a model on a Mali GPU that has no GPU stack. Link with -lcody.
+ * cody: runs a model on a Mali or V3D GPU that has no GPU stack. Link with -lcody.
  *
  *     struct cody_failure failure;
  *     struct cody_session *session = cody_session_open("model.onnx", NULL, &failure);

@@ -152,7 +152,7 @@ void lib_simulating(const char *gpu)
 {
     struct cody_error line;
 
-    cody_error_set(&line, "No supported Mali was found, so the GPU is %s, a simulation", gpu);
+    cody_error_set(&line, "No supported hardware was found, so the GPU is %s, a simulation", gpu);
     tell(CODY_EVENT_SIMULATED, &line);
 }
 

@@ -68,10 +68,10 @@ foreach(header client/replay/replay.h client/replay/exec.h client/host/describe.
   install_header(${header})
 endforeach()
 
-install_pkg_config(cody-replay cody-replay "Replays signed recordings on a Mali GPU; freestanding")
+install_pkg_config(cody-replay cody-replay "Replays signed recordings on a Mali or V3D GPU; freestanding")
 # One name serves cody.h and the archives' headers. A program gets only what it uses of either.
 set(shared " -L\${prefix}/${CMAKE_INSTALL_LIBDIR} -Wl,--push-state,--as-needed -lcody -Wl,--pop-state")
-install_pkg_config(cody cody-process "Runs models on a Mali GPU that has no GPU stack")
+install_pkg_config(cody cody-process "Runs models on a Mali or V3D GPU that has no GPU stack")
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/cody)
 install(TARGETS ${archives} EXPORT cody DESTINATION ${CMAKE_INSTALL_LIBDIR}/cody COMPONENT library)

@@ -1,4 +1,4 @@
-"""Runs ONNX models on a Mali GPU that has no GPU stack, through onnxruntime's interface.
+"""Runs ONNX models on a Mali or V3D GPU that has no GPU stack, through onnxruntime's interface.
 
     import cody
 
