@@ -4,6 +4,7 @@
 
 #include "workload/kernels/glsl.h"
 #include "workload/kernels/v3d/glsl.h"
+#include "workload/kernels/v3d/math/glsl.h"
 #include "workload/language/kernels/glsl.h"
 #include "workload/language/kernels/v3d/glsl.h"
 
@@ -26,6 +27,7 @@ static const struct cody_target targets[] = {
         .pairs_halves = true,
         .glsl = {CODY_GLSL_CONV, CODY_GLSL_WINOGRAD, CODY_GLSL_WINDOW, CODY_GLSL_MATMUL,
                  CODY_GLSL_TALL_MATMUL, LM_GLSL_TOKEN_PRODUCT, LM_GLSL_PROMPT_PRODUCT, NULL},
+        .math = (const struct cody_glsl_function[]){{0}},
     },
     /*
      * V3D 4.2: 64 registers, with two threads. Every sum
@@ -48,6 +50,7 @@ static const struct cody_target targets[] = {
         .glsl = {V3D_GLSL_CONV, V3D_GLSL_WINOGRAD, V3D_GLSL_DEPTHWISE,
                  "#define SPAN 1\n" V3D_GLSL_MATMUL, "#define SPAN 2\n" V3D_GLSL_MATMUL,
                  LM_V3D_GLSL_TOKEN_PRODUCT, LM_V3D_GLSL_PROMPT_PRODUCT, V3D_GLSL_TWO_THREADS},
+        .math = (const struct cody_glsl_function[]){V3D_MATH_GLSL_TABLE{0}},
     },
 };
 

@@ -15,6 +15,11 @@
 
 #define CODY_TARGET_NAMES "mali or v3d"
 
+/* A GLSL function that a kernel gets by naming it. A list of them ends with a NULL name. */
+struct cody_glsl_function {
+    const char *name, *source;
+};
+
 struct cody_target {
     const char *name; /* as in a family's table, and in a plan */
 
@@ -41,6 +46,7 @@ struct cody_target {
         const char
             *two_threads; /* or NULL: what a tiled kernel calls for all of a thread's registers */
     } glsl;
+    const struct cody_glsl_function *math; /* before those in workload/kernels/math */
 };
 
 /* The Malis'. Their plans came first, and name no target. */

@@ -233,7 +233,8 @@ const char *lower_source(struct lower_kernel *k)
 {
     const char *defines = ir_list_join(k->arena, &k->defines, "");
     const char *code = ir_list_join(k->arena, &k->functions, "");
-    const char *library = lower_library(k->arena, ir_text(k->arena, "%s%s", defines, code));
+    const char *library =
+        lower_library(k->arena, k->target, ir_text(k->arena, "%s%s", defines, code));
     const char *blocks = "";
 
     for (unsigned i = 0; i < k->step->binding_count; i++)

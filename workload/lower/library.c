@@ -5,11 +5,7 @@
 
 #include "workload/kernels/math/glsl.h"
 
-static const struct function {
-    const char *name, *source;
-} functions[] = {MATH_GLSL_TABLE};
-
-#define FUNCTION_COUNT (sizeof(functions) / sizeof(*functions))
+static const struct cody_glsl_function common[] = {MATH_GLSL_TABLE{0}};
 
 static bool continues_name(char c)
 {
@@ -24,22 +20,40 @@ bool lower_mentions(const char *code, const char *name)
     return false;
 }
 
-static void include(struct ir_graph *arena, const char *code, bool *included,
-                    struct ir_list *sources)
+struct library {
+    struct ir_graph *arena;
+    const struct cody_target *target;
+    struct ir_list names, sources;
+};
+
+static bool has(const struct library *library, const char *name)
 {
-    for (size_t i = 0; i < FUNCTION_COUNT; i++) {
-        if (included[i] || !lower_mentions(code, functions[i].name))
-            continue;
-        included[i] = true;
-        include(arena, functions[i].source, included, sources);
-        ir_list_add(arena, sources, (void *)functions[i].source);
+    for (size_t i = 0; i < library->names.count; i++)
+        if (!strcmp(library->names.items[i], name))
+            return true;
+    return false;
+}
+
+static void include(struct library *library, const char *code)
+{
+    const struct cody_glsl_function *lists[] = {library->target->math, common};
+
+    for (size_t i = 0; i < CODY_COUNT(lists); i++) {
+        for (const struct cody_glsl_function *function = lists[i]; function->name; function++) {
+            if (!lower_mentions(code, function->name) || has(library, function->name))
+                continue;
+            ir_list_add(library->arena, &library->names, (void *)function->name);
+            include(library, function->source);
+            ir_list_add(library->arena, &library->sources, (void *)function->source);
+        }
     }
 }
 
-const char *lower_library(struct ir_graph *arena, const char *code)
+const char *lower_library(struct ir_graph *arena, const struct cody_target *target,
+                          const char *code)
 {
-    struct ir_list sources = {0};
+    struct library library = {.arena = arena, .target = target};
 
-    include(arena, code, (bool[FUNCTION_COUNT]){0}, &sources);
-    return ir_list_join(arena, &sources, "");
+    include(&library, code);
+    return ir_list_join(arena, &library.sources, "");
 }
