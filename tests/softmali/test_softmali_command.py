@@ -35,8 +35,10 @@ def test_names_settings_and_faults(recorded):
     assert "no power" in recorded.refusal(*replay_arguments(GPU), CODY_SIM="offline")
 
 
-def test_the_simulator_needs_no_c_library():
-    table = subprocess.run(["nm", "--format=posix", BUILD / "lib" / "libsoftmali.a"], check=True,
-                           capture_output=True, text=True).stdout
-    needed = set(re.findall(r"^(?!softmali_|_)(\w+) U", table, re.MULTILINE))
+@pytest.mark.parametrize("name", ["softmali", "softv3d"])
+def test_the_simulator_needs_no_c_library(name):
+    libraries = [BUILD / "lib" / f"lib{part}.a" for part in (name, "softgpu")]
+    table = subprocess.run(["nm", "--format=posix", *libraries], check=True, capture_output=True,
+                           text=True).stdout
+    needed = set(re.findall(rf"^(?!{name}_|softgpu_|_)(\w+) U", table, re.MULTILINE))
     assert needed == {"memcpy", "memmove", "memset"}

@@ -1,4 +1,4 @@
-"""Runs what Mesa makes of GLSL kernels on softmali, and holds the results against NumPy's."""
+"""Runs what Mesa makes of GLSL kernels on the simulators, and holds the results to NumPy's."""
 import numpy as np
 import pytest
 
@@ -7,9 +7,10 @@ from harness import Cody
 from shader_plan import Kernel, U, record, replay, replay_arguments
 from shader_programs import PROGRAMS
 
+V3D = "sim:v3d-bcm2711"
 GPUS = ["sim:g57-mt8192", "sim:g52-rk3566",
         *(pytest.param(gpu, marks=pytest.mark.long)
-          for gpu in ("sim:g72-mt8183", "sim:g31-s905x3"))]
+          for gpu in ("sim:g72-mt8183", "sim:g31-s905x3", V3D))]
 KERNELS = expressions.KERNELS | {name: kernel for name, (kernel, _) in PROGRAMS.items()}
 
 
@@ -47,7 +48,9 @@ def test_float_results_are_close(outputs, name, table, relative, absolute):
             if not np.allclose(row, expected, relative, absolute)] == []
 
 
-def test_medium_precision_really_has_16_bits(outputs):
+def test_medium_precision_really_has_16_bits(outputs, gpu):
+    if gpu == V3D:
+        pytest.skip("Mesa gives a V3D's medium precision 32 bits")
     first = outputs["half"][:expressions.N].view(np.float32)
     assert np.array_equal(first, expressions.HALF["floor(p + q) - r"].astype(np.float16))
 
@@ -71,12 +74,14 @@ def test_valhall_reads_zeros_past_the_end_of_a_buffer(cody):
                                   np.pad(U[4090:], (0, 58)) + 1)
 
 
-# Bifrost has no bounds but those of the pages that are mapped.
+# Bifrost and V3D have no bounds but those of the pages that are mapped.
 @pytest.mark.parametrize("name, body, cause", [
     (GPUS[0], "while (u[0] != 12345u) o[0]++;", "did not finish"),
     (GPUS[0], "o[u[1] | 4096u] = 1u;", "beyond the end of a buffer"),
     (GPUS[1], "while (u[0] != 12345u) o[0]++;", "did not finish"),
     (GPUS[1], "o[u[1] % 2u + 0x8000000u] = 1u;", "not mapped"),
+    pytest.param(V3D, "while (u[0] != 12345u) o[0]++;", "did not finish", marks=pytest.mark.long),
+    pytest.param(V3D, "o[u[1] % 2u + 0x8000000u] = 1u;", "not mapped", marks=pytest.mark.long),
 ])
 def test_a_kernel_that_goes_wrong_gives_one_line(cody, name, body, cause):
     record(cody, {"wrong": Kernel(f"void main() {{ {body} }}", 64)}, name)
