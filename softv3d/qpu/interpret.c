@@ -206,9 +206,12 @@ INLINE bool jump(struct softv3d_worker *worker, struct softv3d_thread *thread,
 /* The accumulators are the QPU's, so the other threads leave their own in them. */
 INLINE void switch_threads(const struct softv3d_job *job, struct softv3d_thread *thread)
 {
+    uint32_t garbage = job->garbage;
+
     if (!job->program.is_alone)
+#pragma GCC unroll 6
         for (unsigned i = 0; i < ACCUMULATORS; i++)
-            fill(row(thread, QPU_R0 + i), job->garbage);
+            fill(row(thread, QPU_R0 + i), garbage);
     fill(row(thread, QPU_ROW_TOP), 0);
 }
 
@@ -221,81 +224,106 @@ static enum softv3d_stop end(struct softv3d_worker *worker, const struct softv3d
     return SOFTV3D_ENDED;
 }
 
+INLINE bool take_data(struct softv3d_thread *thread, const struct softv3d_op *op)
+{
+    if (thread->data_count == QPU_MAX_WORDS)
+        return false;
+    copy(row(thread, QPU_ROW_DATA + thread->data_count++), row_at(thread, op->a));
+    return true;
+}
+
+INLINE bool give_result(struct softv3d_thread *thread, const struct softv3d_op *op)
+{
+    if (!thread->result_count)
+        return false;
+    copy(row_at(thread, op->d), (const vec *)softv3d_result(thread, 0));
+    thread->first_result++;
+    thread->result_count--;
+    return true;
+}
+
+/*
+ * An operation has only 16 lanes, so getting to it is much of its cost. Each therefore ends with a
+ * jump of its own to the next, which a processor predicts better than a switch's shared one.
+ */
+/* clang-format off */
+// NOLINTBEGIN(bugprone-macro-parentheses): they make labels and statements
+#define NEXT goto *places[(++op)->code]
+#define PLACE(name) [QPU_##name] = &&name,
+#define APPLY(name) name: apply(QPU_##name, thread, op); NEXT;
+// NOLINTEND(bugprone-macro-parentheses)
+
 enum softv3d_stop SOFTGPU_INTERPRET(struct softv3d_worker *worker, struct softv3d_thread *thread)
 {
+    static const void *const places[] = {
+        QPU_VECTOR_CODES(PLACE) PLACE(UMUL24) PLACE(FADD_FMULTIPLY) PLACE(PUSH) PLACE(PUSH_ZERO)
+        PLACE(UNIFORM) PLACE(UNIFA) PLACE(TMU_DATA) PLACE(TMU_CONFIGURE) PLACE(TMU_LOOKUP)
+        PLACE(TMU_RESULT) PLACE(BRANCH) PLACE(BARRIER) PLACE(SWITCH) PLACE(JUMP) PLACE(END)
+        PLACE(TRAP) [QPU_TRAP + 1 ... QPU_NOP] = &&RARE,
+    };
     const struct softv3d_program *program = &worker->job->program;
-    const struct softv3d_op *next = program->ops + thread->next_op;
+    const struct softv3d_op *op;
 
-    for (;;) {
-        const struct softv3d_op *op = next++;
-
-        switch (op->code) {
-#define APPLY(name)                                                                                \
-    case QPU_##name:                                                                               \
-        apply(QPU_##name, thread, op);                                                             \
-        break;
-            QPU_VECTOR_CODES(APPLY)
-        case QPU_UMUL24:
-            multiply_24(thread, op);
-            break;
-        case QPU_FADD_FMULTIPLY:
-            add_and_multiply(thread, op);
-            break;
-        case QPU_PUSH:
-            push(thread, row_at(thread, op->a), false);
-            break;
-        case QPU_PUSH_ZERO:
-            push(thread, row_at(thread, op->a), true);
-            break;
-        case QPU_UNIFORM:
-            fill(row_at(thread, op->d), next_uniform(worker, thread, op->immediate));
-            break;
-        case QPU_UNIFA:
-            thread->streams[QPU_UNIFORMS_A] = *softv3d_row(thread, op->a) & ~3u;
-            break;
-        case QPU_TMU_DATA:
-            if (thread->data_count == QPU_MAX_WORDS)
-                return softv3d_hang(worker, "a lookup has more than four words of data");
-            copy(row(thread, QPU_ROW_DATA + thread->data_count++), row_at(thread, op->a));
-            break;
-        case QPU_TMU_CONFIGURE:
-            thread->configuration = *softv3d_row(thread, op->a);
-            break;
-        case QPU_TMU_LOOKUP:
-            if (!look_up(worker, thread, op))
-                return SOFTV3D_PAUSED;
-            break;
-        case QPU_TMU_RESULT:
-            if (!thread->result_count)
-                return softv3d_hang(worker, "a thread waits for the result of no lookup");
-            copy(row_at(thread, op->d), (const vec *)softv3d_result(thread, 0));
-            thread->first_result++;
-            thread->result_count--;
-            break;
-        case QPU_BRANCH:
-            decide_branch(worker, thread, op);
-            break;
-        case QPU_BARRIER:
-            thread->is_syncing = true;
-            break;
-        case QPU_SWITCH:
-            switch_threads(worker->job, thread);
-            if (!thread->is_syncing && !worker->supergroup.others)
-                break;
-            thread->next_op = next - program->ops;
-            return SOFTV3D_SWITCHED;
-        case QPU_JUMP:
-            if (!jump(worker, thread, op))
-                return SOFTV3D_PAUSED;
-            next = program->ops + thread->next_op;
-            break;
-        case QPU_END:
-            return end(worker, thread, &program->blocks[op->immediate]);
-        case QPU_TRAP:
-            return softv3d_trap(worker, &program->blocks[op->immediate]);
-        default:
-            worker->budget -= RARE_COST;
-            softv3d_apply_rare(thread, op);
-        }
-    }
+ENTER:
+    op = program->ops + thread->next_op;
+    goto *places[op->code];
+    QPU_VECTOR_CODES(APPLY)
+UMUL24:
+    multiply_24(thread, op);
+    NEXT;
+FADD_FMULTIPLY:
+    add_and_multiply(thread, op);
+    NEXT;
+PUSH:
+    push(thread, row_at(thread, op->a), false);
+    NEXT;
+PUSH_ZERO:
+    push(thread, row_at(thread, op->a), true);
+    NEXT;
+UNIFORM:
+    fill(row_at(thread, op->d), next_uniform(worker, thread, op->immediate));
+    NEXT;
+UNIFA:
+    thread->streams[QPU_UNIFORMS_A] = *softv3d_row(thread, op->a) & ~3u;
+    NEXT;
+TMU_DATA:
+    if (!take_data(thread, op))
+        return softv3d_hang(worker, "a lookup has more than four words of data");
+    NEXT;
+TMU_CONFIGURE:
+    thread->configuration = *softv3d_row(thread, op->a);
+    NEXT;
+TMU_LOOKUP:
+    if (!look_up(worker, thread, op))
+        return SOFTV3D_PAUSED;
+    NEXT;
+TMU_RESULT:
+    if (!give_result(thread, op))
+        return softv3d_hang(worker, "a thread waits for the result of no lookup");
+    NEXT;
+BRANCH:
+    decide_branch(worker, thread, op);
+    NEXT;
+BARRIER:
+    thread->is_syncing = true;
+    NEXT;
+SWITCH:
+    switch_threads(worker->job, thread);
+    if (!thread->is_syncing && !worker->supergroup.others)
+        NEXT;
+    thread->next_op = op + 1 - program->ops;
+    return SOFTV3D_SWITCHED;
+RARE:
+    worker->budget -= RARE_COST;
+    softv3d_apply_rare(thread, op);
+    NEXT;
+JUMP:
+    if (jump(worker, thread, op))
+        goto ENTER;
+    return SOFTV3D_PAUSED;
+END:
+    return end(worker, thread, &program->blocks[op->immediate]);
+TRAP:
+    return softv3d_trap(worker, &program->blocks[op->immediate]);
 }
+/* clang-format on */

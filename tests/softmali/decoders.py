@@ -1,17 +1,8 @@
-"""Mesa's own descriptions of the instruction sets, and what softmali's decoders make of a word."""
+"""What softmali's decoders make of a word."""
 import json
 import subprocess
 
-from harness import BUILD, CACHE, ROOT
-
-
-def mesa_file(name):
-    """A file of Mesa's compiler for Mali, from Debian's source package."""
-    cache = CACHE / "mesa-cases"
-    subprocess.run([ROOT / "scripts" / "debian-root.sh", "--only",
-                    r".*/compiler/(valhall/test/assembler-cases\.txt|bifrost/ISA\.xml)", "trixie",
-                    "source", cache, "mesa"], check=True)
-    return cache / "src/panfrost/compiler" / name
+from harness import BUILD
 
 
 def describe(decoder, words):

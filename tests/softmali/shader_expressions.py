@@ -147,26 +147,31 @@ APPROXIMATE = {
     "atan(x, y)": np.arctan2(x, y),
 }
 
-# Mesa computes these in 16 bits. It would not for a single operation, hence the sum in each.
-h = (p + q).astype(np.float16).astype(np.float64)
-k = (s >> 25) + (t >> 25)
-HALF = {
-    "floor(p + q) - r": np.floor(h) - r,
-    "(p + q) * q + r": h * q + r,
-    "max(p + q, -abs(r))": np.maximum(h, -abs(r)),
-    "clamp((p + q) * r, 0., 1.)": np.clip(h * r, 0, 1),
-    "1. / (abs(p + q) + .3)": 1 / (abs(h) + .3),
-    "inversesqrt(abs(p + q) + 1.)": (abs(h) + 1) ** -.5,
-    "p + q < r ? r * r : p + q": np.where(h < r, r * r, h),
-    "dot(v * w, v.yx)": p * r * q + q * p * p,
-    "(min(v + v.yx, w.yx) - w).y": np.minimum(h, r) - p,
-    "float(m + n) * (p + q)": k * h,
-    "float(int(p + q) * 3)": np.trunc(h) * 3,
-    "float((m + n) * n + m)": k * (t >> 25) + (s >> 25),
-    "float(max(m + n, n) - abs(m + n) >> 1)": np.maximum(k, t >> 25) - abs(k) >> 1,
-    "float(m + n < 9 ? m + n & 12 : m + n << 2)": np.where(k < 9, k & 12, k << 2),
-    "unpackSnorm4x8(a).z": np.maximum(signed(s >> 16, 8) / 127, -1),
-}
+
+def medium(kind):
+    """For a Mali, Mesa computes these in 16 bits, but not a single operation: hence the sums."""
+    h = (p + q).astype(kind).astype(np.float64)
+    k = (s >> 25) + (t >> 25)
+    return {
+        "floor(p + q) - r": np.floor(h) - r,
+        "(p + q) * q + r": h * q + r,
+        "max(p + q, -abs(r))": np.maximum(h, -abs(r)),
+        "clamp((p + q) * r, 0., 1.)": np.clip(h * r, 0, 1),
+        "1. / (abs(p + q) + .3)": 1 / (abs(h) + .3),
+        "inversesqrt(abs(p + q) + 1.)": (abs(h) + 1) ** -.5,
+        "p + q < r ? r * r : p + q": np.where(h < r, r * r, h),
+        "dot(v * w, v.yx)": p * r * q + q * p * p,
+        "(min(v + v.yx, w.yx) - w).y": np.minimum(h, r) - p,
+        "float(m + n) * (p + q)": k * h,
+        "float(int(p + q) * 3)": np.trunc(h) * 3,
+        "float((m + n) * n + m)": k * (t >> 25) + (s >> 25),
+        "float(max(m + n, n) - abs(m + n) >> 1)": np.maximum(k, t >> 25) - abs(k) >> 1,
+        "float(m + n < 9 ? m + n & 12 : m + n << 2)": np.where(k < 9, k & 12, k << 2),
+        "unpackSnorm4x8(a).z": np.maximum(signed(s >> 16, 8) / 127, -1),
+    }
+
+
+HALF = medium(np.float16)
 
 
 def kernel(expressions, result, to_word):

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from decoders import describe, mesa_file
+from decoders import describe
+from mesa_source import mesa_file
 
 Case = namedtuple("Case", "name word places modifiers decoded")
 SAMPLES = 200  # of each encoding's combinations of modifiers
@@ -99,7 +100,8 @@ def encodings_of(instruction, chance):
 
 @pytest.fixture(scope="module")
 def cases():
-    root, chance, found = ElementTree.parse(mesa_file("bifrost/ISA.xml")), random.Random(1), []
+    root = ElementTree.parse(mesa_file("panfrost/compiler/bifrost/ISA.xml"))
+    chance, found = random.Random(1), []
     for unit in ("fma", "add"):
         encoded = [each for instruction in root.findall(f"ins[@unit='{unit}']")
                    if not instruction.get("pseudo") for each in encodings_of(instruction, chance)]

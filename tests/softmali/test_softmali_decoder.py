@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from decoders import describe, mesa_file
+from decoders import describe
+from mesa_source import mesa_file
 
 REGISTER, UNIFORM, CONSTANT, SPECIAL = range(4)
 SPECIALS = {"thread_local_pointer": 34, "workgroup_local_pointer": 38, "lane_id": 98,
@@ -28,7 +29,7 @@ NOT_SIMULATED = re.compile(
 
 @pytest.fixture(scope="module")
 def cases():
-    text = mesa_file("valhall/test/assembler-cases.txt").read_text()
+    text = mesa_file("panfrost/compiler/valhall/test/assembler-cases.txt").read_text()
     lines = [line for line in text.splitlines() if line.strip()]
     words = [int.from_bytes(bytes.fromhex(line[:23]), "little") for line in lines]
     assert len(lines) > 200

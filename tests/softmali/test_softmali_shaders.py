@@ -42,17 +42,18 @@ def test_integer_results_and_conversions_are_exact(outputs):
     ("approximate", expressions.APPROXIMATE, 0, 1e-4),
     ("half", expressions.HALF, 4e-3, 4e-2),
 ])
-def test_float_results_are_close(outputs, name, table, relative, absolute):
+def test_float_results_are_close(outputs, gpu, name, table, relative, absolute):
+    if (gpu, name) == (V3D, "half"):  # its medium precision has 32 bits
+        table, relative, absolute = expressions.medium(np.float32), 1e-5, 1e-4
     rows = outputs[name].view(np.float32).reshape(-1, expressions.N)
     assert [expression for (expression, expected), row in zip(table.items(), rows)
             if not np.allclose(row, expected, relative, absolute)] == []
 
 
-def test_medium_precision_really_has_16_bits(outputs, gpu):
-    if gpu == V3D:
-        pytest.skip("Mesa gives a V3D's medium precision 32 bits")
+def test_medium_precision_really_has_16_bits_on_a_mali(outputs, gpu):
     first = outputs["half"][:expressions.N].view(np.float32)
-    assert np.array_equal(first, expressions.HALF["floor(p + q) - r"].astype(np.float16))
+    halves = expressions.HALF["floor(p + q) - r"].astype(np.float16)
+    assert np.array_equal(first, halves) == (gpu != V3D)
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

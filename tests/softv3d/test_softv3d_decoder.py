@@ -4,13 +4,14 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, CACHE, ROOT
+from harness import BUILD
+from mesa_source import mesa_file
 
 GRAPHICS = re.compile(r"vpm|tlb|ldvary|sampid")
 
 
 def plain(text):
-    """Without padding, and without what tells the VPM's loads and stores apart: softv3d has no VPM."""
+    """Without padding, or the kinds of VPM load and store: softv3d has no VPM."""
     text = re.sub(r"^stvpmv", "stvpm rf0,", text.replace("ldvpmg_in", "ldvpmg"))
     return " ".join(text.split()).replace(" ;", ";")
 
@@ -18,10 +19,8 @@ def plain(text):
 @pytest.fixture(scope="module")
 def cases():
     """Mesa's text, the decoder's, and the name of what is not simulated."""
-    cache, path = CACHE / "mesa-qpu-cases", "src/broadcom/qpu/tests/qpu_disasm.c"
-    subprocess.run([ROOT / "scripts" / "debian-root.sh", "--only", f".*{re.escape(path)}", "trixie",
-                    "source", cache, "mesa"], check=True)
-    found = re.findall(r'\{ 42, (0x\w+)ull, "(.*)" \}', (cache / path).read_text())
+    text = mesa_file("broadcom/qpu/tests/qpu_disasm.c").read_text()
+    found = re.findall(r'\{ 42, (0x\w+)ull, "(.*)" \}', text)
     lines = subprocess.run([BUILD / "tests" / "softv3d-describe"], text=True, check=True,
                            input="\n".join(word for word, _ in found),
                            capture_output=True).stdout.splitlines()
