@@ -7,6 +7,7 @@ N = 1024
 a, b, c = U[:3 * N].reshape(3, N).astype(np.int64)
 s, t = U[:2 * N].reshape(2, N).view(np.int32).astype(np.int64)
 x, y, z = F[:3 * N].reshape(3, N).astype(np.float64)
+p, q, r = F[:3 * N].reshape(3, N).astype(np.float16).astype(np.float64)
 
 START = f"""
 uint upper(uint a, uint b) {{ uint high, low; umulExtended(a, b, high, low); return high; }}
