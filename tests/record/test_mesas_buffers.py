@@ -15,7 +15,7 @@ TABLES = np.arange(2 * 40).reshape(2, 40) ** 3 + 1
 LIVE = 96  # values at once, for which no GPU has the registers
 HEAD = f"""layout(local_size_x = {LANES}) in;
 layout(std430, binding = 0) buffer Y {{ uint y[]; }};
-layout(std430, binding = 1) buffer K {{ uint k[]; }};
+layout(std430, binding = 1) readonly buffer K {{ uint k[]; }};
 #define AT gl_LocalInvocationIndex
 """
 KERNELS = {
@@ -24,7 +24,7 @@ KERNELS = {
        for number, table in enumerate(TABLES)},
     "mirror": f"shared uint tile[{LANES}];\n"
               f"void main() {{ tile[AT] = y[AT]; barrier(); y[AT] = tile[{LANES - 1}u - AT]; }}",
-    "constant": "void main() { k[AT] += y[AT]; y[AT] ^= k[AT]; }",
+    "constant": "void main() { y[AT] ^= k[AT]; }",
     "spill": f"void main() {{ uint all[{LIVE}];\n"
              f"for (uint i = 0u; i < {LIVE}u; i++) all[i] = y[AT] * i + AT;\n"
              f"all[k[AT] % {LIVE}u] = 7u; y[AT] += all[y[AT] % {LIVE}u]; }}",
@@ -38,7 +38,6 @@ def expected():
         for table in TABLES.astype(np.uint32):
             y = y + table[y % len(table)]
         y = y[::-1]
-        k = k + y
         y = y ^ k
         y = y + np.where(y % LIVE == k % LIVE, 7, y * (y % LIVE) + at).astype(np.uint32)
     return y
@@ -56,7 +55,7 @@ def test_the_answer_is_right_and_the_recording_the_same_in_every_mode(cody, gpu)
                           "values": list(range(0, 5 * LANES, 5))}},
         "kernels": {name: f"{name}.comp" for name in KERNELS},
         "dispatches": ROUNDS * [{"kernel": name, "groups": [1],
-                                 "args": [{"update": "y"}, {"update": "k"}]} for name in KERNELS]}))
+                                 "args": [{"update": "y"}, {"read": "k"}]} for name in KERNELS]}))
     for mode in "stream", "naive", "md":
         cody("record", "plan.json", "-o", f"{mode}.cody", "--gpu", gpu, "--fresh", "--mode", mode)
         assert body_of(cody.folder / f"{mode}.cody") == body_of(cody.folder / "stream.cody")

@@ -184,8 +184,10 @@ static void misbehave_after(struct cody_runner *runner)
         (void)*map(runner, PLAN_OUTPUT);
     if (is("read-constant"))
         (void)*map(runner, PLAN_CONSTANT);
-    if (is("zero-constant"))
+    if (is("zero-constant")) {
         *map(runner, PLAN_CONSTANT) = 0;
+        __real_cody_runner_run(runner, false, &(struct cody_error){0});
+    }
     if (is("link-late"))
         glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &source);
 }

@@ -46,7 +46,7 @@ def test_a_workload_that_would_bake_data_in_is_refused(misbehave, misdeed, patte
 @pytest.mark.long
 @pytest.mark.parametrize("misdeed, words", [
     ("read-output", "in a data buffer"),
-    ("zero-constant", "would bake dry-run data"),
+    ("zero-constant", "the CPU overwrote GPU memory"),
     ("skip-dispatch", "Mesa submitted only 3 of the plan's 4 dispatches"),
 ])
 def test_a_v3d_is_held_to_the_same_and_to_every_dispatch(misbehave, misdeed, words):

@@ -1,4 +1,6 @@
 """The stream of commits that v3d and Mesa make for a Raspberry Pi 4, against a model of the GPU."""
+import zlib
+
 import pytest
 
 from harness import V3D
@@ -7,6 +9,7 @@ from vm_harness import ATTACH, IMAGE, MAP, PAGE, POLL, READ, UNMAP, UPLOAD, WAIT
 JOBS = 6
 MMU_CTL, PT_PA_BASE, ILLEGAL_ADDR, CFG0, CFG5, CFG6 = 0x1200, 0x1204, 0x1230, 0x4904, 0x4918, 0x491c
 WRITABLE = 1 << 1
+CONSTANT_CRC = zlib.crc32(bytes(at % 251 + 1 for at in range(256)).ljust(PAGE, b"\0"))
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +34,7 @@ def test_a_later_job_maps_only_its_uniforms_and_its_shared_memory(run):
     assert sum(op in (READ, WRITE, POLL) for op in between) == 19
 
 
-def test_a_job_cannot_write_its_code_or_its_uniforms_and_can_write_all_else(run):
+def test_a_job_cannot_write_its_code_its_uniforms_or_a_constant_and_can_write_all_else(run):
     live, used, read_only = {}, [], []
     for action in run.actions:
         if action.op == MAP:
@@ -41,7 +44,9 @@ def test_a_job_cannot_write_its_code_or_its_uniforms_and_can_write_all_else(run)
             del live[action.va]
         elif action.op == WRITE and action.reg in (CFG5, CFG6):
             used += [each for each in live.values() if 0 <= action.value - each.va < each.size]
-    assert len(used) == 2 * JOBS and set(map(id, used)) == set(map(id, read_only))
+    constant = next(upload.va for upload in run.of(UPLOAD) if upload.crc == CONSTANT_CRC)
+    assert len(used) == 2 * JOBS
+    assert set(map(id, read_only)) == set(map(id, [*used, live[constant]]))
 
 
 def test_a_buffer_of_whole_pages_has_one_more_for_the_prefetch():

@@ -82,9 +82,6 @@ static long control(struct file *file, unsigned command, unsigned long argument)
         return cody_memory_unshelve(argument);
     case CODY_CONTROL_COMPILED:
         return send_compiled((void __user *)argument);
-    case CODY_CONTROL_CONSTANT:
-        cody_memory_keep_writable(argument);
-        return 0;
     default:
         return -ENOTTY;
     }

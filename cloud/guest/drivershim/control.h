@@ -40,7 +40,5 @@ struct cody_control_bytes {
 #define CODY_CONTROL_UNSHELVE _IO('c', 5)
 /* Ends the run of a compile-only plan with its answer (proto/core/compiled.h). */
 #define CODY_CONTROL_COMPILED _IOW('c', 6, struct cody_control_bytes)
-/* The argument is the address of a plan's constant, which jobs may write although the CPU has. */
-#define CODY_CONTROL_CONSTANT _IO('c', 7)
 
 #endif

@@ -10,8 +10,8 @@
  * a MAP waits for that job or for its BIND, and an object that has gone by then leaves no trace.
  *
  * An object that is mapped on demand waits for the first job that names it. If the CPU has written
- * it by then, it holds code or uniforms and the GPU may only read it, so the CPU may go on to add
- * to it between jobs.
+ * it by then, it holds code, uniforms or a constant, and the GPU may only read it. So the CPU may
+ * go on to add to it between jobs.
  */
 #include <drm/drm_gem.h>
 #include <drm/drm_vma_manager.h>
@@ -28,13 +28,13 @@
 struct mapping {
     struct drm_gem_object *object;
     u64 va;
-    u32 access; /* on demand, 0 until it is decided */
+    u32 access;           /* on demand, decided with its MAP */
     unsigned jobs_before; /* the jobs that had started when it was mapped */
     bool is_on_demand, is_sent, is_bound;
     struct list_head unsent; /* in unsent_mappings until its MAP has been added */
     struct xarray pages;     /* those that the CPU has touched */
     struct xarray shelved;   /* by shelf_key() */
-    struct xarray uploaded; /* as the GPU has them, while it stays with the CPU */
+    struct xarray uploaded;  /* as the GPU has them, while it stays with the CPU */
     struct list_head dirty;  /* in dirty_mappings while there are any */
 };
 
@@ -63,7 +63,7 @@ static void send_map(struct mapping *mapping)
         return;
     list_del_init(&mapping->unsent);
     mapping->is_sent = true;
-    if (!mapping->access)
+    if (mapping->is_on_demand)
         mapping->access = list_empty(&mapping->dirty) ? DATA_ACCESS : CODE_ACCESS;
     cody_link_add(&(struct cody_action){.op = CODY_OP_MAP,
                                         .va = mapping->va,
@@ -355,14 +355,6 @@ void cody_memory_demand(struct drm_gem_object *object)
 
     if (mapping)
         send_map(mapping);
-}
-
-void cody_memory_keep_writable(u64 va)
-{
-    struct mapping *mapping = xa_load(&by_address, va >> PAGE_SHIFT);
-
-    if (mapping && !mapping->access)
-        mapping->access = DATA_ACCESS;
 }
 
 void cody_memory_remove(u64 va)

@@ -60,7 +60,6 @@ void cody_memory_add(struct drm_gem_object *object, u64 va, u32 access);
 /* Likewise, but its MAP waits for its BIND or for cody_memory_demand(). */
 void cody_memory_add_on_demand(struct drm_gem_object *object, u64 va);
 void cody_memory_demand(struct drm_gem_object *object);
-void cody_memory_keep_writable(u64 va);
 /* Takes any address, and acts on that of an object's start. */
 void cody_memory_remove(u64 va);
 bool cody_memory_is_empty(void);

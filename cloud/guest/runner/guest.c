@@ -34,8 +34,8 @@ static _Noreturn void run_out_of_addresses(void)
     cody_error_set(&error, "the GPU's %u GiB of addresses have no room for %s",
                    driver->address_gib(),
                    stage == CODY_DISPATCHING ? "a dispatch's shared variables or spills: use fewer "
-                                          "workgroups or smaller shared arrays"
-                                        : "the plan's buffers");
+                                               "workgroups or smaller shared arrays"
+                                             : "the plan's buffers");
     fail(&error);
 }
 
@@ -99,10 +99,8 @@ static bool bind_buffer(void *context, const struct cody_plan_buffer *buffer,
                                      .size = cody_binding_size(&buffer->binding),
                                      .buffer = (uint64_t)(buffer - plan->buffers)};
 
-    if (buffer->binding.role == CODY_ROLE_CONSTANT) {
-        cody_guest_control(CODY_CONTROL_CONSTANT, bind.va);
+    if (buffer->binding.role == CODY_ROLE_CONSTANT)
         return true;
-    }
     return (bind.va && !ioctl(control, CODY_CONTROL_BIND, &bind)) ||
            cody_fail(error, "cannot find the GPU address of buffer %s", buffer->binding.name);
 }
