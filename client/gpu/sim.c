@@ -76,7 +76,8 @@ static void host_counted(void *context, const struct softgpu_counts *counts)
                                         counts->multiply_adds,
                                         counts->bytes_read,
                                         counts->bytes_written,
-                                        counts->bytes_fetched, counts->spilling_threads};
+                                        counts->bytes_fetched,
+                                        counts->spilling_threads};
 
     if (sim->counts)
         write_counts(sim->counts, &job);

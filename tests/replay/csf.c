@@ -158,19 +158,7 @@ TEST(a_run_yields_at_any_moment_and_resumes_from_its_checkpoint)
 
 TEST(any_allocation_may_fail)
 {
-    enum cody_status status = CODY_NO_MEMORY;
-    unsigned failed = 0;
-
-    while (status) {
-        struct rig rig;
-
-        ready(&rig, NULL);
-        rig.spy.fail_alloc = ++failed;
-        status = cody_replay_run(rig.replay);
-        assert_status(status, rig.spy.fail_alloc ? CODY_OK : CODY_NO_MEMORY);
-        rig_close(&rig);
-    }
-    assert_true(failed > 15);
+    assert_true(rig_fail_each_allocation(ready) > 15);
 }
 
 TEST(a_physical_gpu_gets_only_a_pinned_file)

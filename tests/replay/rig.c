@@ -128,3 +128,20 @@ enum cody_status rig_run_live(struct rig *rig, uint32_t *result)
     rig_close(rig);
     return status ? status : ended;
 }
+
+unsigned rig_fail_each_allocation(void (*ready)(struct rig *rig, const char *settings))
+{
+    enum cody_status status = CODY_NO_MEMORY;
+    unsigned failed = 0;
+
+    while (status) {
+        struct rig rig;
+
+        ready(&rig, NULL);
+        rig.spy.fail_alloc = ++failed;
+        status = cody_replay_run(rig.replay);
+        assert_status(status, rig.spy.fail_alloc ? CODY_OK : CODY_NO_MEMORY);
+        rig_close(&rig);
+    }
+    return failed;
+}

@@ -50,5 +50,7 @@ void rig_assert_refused(struct rig *rig, enum cody_status rule);
 /* Steps the script as a dry run would, and closes the rig. Gives the first failure, or the end's.
  */
 enum cody_status rig_run_live(struct rig *rig, uint32_t *result);
+/* Runs a new rig for each allocation of a run, which then fails. Returns the number of runs. */
+unsigned rig_fail_each_allocation(void (*ready)(struct rig *rig, const char *settings));
 
 #endif

@@ -276,19 +276,7 @@ TEST(an_output_is_chained_to_an_input_and_a_cache_is_lent)
 
 TEST(any_allocation_may_fail)
 {
-    enum cody_status status = CODY_NO_MEMORY;
-    unsigned failed = 0;
-
-    while (status) {
-        struct rig rig;
-
-        ready(&rig, NULL);
-        rig.spy.fail_alloc = ++failed;
-        status = cody_replay_run(rig.replay);
-        assert_status(status, rig.spy.fail_alloc ? CODY_OK : CODY_NO_MEMORY);
-        rig_close(&rig);
-    }
-    assert_true(failed > 8);
+    assert_true(rig_fail_each_allocation(ready) > 8);
 }
 
 static size_t misplaced_size;
