@@ -217,6 +217,17 @@ static bool is_render_node(const char *name)
     return !strncmp(name, RENDER_NODE, strlen(RENDER_NODE));
 }
 
+bool cody_board_check_stock(struct cody_error *error)
+{
+    const struct cody_board_gpu *gpu = cody_board_find_gpu(NULL);
+
+    return !gpu || !gpu->displaces ||
+           cody_fail(error,
+                     "a %s is reached only through cody's module, and not as drm:; `cody "
+                     "doctor` says what is missing",
+                     gpu->name);
+}
+
 char *cody_board_find_render_node(struct cody_error *error)
 {
     char *device;
@@ -225,12 +236,7 @@ char *cody_board_find_render_node(struct cody_error *error)
     char *node = folder ? find_in(folder, is_render_node) : NULL;
     char *path = node ? cody_format("/dev/dri/%s", basename(node)) : NULL;
 
-    if (gpu && gpu->displaces)
-        cody_error_set(error,
-                       "a %s is reached only through cody's module, and not as drm:; `cody "
-                       "doctor` says what is missing",
-                       gpu->name);
-    else if (!path)
+    if (!path && cody_board_check_stock(error))
         cody_error_set(error, "neither panfrost nor panthor drives a GPU here; `cody doctor` says "
                               "what is missing");
     free(node);

@@ -25,6 +25,8 @@ const struct cody_board_gpu *cody_board_find_gpu(char **folder);
 const char *cody_board_absence(void);
 /* What one job may run under its stock driver, or without a Mali on the slowest listed one. */
 uint64_t cody_board_job_instructions(void);
+/* Fails on a board whose GPU only the kernel module reaches. */
+bool cody_board_check_stock(struct cody_error *error);
 /* A Mali's render node, to be freed; or NULL. */
 char *cody_board_find_render_node(struct cody_error *error);
 

@@ -116,7 +116,9 @@ static bool choose_kernel(struct cody_drm *drm, struct cody_error *error)
     for (size_t i = 0; i < CODY_COUNT(kernels); i++)
         if (!strcmp(name, kernels[i]->name))
             drm->kernel = kernels[i];
-    return drm->kernel ||
+    if (drm->kernel)
+        return true;
+    return cody_board_check_stock(error) &&
            cody_fail(error, "%s belongs to %s, not to panfrost or panthor; --gpu drm: finds theirs",
                      drm->path, name);
 }
