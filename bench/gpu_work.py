@@ -1,7 +1,7 @@
 """Counts the simulated GPU's work for each network: in release 0.1, today, and today in fp16.
 
 Prints the counts, and their ratios beside the targets. Exits with 1 if one is missed. The int8
-ShuffleNet is measured if $CODY_TEST_DATA has it.
+ShuffleNet is measured if $CODY_TEST_DATA has it. Release 0.1 is compared only on a Mali.
 """
 import argparse
 import json
@@ -30,7 +30,7 @@ Counts = dict[str, int]
 @dataclass
 class Network:
     name: str
-    old: Counts
+    old: Counts  # empty on a GPU that release 0.1 did not know
     new: Counts
     half: Counts  # empty for the ShuffleNet, or with --fp32
     parameters: int = 0
@@ -58,7 +58,7 @@ def file_sizes(folder: Path, gpu: str) -> Counts:
             "recording": (folder / "recording").stat().st_size}
 
 
-def measure(folder: Path, name: str, old_cody: Path, gpu: str, with_half: bool) -> Network:
+def measure(folder: Path, name: str, old_cody: Path | None, gpu: str, with_half: bool) -> Network:
     net = Network(name, {}, {}, {})
     if name == SHUFFLENET:
         path = shufflenet()
@@ -68,12 +68,13 @@ def measure(folder: Path, name: str, old_cody: Path, gpu: str, with_half: bool) 
         net.least_memory = networks.least_memory(model) if name in networks.NETWORKS else 0
         (path := folder / f"{name}.onnx").write_bytes(model.SerializeToString())
         del model
-    net.old = profile(folder, gpu, path, packer=old_cody)
-    net.new = profile(folder, gpu, path)
+    if old_cody:
+        net.old = profile(folder, gpu, path, packer=old_cody)
+    net.new = profile(folder, gpu, path, "--gpu", gpu)
     if name in networks.NETWORKS:
         net.new |= file_sizes(folder, gpu)
     if with_half and name != SHUFFLENET:
-        net.half = profile(folder, gpu, path, "--precision", "fp16")
+        net.half = profile(folder, gpu, path, "--gpu", gpu, "--precision", "fp16")
     return net
 
 
@@ -106,7 +107,7 @@ def print_counts(nets: list[Network]) -> None:
     print_table("Over 0.1's | Jobs | Instructions | Bytes moved | GPU memory",
                 [[net.name, *(f"{net.new[key] / net.old[key]:.2f}"
                               for key in ("jobs", "instructions", "bytes", "gpu_bytes"))]
-                 for net in nets])
+                 for net in nets if net.old])
     print_table("fp16 over float32 | Instructions | Bytes moved | GPU memory",
                 [[net.name, *(f"{net.half[key] / net.new[key]:.2f}"
                               for key in ("instructions", "bytes", "gpu_bytes"))]
@@ -148,7 +149,8 @@ def main() -> None:
     options = parser.parse_args()
     for name in set(options.names) - set(NAMES):
         parser.error(f"no network is called {name}; there are {', '.join(NAMES)}")
-    old_cody, nets = release.build("cody") / "bin" / "cody", []
+    is_mali = "v3d" not in options.gpu.lower()
+    old_cody, nets = release.build("cody") / "bin" / "cody" if is_mali else None, []
     for name in options.names or NAMES:
         if name == SHUFFLENET and not shufflenet().exists():
             print(f"Not measured: $CODY_TEST_DATA has no models/{SHUFFLENET}.")
@@ -157,7 +159,7 @@ def main() -> None:
             nets.append(measure(Path(folder), name, old_cody, options.gpu, not options.fp32))
     print(f"Counted by the simulation {options.gpu}. No board has timed these.")
     print_counts(nets)
-    end_with(list(targets(nets)))
+    end_with(list(targets(nets)) if is_mali else [])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 /*
  * The GPUs that kernels are written and tiled for. Any plan is GLSL within the limits of
- * proto/core/plan.h, which all of them meet, so one that was lowered for another is only slower.
+ * proto/core/plan.h, which all of them meet, so one that was lowered for another still runs.
  */
 #ifndef CODY_WORKLOAD_TARGET_H
 #define CODY_WORKLOAD_TARGET_H

@@ -54,8 +54,8 @@ static bool copy(const struct cody_mapped_file *file, struct cody_weights_reques
                                         request->binding_count, &opened, error);
     if (!same_digest(opened.plan_digest, request->plan_digest))
         return is_intact(file, error) &&
-               cody_fail(error, "these weights were packed for a model of another structure, or by "
-                                "another release; give the model itself");
+               cody_fail(error, "these weights were packed for a model of another structure, by "
+                                "another release, or for another target; give the model itself");
     return cody_weights_send(file, sink, error) &&
            (request->sink || is_intact(&(struct cody_mapped_file){.data = request->weights.data,
                                                                   .size = request->weights.size},

@@ -19,7 +19,7 @@ import pytest
 
 from bench import networks
 from bench.node import peak_mib, wait_for
-from harness import BUILD, CODY, ROOT
+from harness import BUILD, CODY, ROOT, V3D
 from plan_bytes import compile_only
 from replay_plans import ENDLESS, one_kernel
 from varint import varints
@@ -486,3 +486,14 @@ def test_a_dry_run_keeps_to_the_job_timeout(cody):
         daemon = Daemon(cody, stack).start("--job-timeout", "1")
         assert "did not finish in time" in cody.refusal(*record, "--daemon", daemon.path)
     cody(*record)
+
+
+@pytest.mark.long
+def test_a_model_is_lowered_for_the_daemons_gpu(cody):
+    model, _ = networks.write("mnist", cody.folder)
+    cody("pack", model, "--target", "v3d", "-o", "m.plan")
+    with ExitStack() as stack:
+        daemon = Daemon(cody, stack).start("--gpu", V3D)
+        cody("record", model, "--daemon", daemon.path, "-o", "m.cody")
+    recorded, packed = (json.loads(cody("inspect", name, "--json")) for name in ("m.cody", "m.plan"))
+    assert recorded["plan_sha256"] == packed["plan_sha256"]

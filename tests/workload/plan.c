@@ -14,6 +14,7 @@ struct sample {
     uint8_t bytes[256];
     size_t size;
     uint32_t version;
+    const char *target;
     struct cody_plan decoded;
     max_align_t memory[64];
 };
@@ -36,8 +37,14 @@ static struct sample valid(void)
 
 static const char *round_trip(struct sample *sample)
 {
-    struct cody_plan plan = {
-        3, 1, 1, sample->buffers, &sample->kernel, &sample->dispatch, .version = sample->version};
+    struct cody_plan plan = {3,
+                             1,
+                             1,
+                             sample->buffers,
+                             &sample->kernel,
+                             &sample->dispatch,
+                             .version = sample->version,
+                             .target = sample->target};
     struct cody_writer writer = {sample->bytes, sizeof(sample->bytes), 0};
 
     cody_plan_encode(&writer, &plan);
@@ -57,6 +64,22 @@ TEST(a_plan_reads_back)
     assert_memory_equal(sample.decoded.dispatches[0].groups, sample.dispatch.groups, 12);
     assert_memory_equal(sample.decoded.dispatches[0].local, sample.dispatch.local, 12);
     assert_int_equal(sample.decoded.dispatches[0].slices[0].offset, 16);
+}
+
+TEST(a_target_reads_back_if_it_is_a_short_plain_name)
+{
+    static const char *const malformed[] = {"", "V3D", "v3d\n", "sixteenletters16"};
+    struct sample sample = valid();
+
+    assert_null(round_trip(&sample));
+    assert_null(sample.decoded.target);
+    sample.target = "fifteenletters1";
+    assert_null(round_trip(&sample));
+    assert_string_equal(sample.decoded.target, sample.target);
+    for (size_t i = 0; i < CODY_COUNT(malformed); i++) {
+        sample.target = malformed[i];
+        assert_non_null(round_trip(&sample));
+    }
 }
 
 TEST(another_length_or_version_is_refused)
@@ -234,6 +257,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_reads_back),
+        cmocka_unit_test(a_target_reads_back_if_it_is_a_short_plain_name),
         cmocka_unit_test(another_length_or_version_is_refused),
         cmocka_unit_test(version_1_reads_back_and_has_nothing_of_version_2),
         cmocka_unit_test(a_later_releases_field_is_skipped_or_refused_as_it_asks),

@@ -12,6 +12,7 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
+import edge_cases
 import models
 import reference
 from harness import outside_data
@@ -49,7 +50,8 @@ def assert_right(name, got, expected):
 
 
 @pytest.mark.parametrize("gpu", ["sim:g57-mt8192",
-                                 pytest.param("sim:g52-rk3566", marks=pytest.mark.long)])
+                                 pytest.param("sim:g52-rk3566", marks=pytest.mark.long),
+                                 edge_cases.V3D])
 @pytest.mark.parametrize("name", NAMES)
 def test_a_case_is_right_or_ends_in_a_clear_error(cody, name, gpu):
     folder = outside_data(f"cases/{name}")

@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 
+import edge_cases
 import models
 import reference
 from harness import outside_data
@@ -44,7 +45,8 @@ def run(cody, gpu, path, inputs):
 
 
 @pytest.mark.parametrize("gpu", ["host", "sim:g57-mt8192",
-                                 pytest.param("sim:g52-rk3566", marks=pytest.mark.long)])
+                                 pytest.param("sim:g52-rk3566", marks=pytest.mark.long),
+                                 edge_cases.V3D])
 def test_a_network_is_close_to_float32s(cody, gpu):
     model, inputs = network(10)
     path = models.save(cody, model)
@@ -112,7 +114,8 @@ def two_layers(cody, first):
                                          {"first": first, "second": np.eye(8, dtype=np.float32)}))
 
 
-@pytest.mark.parametrize("gpu", ["host", pytest.param("sim:g57-mt8192", marks=pytest.mark.long)])
+@pytest.mark.parametrize("gpu", ["host", pytest.param("sim:g57-mt8192", marks=pytest.mark.long),
+                                 edge_cases.V3D])
 def test_a_result_beyond_float16_fails_the_run(cody, gpu):
     path = two_layers(cody, 4 * np.eye(8, dtype=np.float32))
     x = np.zeros((1, 8), np.float32)
@@ -120,13 +123,14 @@ def test_a_result_beyond_float16_fails_the_run(cody, gpu):
     assert run(cody, gpu, path, {"x": x})["y"][0, 5] == -65504
     np.save(cody.folder / "x.npy", 2 * x)
     command = (("run", "--host", path, *FP16) if gpu == "host"
-               else ("replay", "model.cody", "--weights", path))
+               else ("replay", "model.cody", "--weights", path, "--gpu", gpu))
     line = cody.refusal(*command, "--input", "x.npy", "--output-dir", "none")
     assert "MatMul 'inner'" in line and BEYOND in line and not (cody.folder / "none").exists()
     assert np.isnan(run(cody, "host", path, {"x": x * np.nan})["y"]).all()
 
 
-@pytest.mark.parametrize("gpu", ["host", pytest.param("sim:g57-mt8192", marks=pytest.mark.long)])
+@pytest.mark.parametrize("gpu", ["host", pytest.param("sim:g57-mt8192", marks=pytest.mark.long),
+                                 edge_cases.V3D])
 def test_partial_sums_beyond_float16_are_made_again(cody, gpu):
     """Products of a million, in each kernel that has two lanes, are scaled back."""
     weights = {"a": 1e3 * scaled(16, 16, 1, 1), "b": 4e3 * scaled(16, 16, 1, 1),

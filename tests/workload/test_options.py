@@ -42,7 +42,8 @@ def test_a_lone_output_option_still_names_the_result(cody):
 
 
 @pytest.mark.parametrize("option", [["--output", "y"], ["--fix", "x=1"], ["--precision", "fp32"],
-                                    ["--print-graph"]], ids=lambda option: option[0])
+                                    ["--target", "v3d"], ["--print-graph"]],
+                         ids=lambda option: option[0])
 def test_a_plan_takes_no_option_of_the_compiler(cody, option):
     cody("pack", JSON_PLAN, "-o", "m.plan")
     for plan in JSON_PLAN, "m.plan":
@@ -51,7 +52,8 @@ def test_a_plan_takes_no_option_of_the_compiler(cody, option):
 
 def test_a_malformed_option_is_wrong_usage(cody):
     for option in (["--fix", "by"], ["--fix", "=1"], ["--fix", "by="], ["--output", ""],
-                   ["--fix", "by=1", "--fix", "by=2"], ["--precision", "fp8"]):
+                   ["--fix", "by=1", "--fix", "by=2"], ["--precision", "fp8"],
+                   ["--target", "adreno"]):
         assert option[0] in cody.refusal("pack", "absent.onnx", "-o", "p", *option, status=2)
 
 

@@ -1,6 +1,8 @@
 """Quantised models, through Mesa and softmali, against onnxruntime."""
 import numpy as np
+import pytest
 
+import edge_cases
 import models
 import reference
 from harness import outside_data
@@ -69,10 +71,11 @@ def test_the_qlinear_form(cody):
     )
 
 
-def test_shufflenet_gives_onnxruntimes_top_class(cody):
+@pytest.mark.parametrize("gpu", ["sim:g57-mt8192", edge_cases.V3D])
+def test_shufflenet_gives_onnxruntimes_top_class(cody, gpu):
     folder = outside_data("models/shufflenet_v2_12_int8")
     inputs = {"input": models.load_tensor(folder / "test_data_set_0" / "input_0.pb")}
-    got = models.on_softmali(cody, folder / "model.onnx", inputs)["output"]
+    got = models.on_softmali(cody, folder / "model.onnx", inputs, "--gpu", gpu)["output"]
     expected = reference.onnxruntime(folder / "model.onnx", inputs)["output"]
     assert got.argmax() == expected.argmax()
     assert np.corrcoef(got, expected)[0, 1] > 0.98  # a tie that rounds the other way spreads

@@ -2,6 +2,7 @@
 import numpy as np
 import pytest
 
+import edge_cases
 import models
 from harness import outside_data
 from models import node
@@ -131,7 +132,8 @@ def test_weights_keep_their_bits(cody, name):
 
 
 @pytest.mark.parametrize("gpu", ["host", pytest.param("sim:g57-mt8192", marks=pytest.mark.long),
-                                 pytest.param("sim:g52-rk3566", marks=pytest.mark.long)])
+                                 pytest.param("sim:g52-rk3566", marks=pytest.mark.long),
+                                 edge_cases.V3D])
 def test_results_are_exact(cody, gpu):
     assert_exact(cody, gpu, CASES)
 

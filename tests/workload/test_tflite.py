@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+import edge_cases
 import models
 import pypi
 from harness import ROOT, outside_data
@@ -195,7 +196,7 @@ def test_litert_gives_the_answers_that_the_models_expect(cody, name):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("gpu", ["sim:g57-mt8192", models.BIFROST[0]])
+@pytest.mark.parametrize("gpu", ["sim:g57-mt8192", models.BIFROST[0], edge_cases.V3D])
 @pytest.mark.parametrize("form", INTEGERS)
 def test_integers_are_those_of_literts_reference_kernels(cody, form, gpu):
     model, inputs, _ = merged(form)
