@@ -81,7 +81,7 @@ static size_t token_length(const char *text)
     const char *end = text;
 
     if (!strncmp(text, "//", 2))
-        return (size_t)line_length(text);
+        return strcspn(text, "\r\n");
     if (!strncmp(text, "/*", 2))
         return (end = strstr(text + 2, "*/")) ? (size_t)(end + 2 - text) : strlen(text);
     while (isalnum((unsigned char)*end) || *end == '_')
@@ -94,26 +94,44 @@ static bool is_word(const char *token, size_t length, const char *word)
     return length == strlen(word) && !strncmp(token, word, length);
 }
 
+static bool has_shared_variables(const char *source)
+{
+    struct cody_buffer joined = {0};
+    bool found = false;
+
+    /* A backslash continues a line, even within a word. */
+    for (; *source; source++) {
+        if (!strncmp(source, "\\\r\n", 3))
+            source += 2;
+        else if (!strncmp(source, "\\\n", 2) || !strncmp(source, "\\\r", 2))
+            source++;
+        else
+            cody_buffer_add(&joined, source, 1);
+    }
+    for (size_t at = 0, length; at < joined.size && !found; at += length) {
+        length = token_length((char *)joined.data + at);
+        found = is_word((char *)joined.data + at, length, "shared");
+    }
+    cody_buffer_free(&joined);
+    return found;
+}
+
 /* The source with PADDING, and its lines where they were; or nothing if it needs none. */
 static struct cody_buffer pad_shared_variables(const char *source)
 {
     struct cody_buffer padded = {0};
-    bool shares = false;
 
-    if (!strstr(source, "shared") ||
-        !strstr((const char *)glGetString(GL_RENDERER), UNALIGNED_RENDERER))
+    if (!strstr((const char *)glGetString(GL_RENDERER), UNALIGNED_RENDERER) ||
+        !has_shared_variables(source))
         return padded;
     for (size_t length; *source; source += length) {
         length = token_length(source);
-        shares |= is_word(source, length, "shared");
         if (is_word(source, length, "main"))
             cody_buffer_printf(&padded, INNER_MAIN);
         else
             cody_buffer_add(&padded, source, length);
     }
     cody_buffer_printf(&padded, PADDING);
-    if (!shares)
-        cody_buffer_free(&padded);
     return padded;
 }
 
