@@ -189,11 +189,14 @@ static const struct self_test_layer lookup = {"lookup", 1088, GLSL(
         return x[i * 2654435761u >> 12];
     }), look_up};
 
-/* An insertion sort: thread storage, and threads that diverge. */
+/*
+ * An insertion sort: thread storage, and threads that diverge. Mesa evaluates both sides of the &&,
+ * so the element before the first has to exist.
+ */
 static const struct self_test_layer median = {"median", 1024, GLSL(
     float value(uint i) {
         float sorted[96];
-        uint base = i % 64u;
+        uint base = i % 64u + 1u;
         for (uint k = 0u; k < 17u; k++) {
             uint at = base + k;
             for (; at > base && sorted[at - 1u] > x[i + k]; at--)
