@@ -5,23 +5,24 @@ from functools import cache
 from pathlib import Path
 
 from bench.cloud import ROOT
-from bench.simboard import CSF_PROFILE, Board
+from bench.simboard import CSF_PROFILE, PI_PROFILE, Board
 
 SUITES = ("arb_compute_shader", "arb_shader_storage_buffer_object", "glsl-es-3.10")
 # The programs of those suites that dispatch compute shaders and draw nothing.
 PROGRAMS = ("dlist", "indirect-compute", "local-id", "zero-dispatch-size")
 BUILT_INS = ("glsl-4.30", "amd_shader_trinary_minmax")
-# Panfrost offers desktop OpenGL 3.1, and these tests ask for more than they use. Between tests
-# shader_runner resets the state of tessellation, and takes an error there for the next test's.
+# Both of Mesa's drivers offer desktop OpenGL 3.1, and these tests ask for more than they use.
+# Between tests shader_runner resets the state of tessellation, and takes an error there for the
+# next test's.
 ENVIRONMENT = ("export LD_LIBRARY_PATH=/opt/lib PIGLIT_SOURCE_DIR=/opt "
                "PIGLIT_PLATFORM=surfaceless_egl MESA_SHADER_CACHE_DISABLE=true "
                "MESA_GL_VERSION_OVERRIDE=4.3 MESA_GLSL_VERSION_OVERRIDE=430 "
                "MESA_EXTENSION_OVERRIDE='+GL_ARB_compute_shader +GL_ARB_tessellation_shader' "
-               "MESA_LOADER_DRIVER_OVERRIDE=panfrost PIGLIT_NO_WINDOW=1 "
+               "MESA_LOADER_DRIVER_OVERRIDE=$(cat /share/driver) PIGLIT_NO_WINDOW=1 "
                "LD_PRELOAD=/cody/libwide-groups.so WIDE_GROUPS=$(cat /share/workgroup)\n")
-G57_WORKGROUP, G610_WORKGROUP = 512, 1024
+G57_WORKGROUP, OTHER_WORKGROUPS = 512, {CSF_PROFILE: 1024, PI_PROFILE: 256}
 BATCH = 60
-THREADS = 3  # of a generated test, which all do the same; some ask for more than panfrost allows
+THREADS = 3  # of a generated test, which all do the same; some ask for more than the GPUs allow
 
 
 @cache
@@ -33,8 +34,9 @@ def boot(folder, profile, options=(), workgroup=None):
     """A board with its driver bound and piglit in /opt. `workgroup` replaces the GPU's limit."""
     board = Board(folder, profile, ["--opt", cached() / "piglit.erofs", "--slow", "20", *options],
                   f"workgroup={workgroup}" if workgroup else "")
-    own = G610_WORKGROUP if profile == CSF_PROFILE else G57_WORKGROUP
+    own = OTHER_WORKGROUPS.get(profile, G57_WORKGROUP)
     (folder / "workgroup").write_text(str(workgroup or own))
+    (folder / "driver").write_text(board.mesa_driver)
     board.bind(board.stock_driver)
     return board
 
@@ -78,7 +80,7 @@ def built_in_tests():
 
 
 def run_program(board, command):
-    """Gives "pass", or else all that the program and softmali said."""
+    """Gives "pass", or else all that the program and the GPU said."""
     done = board.run(ENVIRONMENT + command)
     said = done.stdout + done.stderr + "\n".join(board.complaints())
     return "pass" if 'PIGLIT: {"result": "pass"' in done.stdout else said
@@ -101,7 +103,8 @@ def run_shader_tests(board, tests):
         done = board.run(f"{ENVIRONMENT}/opt/bin/shader_runner {files} -auto -fbo "
                          "-report-subtests 2>&1")
         # shader_runner clears its window before each test, which no test looks at.
-        complaints = "\n".join(line for line in board.complaints() if "(fragment)" not in line)
+        complaints = "\n".join(line for line in board.complaints()
+                               if not re.search(r"\(fragment\)|a control list", line))
         parts = re.split(r'PIGLIT: {"subtest": {"(\d+)" : "(\w+)"}}', done.stdout)
         for said, number, result in zip(parts[0::3], parts[1::3], parts[2::3]):
             results[batch[int(number)]] = result if result == "pass" else said + result + complaints

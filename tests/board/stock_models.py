@@ -104,6 +104,19 @@ def shared_memory(folder):
                         lambda x: x.reshape(-1, 16)[:, ::-1].ravel() * times)
 
 
+def odd_shared_memory(folder):
+    """260 bytes, which Mesa misplaces on a V3D for the vector that it makes of four stores."""
+    path = own_kernel(folder, "odd", 64,
+                      "    for (uint k = 0u; k < 4u; k++)\n"
+                      "        s[(i & 15u) * 4u + k] = x[i] * float(k + 1u);\n"
+                      "    if ((i & 15u) == 0u) first = x[i];\n    barrier();\n"
+                      "    y[i] = s[(~i & 15u) * 4u + (i & 3u)] + first;", [64],
+                      "shared float s[64];\nshared float first;")
+    return with_answers(path, np.float32([np.arange(64)]),
+                        lambda x: x.reshape(-1, 16)[:, ::-1].ravel() * np.tile([1, 2, 3, 4], 16)
+                        + x[::16].repeat(16))
+
+
 def endless(folder):
     """Ends at once on a dry run's zeros, and never on the input that is returned with its name."""
     np.save(folder / "endless.npy", np.full(16, np.inf, np.float32))

@@ -1,13 +1,13 @@
-"""Software that we did not write judges softmali: piglit, on Debian's drivers and Mesa."""
+"""Software that we did not write judges the simulators: piglit, on Debian's drivers and Mesa."""
 import piglit
 import pytest
 
-from bench.simboard import CSF_PROFILE, DEFAULT_PROFILE
+from bench.simboard import CSF_PROFILE, DEFAULT_PROFILE, PI_PROFILE
 from harness import BIFROST
 
 pytestmark = pytest.mark.long
 
-PROFILES = [DEFAULT_PROFILE, CSF_PROFILE, *BIFROST]
+PROFILES = [DEFAULT_PROFILE, CSF_PROFILE, *BIFROST, PI_PROFILE]
 
 
 @pytest.fixture(scope="module", params=PROFILES)
@@ -41,6 +41,20 @@ def test_the_known_failures_have_no_cause_but_the_workgroup_limit(tmp_path, prof
     with piglit.boot(tmp_path, profile, workgroup=1024) as lifted:
         results = run_compute_suites(lifted)
     assert {name: said for name, said in results.items() if said != "pass"} == {}
+
+
+@pytest.mark.parametrize("board", [PI_PROFILE], indirect=True)
+def test_a_pis_failures_are_wide_workgroups_or_pass_with_their_shared_memory_padded(board):
+    """Padded as cloud/guest/runner/glsl.c pads a kernel."""
+    padding = ("shared uvec4 padding;\nvoid main() { inner(); "
+               "if (gl_NumWorkGroups.x == 0u) atomicAdd(padding.x, 1u); }\n[test]")
+    tests = {name: text.replace("void main(", "void inner(").replace("[test]", padding)
+             for name, text in piglit.compute_tests().items()
+             if name in piglit.known_failures(board.profile)}
+    results = piglit.run_shader_tests(board, tests) | piglit.run_programs(board)
+    failed = {name: said for name, said in results.items() if said != "pass"}
+    assert len(tests) == 8 and len(failed) == 6
+    assert all("exceeds MAX_COMPUTE_WORK_GROUP" in said for said in failed.values()), failed
 
 
 def test_a_sample_of_the_built_in_functions(board):
