@@ -1,4 +1,4 @@
-"""Times one inference on softmali against the same plan on llvmpipe, on the same cores.
+"""Times one inference on a simulated GPU against the same plan on llvmpipe, on the same cores.
 
 Each side runs a folder of one input and a folder of several. The difference leaves out start-up,
 shader compilation and the loading of weights. Exits with 1 if a ratio is over the limit.
@@ -36,25 +36,26 @@ def timed(folder: Path, *arguments: object) -> tuple[float, float]:
     return end[0] - start[0], end[1] - start[1]
 
 
-def prepare(folder: Path, name: str, extra: int) -> None:
+def prepare(folder: Path, name: str, gpu: str, extra: int) -> None:
     model, _ = networks.write(name, folder)
-    timed(folder, "pack", model, "-o", "plan", "--weights-out", "weights")
-    timed(folder, "record", "plan", "-o", "recording", "--sim", "timing")
+    timed(folder, "pack", model, "-o", "plan", "--weights-out", "weights", "--gpu", gpu)
+    timed(folder, "record", "plan", "-o", "recording", "--sim", "timing", "--gpu", gpu)
     for inputs, count in (("one", 1), ("several", 1 + extra)):
         (folder / inputs).mkdir()
         for seed in range(count):
             np.save(folder / inputs / f"{seed}.npy", networks.sample_input(name, seed))
 
 
-def measure(folder: Path, name: str, extra: int) -> dict[str, float]:
-    commands = {"softmali": ("replay", "recording"), "llvmpipe": ("run", "--host", "plan")}
+def measure(folder: Path, name: str, gpu: str, extra: int) -> dict[str, float]:
+    commands = {"simulator": ("replay", "recording", "--gpu", gpu),
+                "llvmpipe": ("run", "--host", "plan")}
     samples: dict[str, list[float]] = {}
 
     def run(side: str, inputs: str) -> tuple[float, float]:
         return timed(folder, *commands[side], "--weights", "weights", "--input", inputs,
                      "--output-dir", side)
 
-    prepare(folder, name, extra)
+    prepare(folder, name, gpu, extra)
     run("llvmpipe", "one")  # fills Mesa's shader cache
     for _ in range(ROUNDS):
         for side in commands:
@@ -63,10 +64,11 @@ def measure(folder: Path, name: str, extra: int) -> dict[str, float]:
     ours, theirs = (np.stack([np.load(path) for path in sorted(folder.glob(f"{side}/*/*.npy"))])
                     for side in commands)
     if abs(ours - theirs).max() > 1e-3 * abs(theirs).max():
-        sys.exit(f"softmali and llvmpipe disagree on {name}")
+        sys.exit(f"{gpu} and llvmpipe disagree on {name}")
     figures = {key: statistics.median(values) for key, values in samples.items()}
     for clock in ("wall", "cpu"):
-        figures[f"{clock}_ratio"] = figures[f"softmali_{clock}_s"] / figures[f"llvmpipe_{clock}_s"]
+        figures[f"{clock}_ratio"] = (figures[f"simulator_{clock}_s"]
+                                     / figures[f"llvmpipe_{clock}_s"])
     return figures
 
 
@@ -74,10 +76,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--network", choices=networks.NETWORKS, default="squeezenet")
     parser.add_argument("--inferences", type=int, choices=range(1, 1001), default=8, metavar="N")
+    parser.add_argument("--gpu", default="sim:g57-mt8192")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        figures = measure(Path(folder), options.network, options.inferences)
-    print(json.dumps({"network": options.network, "cores": len(os.sched_getaffinity(0)),
+        figures = measure(Path(folder), options.network, options.gpu, options.inferences)
+    print(json.dumps({"network": options.network, "gpu": options.gpu,
+                      "cores": len(os.sched_getaffinity(0)),
                       **{key: round(value, 3) for key, value in figures.items()}}, indent=1))
     sys.exit(max(figures["wall_ratio"], figures["cpu_ratio"]) > LIMIT)
 

@@ -177,6 +177,10 @@ static void translate_block(struct translation *translation)
         if (!ops)
             return;
         program->ops = ops;
+        /* Nops take no room, and blocks may share them. */
+        program->lacks_memory = ++program->instruction_count > MAX_OPS;
+        if (program->lacks_memory)
+            return;
         follows = translate_instruction(translation);
         if (follows != QPU_NOP)
             emit(translation, (struct softv3d_op){.code = follows});

@@ -84,6 +84,7 @@ struct softv3d_program {
     bool is_alone;    /* the job has one batch, so a switch finds no other thread */
     bool may_read_thread_index;
     bool lacks_memory;
+    uint32_t instruction_count;
     struct softv3d_op *ops;
     uint32_t op_count, op_room;
     struct softv3d_block *blocks; /* the first is the start */
