@@ -124,7 +124,9 @@ const char *softv3d_broken_rule(const struct softv3d_program *program,
 /* True if that was the last slot. */
 static bool pass_slot(uint8_t *slots)
 {
-    return *slots && !--*slots;
+    if (!*slots)
+        return false;
+    return --*slots == 0;
 }
 
 enum qpu_code softv3d_advance_pipeline(struct softv3d_pipeline *pipeline,

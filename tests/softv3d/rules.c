@@ -13,7 +13,7 @@ struct rule {
 #define POINT_UNIFA MOVE(UNIFA, A) | RF_A(1)
 #define LOAD MOVE(TMUA, A) | RF_A(1)
 #define LOAD_FOUR MOVE(TMUC, B) | SMALL(-4), LOAD
-#define RESULT NOP | LDTMU(3)
+#define RESULT (NOP | LDTMU(3))
 #define FOUR_RESULTS RESULT, RESULT, RESULT, RESULT
 #define LAST_SWITCH NOP | THRSW, NOP | THRSW, NOP
 

@@ -34,4 +34,5 @@ def test_each_is_decoded_as_mesa_writes_it(cases):
 
 def test_only_graphics_are_refused(cases):
     print(f"{sum(not refused for _, _, refused in cases)} of {len(cases)} cases are simulated")
-    assert [text for text, _, refused in cases if bool(refused) != bool(GRAPHICS.search(text))] == []
+    for text, _, refused in cases:
+        assert bool(refused) == bool(GRAPHICS.search(text)), text
