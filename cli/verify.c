@@ -25,7 +25,6 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
 {
     static const struct option options[] = {
         {"gpu", required_argument, NULL, 'g'}, {"allow-simulated", no_argument, NULL, 's'}, {0}};
-    const struct cody_gpu_options no_shaders = {.timing = true};
     struct cli_replayer replayer = {0};
     const char *path, *gpu = NULL;
 
@@ -39,7 +38,7 @@ static enum cli_status run(int argc, char **argv, struct cody_error *error)
     }
     if (cli_recording_argument(argc, argv, &path, error))
         return CLI_USAGE;
-    bool sound = (!gpu || (replayer.gpu = cody_gpu_open(gpu, &no_shaders, error))) &&
+    bool sound = (!gpu || (replayer.gpu = cody_gpu_open(gpu, NULL, error))) &&
                  verify(&replayer, path, error);
 
     cody_gpu_close(replayer.gpu);

@@ -42,6 +42,11 @@ def test_it_is_listed_and_inspected_by_its_own_names(device):
     assert "another family" in device.refusal("verify", RECORDING, "--gpu", "sim:g57-mt8192")
 
 
+def test_verify_opens_a_physical_gpu_as_well(device):
+    assert "ok: signed by" in device("verify", RECORDING, "--gpu", GPU)
+    assert "there is no GPU at" in device.refusal("verify", RECORDING, "--gpu", "dev:absent")
+
+
 def test_a_lasting_fault_is_one_line_with_its_place_in_the_driver(device):
     line = device.refusal(*REPLAY, "--gpu", GPU, CODY_SIM="bad-pte")
     assert "MMU fault 0x10 at" in line and "v3d_sched.c:" in line and "tried 4 times" in line
