@@ -49,6 +49,14 @@ def test_a_v3d_records_an_unseen_model_in_one_round_trip_and_replays_it(v3d_reco
                                rtol=1e-4, atol=1e-6)
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("gpu, target", [(V3D, "mali"), ("sim:g57-mt8192", "v3d")])
+def test_a_plan_for_another_target_is_served(tmp_path, gpu, target):
+    recorder = Recorder(tmp_path, gpu)
+    np.testing.assert_allclose(recorder.replay(recorder.record("--target", target).path),
+                               recorder.classifier.scores(), rtol=1e-4, atol=1e-6)
+
+
 def test_opencl_is_refused_for_a_v3d(cody):
     assert "OpenCL kernels run only on a Mali" in cody.refusal(
         "record", ROOT / "examples" / "opencl" / "nearest.json", "-o", "x.cody", "--gpu", V3D)

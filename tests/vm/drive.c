@@ -252,8 +252,7 @@ static bool drive(const struct cody_image *image, struct cody_error *error)
                                number("weight_mib", 0),
                                number("constant_size", 256),
                                text("source", ""),
-                               number("ends_badly", 0),
-                               number("always_shares", 0)};
+                               number("ends_badly", 0)};
     unsigned descriptors = count_descriptors();
 
     if (!text("plan", NULL))

@@ -6,16 +6,17 @@
 
 #define ELEMENTS 64u
 
-static char *make_source(const struct plan_shape *shape, const char *declarations, const char *body)
+static char *make_source(const struct plan_shape *shape, const char *body)
 {
     return cody_format("#version 310 es\n%s\n"
                        "layout(local_size_x = 16) in;\n"
                        "layout(std430, binding = 0) buffer A { float a[]; };\n"
                        "layout(std430, binding = 1) buffer B { float b[]; };\n"
                        "layout(std430, binding = 2) buffer C { float c[]; };\n"
-                       "#define TILE %u\n%s\n"
+                       "%s float tile[%u];\n"
                        "void main() { uint i = gl_GlobalInvocationID.x; %s }\n",
-                       shape->extra_source, shape->shared_floats, declarations, body);
+                       shape->extra_source, shape->shared_floats ? "shared" : "",
+                       shape->shared_floats ? shape->shared_floats : 16, body);
 }
 
 static struct cody_dispatch make_dispatch(uint32_t kernel, const unsigned *groups)
@@ -37,8 +38,8 @@ void plan_make(struct cody_buffer *bytes, const struct plan_shape *shape)
     uint8_t *constant = cody_alloc(constant_size, 1);
     /* The second uses what has made Mesa's uploads differ: a buffer's length, and shared memory. */
     char *sources[] = {
-        make_source(shape, "", "c[i] = a[i] * b[i];"),
-        make_source(shape, "shared float tile[TILE];", "tile[i & 15u] = a[i]; barrier();"
+        make_source(shape, "c[i] = a[i] * b[i];"),
+        make_source(shape, "tile[i & 15u] = a[i]; barrier();"
                            "c[i] = tile[~i & 15u] + b[i] * float(a.length());"),
     };
     struct cody_kernel kernels[] = {{CODY_LANGUAGE_GLSL, "product", sources[0], 0},
@@ -60,7 +61,7 @@ void plan_make(struct cody_buffer *bytes, const struct plan_shape *shape)
     for (unsigned i = 0; i < constant_size; i++)
         constant[i] = (uint8_t)(i % 251 + 1);
     for (unsigned i = 0; i < jobs; i++)
-        dispatches[i] = make_dispatch(i % 2 || shape->always_shares, shape->groups);
+        dispatches[i] = make_dispatch(i % 2, shape->groups);
     dispatches[jobs - 1].slice_count -= shape->ends_badly;
     cody_plan_encode(&writer, &plan);
     writer = (struct cody_writer){cody_buffer_extend(bytes, writer.used), writer.used, 0};

@@ -18,12 +18,11 @@ enum {
 struct plan_shape {
     unsigned jobs;
     unsigned groups[3];     /* of each job */
-    unsigned shared_floats; /* of every second job */
+    unsigned shared_floats; /* 0 for no shared variable */
     unsigned weight_mib;    /* 0 for a small weight */
     unsigned constant_size;
     const char *extra_source; /* the second line of each kernel */
     bool ends_badly;          /* the last dispatch lacks a buffer */
-    bool always_shares;       /* every job is like the second */
 };
 
 void plan_make(struct cody_buffer *bytes, const struct plan_shape *shape);

@@ -30,7 +30,7 @@ def test_a_later_job_maps_only_its_uniforms_and_its_shared_memory(run):
     ops = [action.op for action in run.actions]
     *_, before, last = (at for at, op in enumerate(ops) if op == WAIT_IRQ)
     between = ops[before:last]
-    assert [op for op in between if op >= MAP] == [UNMAP, MAP, MAP, UPLOAD]
+    assert [op for op in between if op >= MAP] == [UNMAP, UNMAP, MAP, MAP, UPLOAD]
     assert sum(op in (READ, WRITE, POLL) for op in between) == 19
 
 
@@ -79,11 +79,12 @@ def test_shared_memory_that_does_not_fit_is_refused_even_where_mesas_size_wraps(
 @pytest.mark.long
 def test_shared_memory_gets_all_the_room_that_the_plans_buffers_leave():
     """Mesa frees the last dispatch's, in its cache, only once an allocation has failed."""
-    large = dict(gpu=V3D, groups=1 << 15, rows=4, shared_floats=5 << 10, always_shares=1)
+    large = dict(gpu=V3D, groups=1 << 15, rows=4, shared_floats=5 << 10)
     assert drive(**large, weight_mib=1000).stream()
     assert "no room" in drive(**large, weight_mib=2000).reason()
 
 
 @pytest.mark.long
 def test_a_grid_whose_batches_mesa_would_miscount_is_refused():
-    assert "this GPU's limit" in drive(gpu=V3D, jobs=1, groups=65535, rows=65535, layers=2).reason()
+    run = drive(gpu=V3D, jobs=1, shared_floats=0, groups=65535, rows=65535, layers=2)
+    assert "this GPU's limit" in run.reason()
