@@ -210,7 +210,9 @@ def assert_doctor_leads_a_pi_to_the_module(board):
     assert done.returncode == 1 and "`modprobe -r v3d cody-gpu`" in done.stderr
     assert re.search(r"^ok +V3D .*no secure memory", done.stdout, re.M)
     assert "no GPU at /dev/cody-gpu0" in refusal(board, "cody doctor --self-test")
-    assert "only through cody's module" in refusal(board, "cody doctor --self-test --gpu drm:")
+    for gpu in "drm:", "drm:/dev/dri/renderD128":
+        assert "only through cody's module" in refusal(
+            board, f"cody doctor --self-test --gpu {gpu}")
     for soc, advice in ("bcm2711", "dtoverlay=vc4-kms-v3d"), ("bcm2712", "Pi 5 has a V3D 7.1"):
         assert advice in refusal(board, f"""printf brcm,{soc} >/tmp/soc; unshare -m sh -ec '
             mount --bind /tmp/soc /sys/firmware/devicetree/base/compatible
