@@ -139,3 +139,12 @@ def test_a_v3d_takes_few_instructions_for_a_product(cody):
             for layer in layers for job in layer["dispatches"]}
     assert work["conv"] / 64 < 2.2 and work["matmul"] / 128 < 2.2
     assert work["winograd"] / (64 * 9) < 1.2
+
+
+def test_the_deepest_winograd_layer_takes_as_little_scratch_memory_for_each(cody):
+    model = models.make([node("Conv", ["x", "w"], ["y"], pads=[1] * 4)], {"x": (1, 1024, 128, 128)},
+                        ["y"], {"w": np.full((256, 1024, 3, 3), 0.1, np.float32)})
+    plans = [models.pack(cody, model, "--target", target) for target in ("mali", "v3d")]
+    assert all("winograd" in [kernel.name for kernel in plan.kernels] for plan in plans)
+    mali, v3d = (sum(buffer.size for buffer in plan.buffers) for plan in plans)
+    assert v3d <= 1.1 * mali

@@ -12,6 +12,7 @@
 #define POINTS 16
 #define MIN_CHUNK 16 /* patches */
 #define MAX_CHUNK 28
+#define ROUND_SIZE 512    /* patches times panels, by which a workgroup's work is measured */
 #define MIN_UNIT_PANELS 8 /* with fewer, transforming the inputs again for each costs too much */
 #define MAX_UNIT_PANELS 16
 /* Enough workgroups to fill a GPU, and few enough that their scratch memory stays small. */
@@ -136,7 +137,7 @@ void lower_winograd(struct lower_kernel *k, const struct ir_value *anchor)
     const struct ir_window *window = anchor->window;
     const int64_t *in = ir_window_input(anchor), *filter = anchor->operands[1]->shape.dims;
     int64_t panels = filter[0], groups = filter[1], blocks = filter[3] / 4;
-    int64_t tile = k->target->product_tile, local = k->target->winograd_workgroup;
+    int64_t tile = k->target->product_tile;
     int64_t across = ir_ceil_div(window->out[2], 2);
     int64_t patches = across * ir_ceil_div(window->out[1], 2), lanes = choose_lanes(patches, tile);
     int64_t chunk = lanes * tile, chunks = ir_ceil_div(patches, chunk);
@@ -145,10 +146,10 @@ void lower_winograd(struct lower_kernel *k, const struct ir_value *anchor)
     int64_t ranges = ir_ceil_div(panels, is_ample ? MAX_UNIT_PANELS : MIN_UNIT_PANELS);
     int64_t unit_panels = ir_ceil_div(panels, ranges);
     int64_t unit_size = POINTS * chunk * (blocks + TARGET_CONV_WIDTH * unit_panels) * 16;
-    int64_t rounds = ir_ceil_div(POINTS * lanes * unit_panels, local) * (blocks + 2);
+    int64_t rounds = ir_ceil_div(POINTS * chunk * unit_panels, ROUND_SIZE) * (blocks + 2);
 
     k->step->name = "winograd";
-    k->local = local;
+    k->local = k->target->winograd_workgroup;
     k->step->most_groups[0] = choose_workgroups(parts * ranges, unit_size, rounds);
     /* Where it will be split, a workgroup takes one unit, so that each dispatch has many. */
     k->step->groups[0] =
