@@ -43,8 +43,7 @@ struct cody_target {
     struct {
         const char *conv, *winograd, *depthwise, *matmul, *tall_matmul;
         const char *token_product, *prompt_product;
-        const char
-            *two_threads; /* or NULL: what a tiled kernel calls for all of a thread's registers */
+        const char *two_threads; /* or NULL: gets a tiled kernel all of a thread's registers */
     } glsl;
     const struct cody_glsl_function *math; /* before those in workload/kernels/math */
 };

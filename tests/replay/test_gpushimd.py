@@ -495,5 +495,6 @@ def test_a_model_is_lowered_for_the_daemons_gpu(cody):
     with ExitStack() as stack:
         daemon = Daemon(cody, stack).start("--gpu", V3D)
         cody("record", model, "--daemon", daemon.path, "-o", "m.cody")
-    recorded, packed = (json.loads(cody("inspect", name, "--json")) for name in ("m.cody", "m.plan"))
+    recorded, packed = (json.loads(cody("inspect", f"m.{end}", "--json"))
+                        for end in ("cody", "plan"))
     assert recorded["plan_sha256"] == packed["plan_sha256"]

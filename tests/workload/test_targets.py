@@ -62,7 +62,7 @@ def test_weights_serve_only_the_target_that_they_were_packed_for(cody, model):
                             {"y": Y})
     for plan, weights in ("v3d.plan", "mali"), ("mali.plan", "v3d"):
         assert "target" in cody.refusal("run", "--host", plan, "--weights", weights,
-                                          "--input", "input0.npy", "--output-dir", "none")
+                                        "--input", "input0.npy", "--output-dir", "none")
 
 
 def test_a_manifest_and_a_bundle_are_for_the_target_that_is_named(cody, model):
