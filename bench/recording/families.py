@@ -37,7 +37,8 @@ def main() -> int:
     args = parser.parse_args()
     targets = []
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        builds = [Build(CODY, Path(folder, name), stack, "--gpu", gpu) for name, gpu in GPUS.items()]
+        builds = [Build(CODY, Path(folder, name), stack, "--gpu", gpu)
+                  for name, gpu in GPUS.items()]
         print(f"Machine: {machine()}. The GPUs and the cellular link are simulated.\n\n"
               "| Network | GPU | Cellular, s | Loopback, s | The node's CPU, s | KB |\n"
               f"|---|---|{'--:|' * 4}")

@@ -85,7 +85,8 @@ def test_v3d_has_every_wait_offloaded_and_no_raw_accessor_left(tmp_path):
         assert f"{function}: deferred read" in report
         assert f"{function}: deferred write, may be symbolic" in report
 
+    skip_forced_header = "-D__LINUX_COMPILER_TYPES_H"
     for entry, source in zip(json.loads((tmp_path / "database").read_text()), sources):
-        assert not raw_accessors(entry, out / source.name, "-D__LINUX_COMPILER_TYPES_H"), source.name
+        assert not raw_accessors(entry, out / source.name, skip_forced_header), source.name
         if source.name == "v3d_mmu.c":
             assert {"readl", "writel"} <= raw_accessors(entry, source)

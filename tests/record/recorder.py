@@ -44,7 +44,7 @@ class Recording:
 
 
 class Recorder(Cody):
-    """A home of its own, with the classifier as model.onnx. Without a `gpu` it takes the default."""
+    """A home of its own, with the classifier as model.onnx, for `gpu` or the default."""
 
     def __init__(self, folder, gpu=None):
         super().__init__(folder)

@@ -42,8 +42,8 @@ def test_each_g57_records_and_replays(recorder, gpu):
 
 def test_a_v3d_records_an_unseen_model_in_one_round_trip_and_replays_it(v3d_recorder):
     classifier = Classifier(2, channels=8)
-    v3d_recorder("record", classifier.save(v3d_recorder.folder / "unseen.onnx"), "-o", "unseen.cody",
-                 "--stats", "stats.json", *v3d_recorder.on_gpu)
+    model = classifier.save(v3d_recorder.folder / "unseen.onnx")
+    v3d_recorder("record", model, "-o", "unseen.cody", "--stats", "stats.json", "--gpu", V3D)
     assert json.loads((v3d_recorder.folder / "stats.json").read_text())["blocking_round_trips"] == 1
     np.testing.assert_allclose(v3d_recorder.replay("unseen.cody", classifier), classifier.scores(),
                                rtol=1e-4, atol=1e-6)

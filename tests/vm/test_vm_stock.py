@@ -42,8 +42,9 @@ def code(run):
                 if each.va <= upload.va < each.va + each.size))
 
 
-@pytest.mark.parametrize("gpu", ["sim:g57-mt8192", *(pytest.param(gpu, marks=pytest.mark.long)
-                                                    for gpu in ("sim:g52-rk3566", V3D))])
+@pytest.mark.parametrize("gpu", [
+    "sim:g57-mt8192",
+    *(pytest.param(gpu, marks=pytest.mark.long) for gpu in ("sim:g52-rk3566", V3D))])
 def test_only_the_very_text_is_met_from_stock_and_no_other_shader_comes_along(plan, gpu):
     stock, late = (code(drive(image=IMAGE, plan=each, gpu=gpu))
                    for each in (plan, respelt(plan)))
@@ -55,4 +56,5 @@ def test_only_the_very_text_is_met_from_stock_and_no_other_shader_comes_along(pl
 @pytest.mark.parametrize("gpu, stock", [("sim:g57-mt8192", "stock"), (V3D, "stock-v3d")])
 def test_a_cold_boot_compiles_the_stock_kernels_to_the_snapshots_bytes(gpu, stock):
     settings = dict(image=IMAGE, gpu=gpu, plan=STOCK.with_stem(stock))
-    assert drive(**settings, cold=1, jitter_ms=3).stream() == drive(**settings, presume=256).stream()
+    clone = drive(**settings, presume=256)
+    assert drive(**settings, cold=1, jitter_ms=3).stream() == clone.stream()

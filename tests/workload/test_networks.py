@@ -69,7 +69,8 @@ def test_a_g610_and_a_v3d_give_the_same_answers_in_one_round_trip(cody, gpu, nam
     path, inputs = models.save(cody, networks.build(name)), {"image": networks.sample_input(name)}
     recording = models.record(cody, path, "--gpu", gpu, "--stats", "stats.json")
     assert json.loads((cody.folder / "stats.json").read_text())["blocking_round_trips"] == 1
-    got = models.outputs_of(cody, "replay", recording, "--weights", path, "--gpu", gpu, inputs=inputs)
+    got = models.outputs_of(cody, "replay", recording, "--weights", path, "--gpu", gpu,
+                            inputs=inputs)
     expected = reference.onnxruntime(path, inputs)
     path.unlink()
     assert got["logits"].argmax() == expected["logits"].argmax()

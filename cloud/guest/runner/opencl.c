@@ -228,7 +228,7 @@ static bool enqueue(const struct cody_runner *runner, cl_kernel kernel,
 }
 
 bool cody_runner_dispatch(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
-                  struct cody_error *error)
+                          struct cody_error *error)
 {
     cl_kernel kernel = runner->kernels[dispatch->kernel];
     cl_mem slices[CODY_OPENCL_MAX_SLICES] = {0};

@@ -111,7 +111,7 @@ bool cody_runner_load(struct cody_runner *runner, const struct cody_plan *plan,
 }
 
 bool cody_runner_dispatch(const struct cody_runner *runner, const struct cody_dispatch *dispatch,
-                  struct cody_error *error)
+                          struct cody_error *error)
 {
     if (!cody_glsl_use(runner->programs[dispatch->kernel], dispatch, error))
         return false;

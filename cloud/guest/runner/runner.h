@@ -1,5 +1,5 @@
 /*
- * Executes a plan: on Mesa's driver for the client's GPU in the guest, and on whatever the host has for
+ * Executes a plan: on Mesa's panfrost or v3d in the guest, and on whatever the host has for
  * `cody run --host`. One runner serves one plan, in one thread. A program links either runner.c,
  * for GLES 3.1 on EGL's surfaceless platform, or opencl.c.
  */

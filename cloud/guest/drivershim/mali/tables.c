@@ -29,8 +29,7 @@ static int map_pages(struct io_pgtable_ops *space, unsigned long va, phys_addr_t
 
     about_to_map = NULL;
     if (!object) {
-        cody_link_fail(CODY_REFUSAL
-                       "it grows a heap on GPU page faults, which depend on its data");
+        cody_link_fail(CODY_REFUSAL "it grows a heap on GPU page faults, which depend on its data");
         return -EINVAL;
     }
     *mapped = object->size;
