@@ -79,12 +79,13 @@ class World(Parties):
                         if request[1] == TRUSTED:
                             request = request[:3] + change(request[3:])
                         daemon.sendall(frame(request))
-                        seen.append((request, read_frame(replies)))
-                        self.wfile.write(frame(seen[-1][1]))
+                        reply = read_frame(replies)
+                        seen.append((request, reply))
+                        self.wfile.write(frame(reply))
                     replies.close()
 
         (folder / "tap").unlink(missing_ok=True)
-        with socketserver.UnixStreamServer(str(folder / "tap"), Tap) as server:
+        with socketserver.ThreadingUnixStreamServer(str(folder / "tap"), Tap) as server:
             thread = threading.Thread(target=server.serve_forever, args=[0.01])
             thread.start()
             try:
