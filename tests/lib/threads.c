@@ -78,19 +78,42 @@ TEST(a_cancel_before_a_run_ends_that_run_alone)
     cody_session_close(session);
 }
 
-static bool cancel_late(void *polls)
+#define POLL_INTERVAL_US 10000
+
+struct canceller {
+    unsigned polls;
+    bool under_way, recorded;
+};
+
+/* A recording may end before the third poll, so its first stage waits until one is due. */
+static void note_stage(void *user, enum cody_event kind, const char *line)
 {
-    return ++*(unsigned *)polls > 2;
+    struct canceller *canceller = user;
+
+    if (kind != CODY_EVENT_PROGRESS)
+        return;
+    canceller->under_way = true;
+    canceller->recorded |= strstr(line, "on its first use") != NULL;
+    usleep(2 * POLL_INTERVAL_US);
+}
+
+static bool cancel_late(void *user)
+{
+    struct canceller *canceller = user;
+
+    return ++canceller->polls > 2 || canceller->under_way;
 }
 
 TEST(the_callback_cancels_a_recording)
 {
     struct cody_options *options = place();
-    unsigned polls = 0;
+    struct canceller canceller = {0};
 
     cody_options_set_number(options, CODY_OPTION_FRESH, 1);
-    cody_options_on_poll(options, cancel_late, &polls);
+    cody_options_on_event(options, note_stage, &canceller);
+    cody_options_on_poll(options, cancel_late, &canceller);
     assert_fails(open_with("scale.onnx", options), CODY_ERROR_CANCELLED, "");
+    assert_false(canceller.recorded);
 }
 
 /* By the third time that it is asked, the run is under way. */
