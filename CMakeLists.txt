@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cody VERSION 0.1.0 LANGUAGES C)
+project(cody VERSION 0.2.0 LANGUAGES C)
 
 include(cmake/Cody.cmake)
 
