@@ -57,7 +57,8 @@ MAY_USE = {
     "softgpu/catalog/": ["softgpu/", "softmali/softmali.h", "softv3d/softv3d.h"],
     "softmali/": ["softgpu/"],
     "softv3d/": ["softgpu/"],
-    "simboard/": ["base/", "softgpu/softgpu.h", "softgpu/catalog/catalog.h", "client/gpu/threads.h"],
+    "simboard/": ["base/", "softgpu/softgpu.h", "softgpu/catalog/catalog.h",
+                  "client/gpu/threads.h"],
     "workload/": ["base/", "proto/core/"],
     "workload/opencl/": ["base/", "proto/core/", "workload/", "cody.h"],  # for its kernels' info
     "include/": [],

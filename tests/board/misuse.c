@@ -102,7 +102,8 @@ static void memory(void)
 {
     uint64_t first = alloc(LARGE);
     uint8_t *kept = map(first, LARGE);
-    unsigned bits = is_v3d ? V3D_PHYSICAL_BITS(WORD(V3D_MMU_DEBUG_INFO)) : MALI_PHYSICAL_BITS(WORD(MALI_MMU_FEATURES));
+    unsigned bits = is_v3d ? V3D_PHYSICAL_BITS(WORD(V3D_MMU_DEBUG_INFO))
+                           : MALI_PHYSICAL_BITS(WORD(MALI_MMU_FEATURES));
 
     for (size_t i = 0; i < CODY_COUNT(addresses); i++)
         CHECK(addresses[i] && !(addresses[i] >> bits));
@@ -145,7 +146,8 @@ static void interrupts(void)
     };
     static const struct line v3ds[] = {
         {V3D_HUB_INT_MSK_CLR, V3D_HUB_INT_SET, V3D_HUB_INT_STS, V3D_HUB_INT_CLR, V3D_HUB_TFU_DONE},
-        {V3D_CORE_INT_MSK_CLR, V3D_CORE_INT_SET, V3D_CORE_INT_STS, V3D_CORE_INT_CLR, V3D_CORE_CSD_DONE},
+        {V3D_CORE_INT_MSK_CLR, V3D_CORE_INT_SET, V3D_CORE_INT_STS, V3D_CORE_INT_CLR,
+         V3D_CORE_CSD_DONE},
         {0},
     };
 
@@ -215,10 +217,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"bad-requests", bad_requests},
-                 {"memory", memory},
-                 {"interrupts", interrupts},
-                 {"reset", reset}, {"failed-resets", failed_resets}, {"die", die}};
+    } cases[] = {{"bad-requests", bad_requests},   {"memory", memory},
+                 {"interrupts", interrupts},       {"reset", reset},
+                 {"failed-resets", failed_resets}, {"die", die}};
 
     CHECK(argc == 2 && (file = open(PATH, O_RDWR)) >= 0);
     is_v3d = !access(V3D_ONLY, F_OK);
