@@ -7,15 +7,17 @@ A folder that exists is never changed: every later version has to open it as it 
 import re
 import sqlite3
 import tempfile
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 
 from bench.node import Broker, Node
 from harness import CODY, ROOT, Cody
+from language import models
 from sample import EPOCH, KEPT, KEY, MEASURED, MEASUREMENT, Folded, Sample, recipe_of
 from sample import trusted_client
 
 GPUS = "g57-mt8192", "g52-rk3566"
 AFFINE = KEPT.with_name("affine")
+GENERATE = "generate", "sample.bundle", "--raw", "--json", "--tokens", 12, "--prompt", "The café"
 HOME_KEYS = "root.pem", "node.pem", "local/device.pem", "local/root.crt"  # that nobody trusts
 
 
@@ -86,26 +88,49 @@ def keep_enrolled(cody):
          {path.relative_to(cody.folder): path.read_bytes() for path in paths})
 
 
-def keep_bundle(cody):
-    """With its broker and a device that holds a lease. It is named for the broker's store too."""
-    owner, device = {"CODY_HOME": "owner"}, {"CODY_HOME": "lessee"}
+@contextmanager
+def leased(cody, model, *limits):
+    """Publishes sample.bundle, and yields the options of a trusted client that holds its lease."""
+    owner = {"CODY_HOME": "owner"}
     with (Node(CODY, cody.folder / "cloud") as node, Broker(CODY, cody.folder / "owner") as broker,
           trusted_client(cody, "lessee", MEASURED) as tee):
         (cody.folder / "root.crt").write_text(cody("fleet", "root", CODY_HOME="cloud"))
         cody("broker", "allow", "--anchor", cody("attest", "identity", *tee).split()[1],
              "--measurement", MEASUREMENT, **owner)
-        cody("broker", "publish", "sample.onnx", "--name", "sample", "--broker", broker.address,
-             "--cloud-root", "root.crt", "--runs", "2", "--lease", "36500d", "--allow-simulated",
+        cody("broker", "publish", model, "--name", "sample", "--broker", broker.address,
+             "--cloud-root", "root.crt", *limits, "--lease", "36500d", "--allow-simulated",
              "-o", "sample.bundle", **owner)
         cody("enroll", "--cloud", node.address, *tee, "--token",
              cody("fleet", "token", CODY_HOME="cloud"))
-        cody("attest", "report", "sample.bundle", *tee, "-o", "report", **device)
-    steps, store = dump(cody.folder / "owner", "broker.db", "broker_migrations")
-    paths = [path for pattern in ("sample.bundle", "owner/broker.key", "lessee/*/*")
+        cody("attest", "report", "sample.bundle", *tee, "-o", "report", CODY_HOME="lessee")
+        yield tee
+
+
+def lessees_files(cody, *others):
+    paths = [path for pattern in ("sample.bundle", "lessee/*/*", *others)
              for path in cody.folder.glob(pattern)]
-    keep("bundle", f"{(cody.folder / 'sample.bundle').read_bytes()[8]}-{steps}",
-         {"owner/broker.sql": store} |
-         {path.relative_to(cody.folder): path.read_bytes() for path in paths})
+    return {path.relative_to(cody.folder): path.read_bytes() for path in paths}
+
+
+def bundles_version(cody):
+    return (cody.folder / "sample.bundle").read_bytes()[8]
+
+
+def keep_bundle(cody):
+    """With its broker and a device that holds a lease. It is named for the broker's store too."""
+    with leased(cody, "sample.onnx", "--runs", "2"):
+        steps, store = dump(cody.folder / "owner", "broker.db", "broker_migrations")
+    keep("bundle", f"{bundles_version(cody)}-{steps}",
+         {"owner/broker.sql": store} | lessees_files(cody, "owner/broker.key"))
+
+
+def keep_language(cody):
+    """A language model's bundle, a device that has recorded it, and what it answered."""
+    model = models.make(cody.folder / "sample.gguf", "llama", dtype="Q8_0", layers=1, width=32,
+                        heads=2, kv_heads=1, hidden=32, context=64)
+    with leased(cody, model) as tee:
+        answer = cody(*GENERATE, *tee, CODY_HOME="lessee")
+    keep("language", bundles_version(cody), {"answer.json": answer.encode()} | lessees_files(cody))
 
 
 def keep_all(cody):
@@ -136,6 +161,8 @@ def keep_all(cody):
     keep_recipe(cody)
     keep_v3d(cody)
     keep_bundle(cody)
+    (cody.folder / "language").mkdir()
+    keep_language(Cody(cody.folder / "language"))
 
 
 if __name__ == "__main__":

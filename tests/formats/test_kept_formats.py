@@ -133,12 +133,27 @@ def test_a_manifest_its_sealed_weights_and_a_provisioned_key_still_serve(cody, p
     np.testing.assert_allclose(scores, Sample().scores(), 1e-4)
 
 
-@kept("bundle-*")
-def test_a_bundle_runs_on_its_kept_lease_and_on_its_brokers_next(cody, path):
+def become_lessee(cody, path):
     shutil.copytree(path, cody.folder, dirs_exist_ok=True)
     cody.env["CODY_HOME"] = "lessee"
-    [recording] = cody.folder.glob("lessee/recordings/*")  # whose name starts with its user
-    recording.rename(recording.with_name(f"{os.geteuid()}-{recording.name.partition('-')[2]}"))
+    for recording in list(cody.folder.glob("lessee/recordings/*")):  # named after its user
+        recording.rename(recording.with_name(f"{os.geteuid()}-{recording.name.partition('-')[2]}"))
+
+
+@kept("language-*")
+def test_a_language_models_bundle_answers_as_it_did_with_no_cloud_or_broker(cody, path):
+    become_lessee(cody, path)
+    with trusted_client(cody, "lessee", MEASURED) as tee:
+        answer = json.loads(cody(*keep.GENERATE, *tee))
+    before = json.loads((path / "answer.json").read_text())
+    assert len(set(before["ids"])) > 3
+    for key in "prompt_ids", "ids", "text":
+        assert answer[key] == before[key]
+
+
+@kept("bundle-*")
+def test_a_bundle_runs_on_its_kept_lease_and_on_its_brokers_next(cody, path):
+    become_lessee(cody, path)
     with closing(sqlite3.connect(cody.folder / "owner/broker.db")) as store:
         store.executescript((path / "owner/broker.sql").read_text())
     with (trusted_client(cody, "lessee", MEASURED) as tee,
