@@ -51,8 +51,8 @@ def test_both_services_serve_under_systemd(tmp_path):
         "http://deb.debian.org/debian"][0]
     inside = ["unshare", "--mount", "systemd-nspawn", "--quiet", "--register=no", "--keep-unit",
               "--directory", root]
-    output_of("debootstrap", "--variant=minbase", "--include=systemd-sysv,dbus,sudo", "bookworm",
-              root, mirror)
+    output_of("debootstrap", "--variant=minbase", "--include=systemd-sysv,udev,dbus,sudo",
+              "bookworm", root, mirror)
     debs = pack(BUILD, work)
     output_of(*inside, "--pipe", "--resolv-conf=copy-host", "--bind-ro=/etc/hosts",
               "apt-get", "install", "-y", "--no-install-recommends",
