@@ -154,6 +154,7 @@ def past_hogs(bench: Bench, node: Node, home: str, frozen: bool) -> float:
             wait_for(lambda: node.metric("running") == count)
             if frozen:
                 hog.send_signal(signal.SIGSTOP)
+        assert node.metric("running") == RUNS, "a hog finished before it was frozen"
         seconds: float = bench.record(node, "mnist", "--fresh", home=home)["seconds"]
     return seconds
 

@@ -1,5 +1,7 @@
 """A cloud with an operator and enrolled devices, all of the test's own."""
 import json
+import os
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -113,6 +115,21 @@ class Cloud(Node):
         device.enroll("--token", self.token(tenant, name))
         device.gpu = gpu or self.gpu
         return device
+
+    def warm_vm(self):
+        self.settle()
+        return self.vms()[0]
+
+    def hold_run(self, device, *options):
+        """Starts a recording on a stopped VM, and returns both once it counts as running.
+
+        Left to itself, a run can begin and end between two looks at the gauge.
+        """
+        vm = self.warm_vm()
+        os.kill(vm, signal.SIGSTOP)
+        recording = device.start(*options)
+        wait_for(lambda: self.metric("running"))
+        return recording, vm
 
     def sql(self, statement, *values):
         with closing(sqlite3.connect(self.home / "store.db", timeout=60)) as store, store:

@@ -129,13 +129,8 @@ def test_a_client_that_lies_about_its_gpu_or_its_reads_gets_no_signature(cloud, 
     assert cloud.sql("SELECT DISTINCT tenant FROM histories") == [("good",)]
 
 
-def warm_vm(cloud):
-    cloud.settle()
-    return cloud.vms()[0]
-
-
 def test_a_vm_is_confined_serves_one_client_and_is_then_gone(cloud):
-    vm = warm_vm(cloud)
+    vm = cloud.warm_vm()
     assert_confined(vm)
     held = [os.readlink(path) for path in Path(f"/proc/{vm}/fd").iterdir()]
     assert not [name for name in held if str(cloud.home) in name]
@@ -143,39 +138,38 @@ def test_a_vm_is_confined_serves_one_client_and_is_then_gone(cloud):
     before = cloud.metric('vms_total{from="pool"}')
     cloud.honest.record("--fresh")
     assert cloud.metric('vms_total{from="pool"}') == before + 1
-    assert warm_vm(cloud) != vm and not Path(f"/proc/{vm}").exists()
+    assert cloud.warm_vm() != vm and not Path(f"/proc/{vm}").exists()
 
 
 def test_a_guest_that_writes_rubbish_into_its_ring_harms_only_its_own_run(cloud):
-    vm = warm_vm(cloud)
+    victim, vm = cloud.hold_run(cloud.rogue, "--fresh", "--mode", "naive")
     ring = next(path for path in Path(f"/proc/{vm}/fd").iterdir() if "ring" in os.readlink(path))
     with open(ring, "r+b", buffering=0) as memory:
-        victim = cloud.rogue.start("--fresh", "--mode", "naive")
-        wait_for(lambda: cloud.metric("running"))
         bystander = cloud.honest.start("--fresh")
+        # The guest and the node take turns, so that each batch waits in the ring to be spoiled.
         while victim.poll() is None:
-            # The node is held, so that the guest's next batch waits in the ring to be spoiled.
             os.kill(cloud.pid, signal.SIGSTOP)
-            time.sleep(0.02)
+            with suppress(ProcessLookupError):
+                os.kill(vm, signal.SIGCONT)
+                time.sleep(0.02)
+                os.kill(vm, signal.SIGSTOP)
             os.pwrite(memory.fileno(), b"\xa5" * 4096, 2048)  # cody_ring's batch
             os.kill(cloud.pid, signal.SIGCONT)
-            time.sleep(0.005)
+            time.sleep(0.02)
     assert victim.returncode == 1 and "rubbish into the ring" in victim.communicate()[1]
     cloud.honest.finish(bystander)
 
 
 def test_a_killed_vm_ends_in_a_retry(cloud):
-    vm, failed = warm_vm(cloud), cloud.results("failed")
-    os.kill(vm, signal.SIGSTOP)
-    recording = cloud.honest.start("--fresh")
-    wait_for(lambda: cloud.metric("running"))
+    failed = cloud.results("failed")
+    recording, vm = cloud.hold_run(cloud.honest, "--fresh")
     os.kill(vm, signal.SIGKILL)
     cloud.honest.finish(recording)
     assert cloud.results("failed") == failed + 1
-    idle = warm_vm(cloud)
+    idle = cloud.warm_vm()
     os.kill(idle, signal.SIGKILL)
     wait_for(lambda: cloud.events("spare_failed"))
-    assert warm_vm(cloud) != idle
+    assert cloud.warm_vm() != idle
 
 
 def test_strangers_that_fill_the_connections_do_not_keep_a_device_out(tmp_path):

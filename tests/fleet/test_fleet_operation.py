@@ -63,10 +63,8 @@ def test_a_drain_finishes_the_runs_in_progress_and_sends_the_rest_away(tmp_path,
     with Cloud(tmp_path, "preempt_seconds = 600\n[limits]\nruns = 1\n", gpu) as cloud:
         device = cloud.device("a", "1")
         hello = wire.capture_hello(cloud, device)
-        recording = device.start("--link", "cellular")
-        wait_for(lambda: cloud.metric("running"))
-        (vm,) = wait_for(cloud.vms)
-        os.kill(vm, signal.SIGSTOP)
+        device.record(length=5)  # which leaves a warm VM
+        recording, vm = cloud.hold_run(device, "--link", "cellular")
         with occupy(cloud, device, hello) as waiting:
             wait_for(lambda: cloud.metric("waiting"))
             cloud.process.terminate()
@@ -77,7 +75,7 @@ def test_a_drain_finishes_the_runs_in_progress_and_sends_the_rest_away(tmp_path,
         os.kill(vm, signal.SIGCONT)
         device.finish(recording)
         assert cloud.process.wait(60) == 0
-        assert cloud.status()["nodes"] == [] and cloud.status()["tenants"][0]["recordings"] == 1
+        assert cloud.status()["nodes"] == [] and cloud.status()["tenants"][0]["recordings"] == 2
 
     with Cloud(tmp_path, "drain_seconds = 1\n") as cloud:
         wait_for(lambda: cloud.metric("warm_vms"))  # for the GPU that it has served before

@@ -188,9 +188,9 @@ def test_two_nodes_share_what_they_know_and_outlive_their_database(tmp_path, pos
             assert len({node["node"] for node in a.status()["nodes"]}) == 2
             assert not list(b.home.rglob("*.pem"))
 
-            recording = device.start("--fresh", "--link", "cellular")
-            wait_for(lambda: a.metric("running"))
+            recording, vm = a.hold_run(device, "--fresh", "--link", "cellular")
             postgres.crash()
+            os.kill(vm, signal.SIGCONT)
             device.finish(recording)
             device.record(length=6)
             assert "revoked" in thief.is_refused()
